@@ -1,3 +1,47 @@
-//! Matvec and matmul kernels that pick the best instructions that the CPU has.
+//! Matvec and matmul kernels that pick the best instructions that the CPU has, at run time.
+//!
+//! ```
+//! use tiermul::{View, ViewMut};
+//!
+//! let x = [1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0];
+//! let w = [1.0_f32, 0.0, 1.0, 0.0, 1.0, 0.0];
+//! let mut y = [0.0_f32; 4];
+//! let (x, w) = (View::new(&x, &[2, 3])?, View::new(&w, &[2, 3])?);
+//! tiermul::matmul(x, w.t(), ViewMut::new(&mut y, &[2, 2])?)?;
+//! assert_eq!(y, [4.0, 2.0, 10.0, 5.0]);
+//! # Ok::<(), tiermul::Error>(())
+//! ```
+//!
+//! [`View`] and [`ViewMut`] describe the operands, [`Product`] lists the types that multiply, and [`Matmul`]
+//! holds the options. No safe call panics, and one that returns an [`Error`] has written nothing.
 
 #![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+#[macro_use]
+mod kernel;
+#[macro_use]
+mod tier;
+
+mod driver;
+mod element;
+mod epilogue;
+mod error;
+mod family;
+mod layout;
+mod matmul;
+mod operand;
+pub mod oracle;
+mod plan;
+mod view;
+mod workspace;
+
+pub use element::Element;
+pub use error::{Error, ErrorKind};
+pub use matmul::{Matmul, matmul, matvec};
+pub use operand::{Operand, Product};
+pub use tier::{Tier, UnavailableTier};
+pub use view::{View, ViewMut};

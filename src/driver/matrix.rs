@@ -1,0 +1,55 @@
+//! Untyped matrices, and the arithmetic of walking over them.
+
+use core::ops::Range;
+
+use crate::plan::Strides;
+
+/// The corner of a matrix and its strides in bytes. Moving about is safe: only access needs an argument.
+#[derive(Clone, Copy)]
+pub struct Matrix {
+    pub start: *mut u8,
+    pub stride: isize,
+    pub step: isize,
+}
+
+impl Matrix {
+    #[inline]
+    pub fn new(start: *const u8, Strides { stride, step }: Strides) -> Self {
+        Self { start: start.cast_mut(), stride, step }
+    }
+
+    /// The part from this row and column on.
+    #[inline]
+    pub fn at(self, row: usize, column: usize) -> Self {
+        let offset =
+            (row as isize).wrapping_mul(self.stride).wrapping_add((column as isize).wrapping_mul(self.step));
+        Self { start: self.start.wrapping_offset(offset), ..self }
+    }
+
+    #[inline]
+    pub fn transposed(self) -> Self {
+        Self { stride: self.step, step: self.stride, ..self }
+    }
+}
+
+/// `0..total` in runs of `size`, which is not 0. The last may be shorter.
+#[inline]
+pub fn runs(total: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    parts(total, move |left| left.min(size))
+}
+
+/// As [`runs`], but the last two share evenly, because a tile of one or two rows is slow.
+#[inline]
+pub fn strips(total: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    parts(total, move |left| if left > size && left < 2 * size { left.div_ceil(2) } else { left.min(size) })
+}
+
+#[inline]
+fn parts(total: usize, next_size: impl Fn(usize) -> usize) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    core::iter::from_fn(move || {
+        let start = end;
+        end += next_size(total - start);
+        (end > start).then_some(start..end)
+    })
+}

@@ -1,0 +1,98 @@
+//! The loops around the outer-product tiles.
+
+use super::matrix::{Matrix, runs, strips};
+use super::{Block, pack};
+use crate::kernel::outer::Strip;
+use crate::kernel::table::OuterKernels;
+use crate::plan::Schedule;
+
+/// Multiplies through panels.
+///
+/// # Safety
+/// The block is as its type requires, its sums have contiguous rows, and `panels` is that part of the scratch.
+pub unsafe fn blocked(schedule: &Schedule, block: &Block, panels: *mut u8) {
+    let Schedule { route, blocking, scratch: map, .. } = schedule;
+    let (kernels, group) = (route.right.packed, route.right.group);
+    let lane = kernels.lane_bytes as isize;
+    let packed = Matrix { start: panels, stride: lane, step: lane * kernels.panel_columns as isize };
+    for columns in runs(block.columns, blocking.columns) {
+        for depth in runs(block.depth, blocking.depth) {
+            let source = block.right.at(columns.start, depth.start);
+            let part = Block {
+                left: block.left.at(0, depth.start / group),
+                right: packed,
+                sums: block.sums.at(0, columns.start),
+                rows: block.rows,
+                columns: columns.len(),
+                depth: depth.len().div_ceil(group),
+                scaling: block.scaling.at_depth(depth.start),
+            };
+            // SAFETY: the part is inside the block, and the map has room for its panels, which are then whole.
+            unsafe {
+                pack::right(route, source, columns.len(), depth.len(), panels, map.panel_stride);
+                tiles(kernels, &part, map.panel_stride as isize, None);
+            }
+        }
+    }
+}
+
+/// Multiplies by the right operand where it lies, a few of its rows at a time.
+///
+/// # Safety
+/// The block is as its type requires, and both its right operand and its sums are contiguous along the columns.
+pub unsafe fn stream(schedule: &Schedule, block: &Block) {
+    let Some(kernels) = schedule.route.right.in_place else { return };
+    let panel_stride = (kernels.panel_columns * kernels.lane_bytes) as isize;
+    let ahead =
+        (block.depth > schedule.blocking.depth).then(|| block.right.step * schedule.blocking.depth as isize);
+    for depth in runs(block.depth, schedule.blocking.depth) {
+        let (left, right) = (block.left.at(0, depth.start), block.right.at(0, depth.start));
+        let part =
+            Block { left, right, depth: depth.len(), scaling: block.scaling.at_depth(depth.start), ..*block };
+        // SAFETY: the part is inside the block, and contiguous columns are panels that lie side by side.
+        unsafe { tiles(kernels, &part, panel_stride, ahead) };
+    }
+}
+
+/// Covers a block, whose depth is in lanes, with tiles. `ahead` is given if its right operand is not in cache.
+///
+/// # Safety
+/// The block is as its type requires, with its sums contiguous along the columns, and its right operand too
+/// within each panel. The kernels' tier runs here.
+unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahead: Option<isize>) {
+    let (panel_shift, lane_shift) = (kernels.panel_columns.ilog2(), kernels.lanes.ilog2());
+    for rows in strips(block.rows, kernels.rows) {
+        let (kernel, width) = match kernels.main {
+            Some(main) if rows.len() == kernels.rows && ahead.is_none() => (main, kernels.panel_columns),
+            _ => (kernels.wide[rows.len() - 1], kernels.wide_columns[rows.len() - 1]),
+        };
+        let whole = block.columns & !(width - 1);
+        let mut strip = Strip {
+            left: block.left.at(rows.start, 0).start,
+            left_stride: block.left.stride,
+            left_step: block.left.step,
+            right: block.right.start,
+            right_step: block.right.step,
+            panel_stride,
+            sums: block.sums.at(rows.start, 0).start,
+            sums_stride: block.sums.stride,
+            depth: block.depth,
+            columns: whole,
+            scaling: block.scaling,
+            ahead: ahead.unwrap_or(0),
+        };
+        if whole > 0 {
+            // SAFETY: these rows and columns are inside the block, and the columns are whole tiles.
+            unsafe { kernel(&strip) };
+        }
+        for edge in runs(block.columns - whole, kernels.edge_columns) {
+            let column = whole + edge.start;
+            let panel = block.right.start.wrapping_offset((column >> panel_shift) as isize * panel_stride);
+            strip.right = panel.wrapping_add((column & (kernels.panel_columns - 1)) * kernels.lane_bytes);
+            strip.sums = block.sums.at(rows.start, column).start;
+            strip.columns = edge.len();
+            // SAFETY: the edge is inside the block and within one panel, and ends in this kernel's last vector.
+            unsafe { kernels.edge[rows.len() - 1][(edge.len() - 1) >> lane_shift](&strip) };
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Brings operands of any strides into scratch, through the packing kernels.
+
+use core::mem::MaybeUninit;
+
+use super::matrix::{Matrix, runs};
+use crate::epilogue;
+use crate::kernel::pack::Packing;
+use crate::kernel::table::Packers;
+use crate::plan::Route;
+
+/// Scratch that takes an operand's lines: the left one's rows, or the right one's columns.
+#[derive(Clone, Copy)]
+struct Target {
+    start: *mut u8,
+    stride: usize,
+    panel_stride: usize,
+    /// Whether a line is a row there, or a column.
+    lines_are_rows: bool,
+}
+
+/// Packs `rows` by `depth` elements into row-major lanes.
+///
+/// # Safety
+/// Those elements are readable. `target` is writable for that many lanes, with the depth rounded up to whole
+/// vectors, and the rows too if only they are contiguous.
+pub unsafe fn left(route: &Route, source: Matrix, rows: usize, depth: usize, target: Matrix) {
+    let panel_stride = route.right.packed.panel_columns * route.right.packed.lane_bytes;
+    let target =
+        Target { start: target.start, stride: target.stride as usize, panel_stride, lines_are_rows: true };
+    // SAFETY: the contracts agree.
+    unsafe { lines(route, route.left, source, rows, depth, target) }
+}
+
+/// Packs `columns` by `depth` elements into panels.
+///
+/// # Safety
+/// Those elements are readable, and enough panels are writable, with their depth rounded up to whole vectors.
+pub unsafe fn right(
+    route: &Route,
+    source: Matrix,
+    columns: usize,
+    depth: usize,
+    start: *mut u8,
+    panel_stride: usize,
+) {
+    let stride = route.right.packed.panel_columns * route.right.packed.lane_bytes;
+    let target = Target { start, stride, panel_stride, lines_are_rows: false };
+    // SAFETY: the contracts agree.
+    unsafe { lines(route, &route.right.packers, source, columns, depth, target) }
+}
+
+/// # Safety
+/// As for [`left`] or [`right`].
+unsafe fn lines(
+    route: &Route,
+    packers: &Packers,
+    source: Matrix,
+    count: usize,
+    depth: usize,
+    target: Target,
+) {
+    let element = packers.element_bytes as isize;
+    let (across, source_stride, rows, columns) = if source.step == element {
+        (false, source.stride, count, depth)
+    } else if source.stride == element {
+        (true, source.step, depth, count)
+    } else {
+        // SAFETY: the contract is this function's.
+        return unsafe { scattered(route, packers, source, count, depth, target) };
+    };
+    let kernels = if across == target.lines_are_rows { packers.transpose } else { packers.copy };
+    let Target { start, stride: target_stride, panel_stride, .. } = target;
+    let packing = Packing {
+        source: source.start,
+        source_stride,
+        rows,
+        columns,
+        target: start,
+        target_stride,
+        panel_stride,
+    };
+    // SAFETY: the source's rows are contiguous, the caller vouches for both sides, and the tier runs here.
+    unsafe { kernels[usize::from(across)](&packing) }
+}
+
+/// Packs an operand with no contiguous axis, by first gathering a piece at a time on the stack.
+///
+/// # Safety
+/// As for [`left`] or [`right`].
+#[inline(never)]
+unsafe fn scattered(
+    route: &Route,
+    packers: &Packers,
+    source: Matrix,
+    count: usize,
+    depth: usize,
+    target: Target,
+) {
+    /// Whole vectors of any type, so that pieces don't pad over each other.
+    const LINE_BYTES: usize = 128;
+    const MAX_PANEL_COLUMNS: usize = 64;
+    let mut buffer = MaybeUninit::<[[u64; LINE_BYTES / 8]; MAX_PANEL_COLUMNS]>::uninit();
+    let (element, kernels) = (packers.element_bytes, route.right.packed);
+    let piece =
+        Matrix { start: buffer.as_mut_ptr().cast(), stride: LINE_BYTES as isize, step: element as isize };
+    for (panel, run) in runs(count, kernels.panel_columns.min(MAX_PANEL_COLUMNS)).enumerate() {
+        for depth in runs(depth, LINE_BYTES / element) {
+            let lane = depth.start / route.right.group;
+            let offset = match target.lines_are_rows {
+                true => run.start * target.stride + lane * kernels.lane_bytes,
+                false => panel * target.panel_stride + lane * target.stride,
+            };
+            // SAFETY: the piece is inside the source and fits the buffer, and its place is inside the target.
+            unsafe {
+                epilogue::copy(source.at(run.start, depth.start), piece, run.len(), depth.len(), element);
+                let target = Target { start: target.start.add(offset), ..target };
+                lines(route, packers, piece, run.len(), depth.len(), target);
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What happens to a job's sums before and after the kernels, while they are in cache.
+
+use crate::driver::matrix::{Matrix, runs};
+use crate::element::Kind;
+use crate::kernel::vector::Lane;
+
+/// Copies `rows` by `columns` elements of 1, 2, 4 or 8 bytes between any strides.
+///
+/// # Safety
+/// They are aligned, readable in `from` and writable in `to`.
+pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes: usize) {
+    unsafe fn typed<T: Copy>(from: Matrix, to: Matrix, rows: usize, columns: usize) {
+        // Short runs keep the cache lines on the far-strided side until the next rows have used them up.
+        for run in runs(columns, 64) {
+            for row in 0..rows {
+                let (from, to) = (from.at(row, run.start), to.at(row, run.start));
+                for column in 0..run.len() {
+                    // SAFETY: the element is one of the caller's.
+                    unsafe { *to.at(0, column).start.cast::<T>() = *from.at(0, column).start.cast::<T>() };
+                }
+            }
+        }
+    }
+    let (from, to, rows, columns) = if rows == 1 || (columns > 1 && to.step.abs() <= to.stride.abs()) {
+        (from, to, rows, columns)
+    } else {
+        (from.transposed(), to.transposed(), columns, rows)
+    };
+    let copy = match bytes {
+        1 => typed::<u8>,
+        2 => typed::<u16>,
+        4 => typed::<u32>,
+        _ => typed::<f64>,
+    };
+    // SAFETY: the type has the elements' size and alignment.
+    unsafe { copy(from, to, rows, columns) }
+}
+
+/// Multiplies the sums by `beta`. At 0 it clears them without reading.
+///
+/// # Safety
+/// They are of type `sum`, writable, and readable unless `beta` is 0.
+pub unsafe fn scale(sums: Matrix, rows: usize, columns: usize, sum: Kind, beta: f64) {
+    unsafe fn typed<T: Lane>(sums: Matrix, rows: usize, columns: usize, beta: f64) {
+        for row in 0..rows {
+            for column in 0..columns {
+                let place = sums.at(row, column).start.cast::<T>();
+                // SAFETY: the element is one of the caller's.
+                unsafe {
+                    place.write(if beta == 0.0 { T::ZERO } else { place.read().times(T::from_f64(beta)) })
+                };
+            }
+        }
+    }
+    let scale = if sum == Kind::F32 { typed::<f32> } else { typed::<i32> };
+    // SAFETY: the type is that of the sums.
+    unsafe { scale(sums, rows, columns, beta) }
+}
+
+/// Undoes an offset on the right operand: Σ a·b = Σ a·(b + offset) − offset·Σ a, which holds modulo 2^32.
+///
+/// # Safety
+/// A row of `columns` sums of type `i32` is readable and writable for each of `row_sums`.
+pub unsafe fn remove_offset(sums: Matrix, columns: usize, row_sums: &[i32], offset: i32) {
+    for (row, row_sum) in row_sums.iter().enumerate() {
+        for column in 0..columns {
+            let place = sums.at(row, column).start.cast::<i32>();
+            // SAFETY: the element is one of the caller's.
+            unsafe { *place = (*place).wrapping_sub(row_sum.wrapping_mul(offset)) };
+        }
+    }
+}
+
+/// The wrapping sum of the first `count` bytes in a row.
+///
+/// # Safety
+/// They are readable.
+pub unsafe fn byte_sum(row: Matrix, count: usize, kind: Kind) -> i32 {
+    // Flipping a signed byte's top bit adds 128 to it, which lets one unsigned loop serve both types.
+    let flip = if kind == Kind::I8 { 0x80 } else { 0 };
+    let add = |sum: i32, byte: u8| sum.wrapping_add(i32::from(byte ^ flip));
+    let start = (count as i32).wrapping_mul(-i32::from(flip));
+    // SAFETY: the bytes are the caller's.
+    unsafe {
+        if row.step == 1 {
+            core::slice::from_raw_parts(row.start, count).iter().copied().fold(start, add)
+        } else {
+            (0..count).map(|index| *row.at(0, index).start).fold(start, add)
+        }
+    }
+}

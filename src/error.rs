@@ -1,0 +1,192 @@
+//! The one error type. It holds its numbers inline, so that failing never allocates.
+
+use core::fmt;
+
+use crate::element::Kind;
+use crate::layout::{Axes, MAX_RANK};
+use crate::{Tier, UnavailableTier};
+
+/// Why a call was refused. The output has not been touched.
+#[derive(Clone, PartialEq)]
+pub struct Error(Cause);
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A view overflows, leaves its slice or, as an output, overlaps itself.
+    Layout,
+    /// The operands' shapes don't fit together, or the product is too large.
+    Shape,
+    /// An option is out of range, or the product can't use it.
+    Option,
+    /// A tier's name is unknown, or the tier can't run here.
+    Tier,
+    /// Scratch memory could not be reserved.
+    Memory,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Cause {
+    Rank { of: &'static str, rank: usize },
+    StrideCount { of: &'static str, rank: usize, strides: usize },
+    Overflow { of: &'static str, shape: Axes<usize> },
+    Length { of: &'static str, shape: Axes<usize>, needed: usize, len: usize },
+    Outside { of: &'static str, shape: Brief<usize>, element: isize, len: usize },
+    Overlap { shape: Brief<usize>, strides: Brief<isize> },
+    OperandRank { of: &'static str, rank: usize, allowed: &'static str },
+    Depth { a: Brief<usize>, b: Brief<usize> },
+    OutputShape { expected: Brief<usize>, found: Brief<usize> },
+    TooLarge { output: Axes<usize>, depth: usize },
+    VectorLength { of: &'static str, w: Axes<usize>, needed: usize, len: usize },
+    Scaling { option: &'static str, value: f64, sum: Kind, allowed: &'static str },
+    UninitOutput { beta: f64 },
+    Tier { name: Name, known: Option<UnavailableTier>, from_environment: bool },
+    Memory { bytes: usize },
+}
+
+impl Error {
+    /// The broad cause. The message has the details.
+    pub fn kind(&self) -> ErrorKind {
+        use Cause::*;
+        match self.0 {
+            Rank { .. } | StrideCount { .. } | Overflow { .. } | Length { .. } => ErrorKind::Layout,
+            Outside { .. } | Overlap { .. } => ErrorKind::Layout,
+            OperandRank { .. } | Depth { .. } | OutputShape { .. } | TooLarge { .. } => ErrorKind::Shape,
+            VectorLength { .. } => ErrorKind::Shape,
+            Scaling { .. } | UninitOutput { .. } => ErrorKind::Option,
+            Tier { .. } => ErrorKind::Tier,
+            Memory { .. } => ErrorKind::Memory,
+        }
+    }
+}
+
+impl From<Cause> for Error {
+    #[cold]
+    fn from(cause: Cause) -> Self {
+        Self(cause)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Cause::Rank { of, rank } => write!(f, "{of} has rank {rank}, but the limit is {MAX_RANK}"),
+            Cause::StrideCount { of, rank, strides } => {
+                write!(f, "{of} has rank {rank}, but {strides} strides")
+            }
+            Cause::Overflow { of, shape } => write!(f, "{of} of shape {shape:?} has a size that overflows"),
+            Cause::Length { of, shape, needed, len } => {
+                write!(f, "{of} of shape {shape:?} needs {needed} elements, but its slice has {len}")
+            }
+            Cause::Outside { of, shape, element, len } => {
+                write!(f, "{of} of shape {shape:?} reaches element {element}, but its slice has {len}")
+            }
+            Cause::Overlap { shape, strides } => {
+                write!(
+                    f,
+                    "output view of shape {shape:?} overlaps or interleaves itself with strides {strides:?}"
+                )
+            }
+            Cause::OperandRank { of, rank, allowed } => {
+                write!(f, "{of} has rank {rank}, but must have {allowed}")
+            }
+            Cause::Depth { a, b } => {
+                write!(f, "the inner sizes differ: a has shape {a:?} and b has shape {b:?}")
+            }
+            Cause::OutputShape { expected, found } => {
+                write!(f, "the output has shape {found:?}, but the product has shape {expected:?}")
+            }
+            Cause::TooLarge { output, depth } => {
+                write!(
+                    f,
+                    "an output of shape {output:?} at depth {depth} is too large: the limit is 2^60 terms"
+                )
+            }
+            Cause::VectorLength { of, w, needed, len } => {
+                write!(f, "{of} has {len} elements, but w of shape {w:?} needs {needed}")
+            }
+            Cause::Scaling { option, value, sum, allowed } => {
+                write!(f, "{option} is {value}, but must be {allowed} for sums in {}", sum.name())
+            }
+            Cause::UninitOutput { beta } => {
+                write!(f, "beta is {beta}, but must be 0 for an uninitialised output")
+            }
+            Cause::Tier { name, known, from_environment } => {
+                let origin = if *from_environment { " in TIERMUL_TIER" } else { "" };
+                if let Some(tier) = known {
+                    write!(f, "tier {name}{origin} can't run here without ")?;
+                    list(f, tier.missing_features())?;
+                } else {
+                    write!(f, "tier {name}{origin} is unknown on this architecture")?;
+                }
+                f.write_str("; the usable tiers are ")?;
+                list(f, Tier::available().map(Tier::name))
+            }
+            Cause::Memory { bytes } => write!(f, "can't reserve {bytes} bytes of scratch memory"),
+        }
+    }
+}
+
+fn list(f: &mut fmt::Formatter<'_>, names: impl Iterator<Item = &'static str>) -> fmt::Result {
+    names.enumerate().try_for_each(|(index, name)| write!(f, "{}{name}", if index == 0 { "" } else { ", " }))
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} error: {self}", self.kind())
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// The start of a name that a user gave.
+#[derive(Clone, PartialEq)]
+pub struct Name {
+    bytes: [u8; Self::CAPACITY],
+    len: usize,
+}
+
+impl Name {
+    const CAPACITY: usize = 48;
+
+    pub fn new(name: &str) -> Self {
+        let mut bytes = [0; Self::CAPACITY];
+        bytes.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from);
+        Self { bytes, len: name.len() }
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kept = self.bytes[..self.len.min(Self::CAPACITY)].utf8_chunks().next();
+        let cut = if self.len > Self::CAPACITY { "..." } else { "" };
+        write!(f, "{:?}{cut}", kept.map_or("", |text| text.valid()))
+    }
+}
+
+/// The last few axes, where two whole shapes would make the error so large that lints flag its callers.
+#[derive(Clone, PartialEq)]
+pub struct Brief<T> {
+    last: [T; BRIEF_RANK],
+    rank: usize,
+}
+
+const BRIEF_RANK: usize = 6;
+const _: () = assert!(size_of::<Error>() < 128);
+
+impl<T: Copy> From<Axes<T>> for Brief<T> {
+    #[inline]
+    fn from(axes: Axes<T>) -> Self {
+        let [_, _, last @ ..] = axes.padded;
+        Self { last, rank: axes.rank() }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Brief<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut list = f.debug_list();
+        list.entries((BRIEF_RANK..self.rank).map(|_| ..));
+        list.entries(&self.last[BRIEF_RANK.saturating_sub(self.rank)..]).finish()
+    }
+}

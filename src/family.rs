@@ -1,0 +1,98 @@
+//! The tier list crossed with the operand types: one table of kernels for each type.
+
+use crate::element::{Element, Kind};
+use crate::kernel::multiply::Lanewise;
+use crate::kernel::source::{Grouped, Native, Widened};
+use crate::kernel::table::{Packers, RightKernels};
+use crate::kernel::{Isa, Vectors};
+use crate::tier::COUNT;
+
+/// The kernels, by tier, for one operand on the left and the other on the right.
+#[derive(Clone, Copy)]
+pub struct Pairing {
+    pub left: &'static [Packers; COUNT],
+    pub right: &'static [RightKernels; COUNT],
+}
+
+/// The types of a product, and its kernels.
+pub struct Family {
+    pub a: Kind,
+    pub b: Kind,
+    pub sum: Kind,
+    pub output: Kind,
+    /// For `a · b`.
+    pub direct: Pairing,
+    /// For `bᵀ · aᵀ`.
+    pub swapped: Pairing,
+}
+
+/// A pairing whose tables are statics, so that their kernels are compiled in this crate, once.
+macro_rules! pairing {
+    (|$tier:ident| $isa:ty, $left:ty, $right:ty) => {{
+        static LEFT: [Packers; COUNT] = for_each_tier!(|$tier| Packers::new::<$isa, $left>());
+        static RIGHT: [RightKernels; COUNT] = for_each_tier!(|$tier| RightKernels::new::<$isa, $right>());
+        Pairing { left: &LEFT, right: &RIGHT }
+    }};
+}
+
+type Base<T> = <T as Isa>::Base;
+type F32<T> = <Base<T> as Vectors>::F32;
+
+/// A type that joins in float products. Its kernels don't depend on the other operand's type.
+pub trait FloatOperand: Element {
+    const SUM: Kind;
+    const KERNELS: Pairing;
+}
+
+macro_rules! float_operands {
+    (|$tier:ident| $($element:ty => $sum:ident, $source:ty;)*) => {$(
+        impl FloatOperand for $element {
+            const SUM: Kind = Kind::$sum;
+            const KERNELS: Pairing = pairing!(|$tier| Base<$tier>, $source, $source);
+        }
+    )*};
+}
+
+float_operands! { |T|
+    f32 => F32, Native<Lanewise<F32<T>>>;
+    u8 => F32, Widened<F32<T>, u8>;
+    i8 => F32, Widened<F32<T>, i8>;
+}
+
+pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
+    let direct = Pairing { left: A::KERNELS.left, right: B::KERNELS.right };
+    let swapped = Pairing { left: B::KERNELS.left, right: A::KERNELS.right };
+    Family { a: A::KIND, b: B::KIND, sum: A::SUM, output: C::KIND, direct, swapped }
+}
+
+/// A type that is multiplied exactly by a right operand of type `Right`.
+pub trait ByteOperand<Right>: Element {
+    const KERNELS: Pairing;
+}
+
+type Bytes<T, const LEFT: bool, const RIGHT: bool> = <T as Isa>::Bytes<LEFT, RIGHT>;
+
+macro_rules! byte_operands {
+    ($(($left:ty: $left_signed:literal, $right:ty: $right_signed:literal))*) => {$(
+        impl ByteOperand<$right> for $left {
+            const KERNELS: Pairing = pairing!(
+                |T| T,
+                Grouped<Bytes<T, $left_signed, $right_signed>, $left_signed, false>,
+                Grouped<Bytes<T, $left_signed, $right_signed>, $right_signed, true>
+            );
+        }
+    )*};
+}
+
+byte_operands!((u8: false, u8: false) (u8: false, i8: true) (i8: true, u8: false) (i8: true, i8: true));
+
+pub const fn bytes<A: ByteOperand<B>, B: ByteOperand<A>, C: Element>() -> Family {
+    Family {
+        a: A::KIND,
+        b: B::KIND,
+        sum: Kind::I32,
+        output: C::KIND,
+        direct: A::KERNELS,
+        swapped: B::KERNELS,
+    }
+}

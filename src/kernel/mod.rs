@@ -1,0 +1,78 @@
+//! Each kernel, written once over the vector traits, and the tables that hold its copy for each tier.
+
+// A kernel's body is one unsafe operation, argued by the contract on its arguments.
+#![allow(unsafe_op_in_unsafe_fn)]
+// Indexed loops with constant bounds unroll and keep arrays in registers. Iterator adapters may not.
+#![allow(clippy::needless_range_loop)]
+
+/// Marks every function `#[inline(always)]`: only inlined code gets its tier's target features.
+macro_rules! inline_fns {
+    ($(
+        $(#[$attribute:meta])* $($word:ident)+ $(<$($generic:ident $($constant:ident)?: $bound:path),+>)?
+        ($($parameters:tt)*) $(-> $result:ty)? { $($body:tt)* }
+    )*) => {$(
+        $(#[$attribute])* #[inline(always)] $($word)+ $(<$($generic $($constant)?: $bound),+>)?
+        ($($parameters)*) $(-> $result)? { $($body)* }
+    )*};
+}
+
+pub mod dot;
+pub mod multiply;
+pub mod outer;
+pub mod pack;
+mod shuffle;
+pub mod source;
+pub mod table;
+pub mod vector;
+
+use multiply::ByteMultiply;
+pub use multiply::Tile;
+use vector::Floats;
+
+pub const CACHE_LINE: usize = 64;
+
+/// `alpha` and `beta`, already rounded to the sum type. For integers alpha is 1, and beta 0 or 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Scaling {
+    pub alpha: f64,
+    pub beta: f64,
+}
+
+impl Scaling {
+    /// The scaling for the block of depth at `start`: later blocks add to what the first one wrote.
+    #[inline]
+    pub fn at_depth(self, start: usize) -> Self {
+        if start == 0 { self } else { Self { beta: 1.0, ..self } }
+    }
+}
+
+/// A loop that is inlined into a [`Target`], and so compiled once for each.
+pub trait Kernel {
+    type Args;
+    /// # Safety
+    /// The CPU has the features of the kernel's vectors, and the contract on `Args` holds.
+    unsafe fn run(args: &Self::Args);
+}
+
+/// A set of CPU features.
+pub trait Target: 'static {
+    /// Runs a kernel with the features switched on.
+    ///
+    /// # Safety
+    /// The CPU has the features, and the contract on `K::Args` holds.
+    unsafe fn enter<K: Kernel>(args: &K::Args);
+}
+
+/// A target with registers of its own.
+pub trait Vectors: Target {
+    type F32: Floats;
+    const TILE: Tile;
+}
+
+/// All that a tier defines.
+pub trait Isa: Target {
+    /// The tier whose registers and float kernels this one uses: itself, unless it only adds a dot product.
+    type Base: Vectors;
+    /// The multiplier for bytes of the given signedness.
+    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool>: ByteMultiply;
+}

@@ -1,0 +1,78 @@
+//! The multiply-accumulate steps that the kernels are generic over.
+//!
+//! An integer instruction multiplies a *group* of two words or four bytes in each lane and adds the products.
+//! Taking a group as one element makes an int8 product the same loop as a float one, over a shorter depth.
+
+use core::marker::PhantomData;
+
+use super::vector::{Ints, Vector};
+
+pub const MAX_ROWS: usize = 6;
+pub const MAX_VECTORS: usize = 4;
+pub const MAX_DOT_ROWS: usize = 4;
+pub const MAX_DOT_COLUMNS: usize = 8;
+pub const MAX_ACCUMULATORS: usize = 24;
+
+/// How a tier spends its registers.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    /// Rows of the outer-product tile.
+    pub rows: usize,
+    /// Vectors across that tile, and so across a packed panel. A power of two.
+    pub vectors: usize,
+    /// Independent sums that keep the multipliers busy.
+    pub chains: usize,
+    /// Columns of the dot-product tile, for one to four rows.
+    pub dot_columns: [usize; MAX_DOT_ROWS],
+}
+
+impl Tile {
+    /// Panels that a tile of few rows spans, so that it still has enough chains.
+    #[inline]
+    pub const fn panels(&self, rows: usize) -> usize {
+        self.chains.div_ceil(rows * self.vectors).next_power_of_two()
+    }
+}
+
+/// One multiply-accumulate instruction. The contract is that of [`Vector`].
+pub trait Multiply: 'static {
+    type Vector: Vector;
+    unsafe fn accumulate(sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector;
+
+    inline_fns! {
+        /// Reads one group of the left operand, for multiplying by a vector of a panel.
+        unsafe fn spread(from: *const u8) -> Self::Vector { Self::Vector::broadcast(from) }
+        /// Puts a vector with one column's group in each lane into the order that goes with `spread`.
+        unsafe fn panel_order(groups: Self::Vector) -> Self::Vector { groups }
+    }
+}
+
+/// A [`Multiply`] that is exact on 8-bit operands. The left operand keeps its own signedness.
+pub trait ByteMultiply: Multiply<Vector: Ints> {
+    /// Whether the instruction takes the right operand's bytes as signed. `None` if it takes words.
+    const RIGHT_SIGNED: Option<bool>;
+}
+
+/// Floats, lane by lane.
+pub struct Lanewise<V>(PhantomData<V>);
+
+impl<V: Vector> Multiply for Lanewise<V> {
+    type Vector = V;
+    inline_fns! {
+        unsafe fn accumulate(sums: V, left: V, right: V) -> V { right.mul_add(left, sums) }
+    }
+}
+
+/// Bytes widened to words, for tiers whose byte multiply would saturate.
+pub struct Words<V>(PhantomData<V>);
+
+impl<V: Ints> Multiply for Words<V> {
+    type Vector = V;
+    inline_fns! {
+        unsafe fn accumulate(sums: V, left: V, right: V) -> V { sums.add_word_products(left, right) }
+    }
+}
+
+impl<V: Ints> ByteMultiply for Words<V> {
+    const RIGHT_SIGNED: Option<bool> = None;
+}

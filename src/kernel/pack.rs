@@ -1,0 +1,143 @@
+//! Copies into scratch that widen, group and transpose on the way.
+//!
+//! ```text
+//!  columns ─►  panel 0    panel 1         Scratch is a run of panels, each a tile wide.
+//!  rows │     ┌───────┐  ┌───────┐        With `panel_stride` set to that width,
+//!       ▼     │ 0 1 2 │  │ 6 7 · │        it is an ordinary row-major matrix.
+//!             │ 3 4 5 │  │ 8 9 · │
+//!             └───────┘  └───────┘
+//! ```
+
+use core::marker::PhantomData;
+
+use super::shuffle::transpose;
+use super::source::{Source, VectorOf};
+use super::vector::{MAX_LANES, Vector};
+use super::{Kernel, Vectors};
+
+/// A matrix with contiguous rows, and where to put it. Strides are in bytes.
+///
+/// A kernel's caller promises that the `rows` by `columns` elements are readable, and that the target is
+/// writable with both of its sides rounded up to a multiple of a vector's lanes.
+#[derive(Clone, Copy)]
+pub struct Packing {
+    pub source: *const u8,
+    pub source_stride: isize,
+    pub rows: usize,
+    pub columns: usize,
+    pub target: *mut u8,
+    pub target_stride: usize,
+    pub panel_stride: usize,
+}
+
+/// Keeps rows as rows. `ACROSS` takes a lane's group from consecutive rows instead of consecutive columns.
+pub struct Copying<I, S, const ACROSS: bool>(PhantomData<(I, S)>);
+
+/// Turns rows into columns. `ACROSS` is as for [`Copying`].
+pub struct Transposing<I, S, const ACROSS: bool>(PhantomData<(I, S)>);
+
+/// The source seen as a grid of vectors.
+struct Grid<'a, S, const ACROSS: bool>(&'a Packing, PhantomData<S>);
+
+impl<S: Source, const ACROSS: bool> Grid<'_, S, ACROSS> {
+    /// The elements that one vector covers, down and along.
+    const ROWS: usize = if ACROSS { S::GROUP } else { 1 };
+    const COLUMNS: usize = VectorOf::<S>::LANES * S::GROUP / Self::ROWS;
+
+    #[inline(always)]
+    fn address(&self, row: usize, vector: usize) -> *const u8 {
+        let down = ((row * Self::ROWS) as isize).wrapping_mul(self.0.source_stride);
+        self.0.source.wrapping_offset(down).wrapping_add(vector * Self::COLUMNS * S::BYTES)
+    }
+
+    #[inline(always)]
+    unsafe fn whole(&self, row: usize, vector: usize) -> VectorOf<S> {
+        let from = self.address(row, vector);
+        if ACROSS {
+            S::load_across(from, self.0.source_stride, Self::ROWS, Self::COLUMNS)
+        } else {
+            S::load(from)
+        }
+    }
+
+    /// A vector that starts inside the source and may leave it.
+    #[inline(always)]
+    unsafe fn clipped(&self, row: usize, vector: usize) -> VectorOf<S> {
+        let rows = Self::ROWS.min(self.0.rows - row * Self::ROWS);
+        let columns = Self::COLUMNS.min(self.0.columns - vector * Self::COLUMNS);
+        let from = self.address(row, vector);
+        if ACROSS {
+            S::load_across(from, self.0.source_stride, rows, columns)
+        } else {
+            S::load_part(from, columns)
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn put<I: Vectors, S: Source>(packing: &Packing, row: usize, vector: usize, value: VectorOf<S>) {
+    let panel = packing.target.add(vector / I::TILE.vectors * packing.panel_stride);
+    let within = row * packing.target_stride + vector % I::TILE.vectors * size_of::<VectorOf<S>>();
+    S::arrange(value).store(panel.add(within));
+}
+
+impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS> {
+    type Args = Packing;
+
+    #[inline(always)]
+    unsafe fn run(packing: &Packing) {
+        /// Short rows end before the hardware's prefetcher finds them.
+        const ROWS_AHEAD: usize = 8;
+        let grid = Grid::<S, ACROSS>(packing, PhantomData);
+        let (down, along) = (Grid::<S, ACROSS>::ROWS, Grid::<S, ACROSS>::COLUMNS);
+        for row in 0..packing.rows.div_ceil(down) {
+            let panels =
+                if row < packing.rows / down { packing.columns / (along * I::TILE.vectors) } else { 0 };
+            for panel in 0..panels {
+                for within in 0..I::TILE.vectors {
+                    let vector = panel * I::TILE.vectors + within;
+                    VectorOf::<S>::prefetch(grid.address(row + ROWS_AHEAD, vector));
+                    put::<I, S>(packing, row, vector, grid.whole(row, vector));
+                }
+            }
+            for vector in panels * I::TILE.vectors..packing.columns.div_ceil(along) {
+                put::<I, S>(packing, row, vector, grid.clipped(row, vector));
+            }
+        }
+    }
+}
+
+impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Transposing<I, S, ACROSS> {
+    type Args = Packing;
+
+    #[inline(always)]
+    unsafe fn run(packing: &Packing) {
+        let (grid, lanes) = (Grid::<S, ACROSS>(packing, PhantomData), VectorOf::<S>::LANES);
+        let (down, along) = (Grid::<S, ACROSS>::ROWS, Grid::<S, ACROSS>::COLUMNS);
+        let rows = packing.rows.div_ceil(down);
+        for band in 0..rows.div_ceil(lanes) {
+            let top = band * lanes;
+            let whole = if top + lanes <= packing.rows / down { packing.columns / along } else { 0 };
+            for vector in 0..packing.columns.div_ceil(along) {
+                let mut square = [Vector::zero(); MAX_LANES];
+                if vector < whole {
+                    for row in 0..lanes {
+                        VectorOf::<S>::prefetch(grid.address(top + lanes + row, vector));
+                        square[row] = grid.whole(top + row, vector);
+                    }
+                } else {
+                    // A second array, since a variable index would keep `square` out of registers.
+                    let mut edge = square;
+                    for row in 0..lanes.min(rows - top) {
+                        edge[row] = grid.clipped(top + row, vector);
+                    }
+                    square = edge;
+                }
+                let square = transpose(square);
+                for row in 0..lanes {
+                    put::<I, S>(packing, vector * lanes + row, band, square[row]);
+                }
+            }
+        }
+    }
+}

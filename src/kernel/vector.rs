@@ -1,0 +1,100 @@
+//! What the kernels ask of a tier's registers.
+//!
+//! Every method here has one contract: the CPU has the features of the tier that the type belongs to, and a
+//! pointer is valid, at any alignment, for the bytes that the method says it touches.
+
+/// The most lanes that any tier's vector has.
+pub const MAX_LANES: usize = 16;
+
+/// Lets one `impl` serve all lane types, by a `match` that folds away.
+pub enum LaneKind {
+    F32,
+    F64,
+    I32,
+}
+
+/// A type that sums are kept in. Integer arithmetic wraps.
+pub trait Lane: Copy + 'static {
+    const KIND: LaneKind;
+    const ZERO: Self;
+    const IS_FLOAT: bool = !matches!(Self::KIND, LaneKind::I32);
+    fn from_f64(value: f64) -> Self;
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+}
+
+macro_rules! lanes {
+    ($($lane:ty: $kind:ident, $plus:path, $times:path;)*) => {$(
+        impl Lane for $lane {
+            const KIND: LaneKind = LaneKind::$kind;
+            const ZERO: Self = 0 as $lane;
+            inline_fns! {
+                fn from_f64(value: f64) -> Self { value as $lane }
+                fn plus(self, other: Self) -> Self { $plus(self, other) }
+                fn times(self, other: Self) -> Self { $times(self, other) }
+            }
+        }
+    )*};
+}
+
+lanes! {
+    f32: F32, core::ops::Add::add, core::ops::Mul::mul;
+    f64: F64, core::ops::Add::add, core::ops::Mul::mul;
+    i32: I32, i32::wrapping_add, i32::wrapping_mul;
+}
+
+/// One register of lanes.
+pub trait Vector: Copy + 'static {
+    type Lane: Lane;
+    const LANES: usize;
+    /// Lanes in a section, the part of a register within which shuffles are cheap.
+    const SECTION_LANES: usize = Self::LANES;
+
+    unsafe fn splat(lane: Self::Lane) -> Self;
+    /// Reads `1..=LANES` lanes and zeroes the rest.
+    unsafe fn load_part(from: *const u8, lanes: usize) -> Self;
+    /// Writes the first `1..=LANES` lanes.
+    unsafe fn store_part(self, to: *mut u8, lanes: usize);
+    unsafe fn add(self, other: Self) -> Self;
+    unsafe fn mul(self, other: Self) -> Self;
+    /// `self * factor + addend`, rounded once on tiers with FMA.
+    unsafe fn mul_add(self, factor: Self, addend: Self) -> Self;
+    /// The even lanes and the odd lanes of each section of `self` followed by that of `other`.
+    unsafe fn unzip(self, other: Self) -> (Self, Self);
+
+    inline_fns! {
+        /// The even sections and the odd sections of `self` followed by `other`.
+        unsafe fn unzip_sections(self, other: Self) -> (Self, Self) { (self, other) }
+        unsafe fn zero() -> Self { Self::splat(Self::Lane::ZERO) }
+        unsafe fn load(from: *const u8) -> Self { from.cast::<Self>().read_unaligned() }
+        unsafe fn store(self, to: *mut u8) { to.cast::<Self>().write_unaligned(self) }
+        /// Reads one lane into all.
+        unsafe fn broadcast(from: *const u8) -> Self { Self::splat(from.cast::<Self::Lane>().read_unaligned()) }
+        /// A hint only: `address` may be anything.
+        unsafe fn prefetch(_address: *const u8) {}
+    }
+}
+
+/// A register of `i32` lanes, each of which may also hold two words or four bytes, lowest first.
+pub trait Ints: Vector<Lane = i32> {
+    /// Reads `LANES` bytes, one into each lane.
+    unsafe fn bytes_to_lanes<const SIGNED: bool>(from: *const u8) -> Self;
+    /// Reads `2 * LANES` bytes, one into each word.
+    unsafe fn bytes_to_words<const SIGNED: bool>(from: *const u8) -> Self;
+    /// The first `1..=4 * LANES` bytes at `from`, then zeros, in memory order.
+    unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self;
+    unsafe fn and(self, other: Self) -> Self;
+    unsafe fn or(self, other: Self) -> Self;
+    unsafe fn xor(self, other: Self) -> Self;
+    /// Shifts each lane by `0..32` bits.
+    unsafe fn shift_left(self, bits: u32) -> Self;
+    /// Adds to each lane the two products of its signed words in `a` and `b`.
+    unsafe fn add_word_products(self, a: Self, b: Self) -> Self;
+}
+
+/// A register of `f32` lanes.
+pub trait Floats: Vector<Lane = f32> {
+    /// The integer register with as many lanes.
+    type Ints: Ints;
+    unsafe fn from_ints(ints: Self::Ints) -> Self;
+}

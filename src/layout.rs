@@ -1,0 +1,193 @@
+//! Shapes and strides, and the checks that keep them inside a slice.
+
+use core::fmt;
+use core::ops::Deref;
+
+use crate::error::{Cause, Error};
+
+pub const MAX_RANK: usize = 8;
+
+/// One value per axis. They are aligned to the right, so that the matrix axes have constant places.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Axes<T> {
+    pub padded: [T; MAX_RANK],
+    rank: u8,
+}
+
+impl<T: Copy> Axes<T> {
+    /// Keeps the last [`MAX_RANK`] values.
+    #[inline(always)]
+    pub fn new(values: &[T], padding: T) -> Self {
+        let mut padded = [padding; MAX_RANK];
+        for back in 1..MAX_RANK + 1 {
+            if back <= values.len() {
+                padded[MAX_RANK - back] = values[values.len() - back];
+            }
+        }
+        Self { padded, rank: values.len().min(MAX_RANK) as u8 }
+    }
+
+    #[inline(always)]
+    pub fn rank(&self) -> usize {
+        usize::from(self.rank)
+    }
+
+    /// The last two values, or padding.
+    #[inline(always)]
+    pub fn matrix(&self) -> [T; 2] {
+        [self.padded[MAX_RANK - 2], self.padded[MAX_RANK - 1]]
+    }
+}
+
+impl<T> Deref for Axes<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        &self.padded[MAX_RANK.saturating_sub(usize::from(self.rank))..]
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Axes<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deref().fmt(f)
+    }
+}
+
+/// A shape with strides in elements.
+///
+/// It has at most `isize::MAX` elements. Absent axes have size 1. A stride that is never taken, because its
+/// axis has size 1 or the layout is empty, is 0: no later arithmetic can trip on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub shape: Axes<usize>,
+    pub strides: Axes<isize>,
+}
+
+impl Layout {
+    /// Row-major over exactly `len` elements.
+    #[inline(always)]
+    pub fn dense(of: &'static str, shape: &[usize], len: usize) -> Result<Self, Error> {
+        let (shape, needed) = counted(of, shape)?;
+        if needed != len {
+            return Err(Cause::Length { of, shape, needed, len }.into());
+        }
+        let mut strides = Axes { padded: [0; MAX_RANK], rank: shape.rank };
+        let mut stride = usize::from(len > 0);
+        for axis in (0..MAX_RANK).rev() {
+            strides.padded[axis] = if shape.padded[axis] == 1 { 0 } else { stride as isize };
+            stride *= shape.padded[axis];
+        }
+        Ok(Self { shape, strides })
+    }
+
+    /// Any strides, with element 0 at `offset` in a slice of `len` elements.
+    #[inline]
+    pub fn strided(
+        of: &'static str,
+        shape: &[usize],
+        strides: &[isize],
+        offset: usize,
+        len: usize,
+    ) -> Result<Self, Error> {
+        let layout = Self::unbounded(of, shape, strides)?;
+        let (below, above) = layout.reach();
+        let (first, last) = (offset as i128 + below, offset as i128 + above);
+        let inside = if layout.is_empty() { offset <= len } else { first >= 0 && last < len as i128 };
+        if inside {
+            Ok(layout)
+        } else {
+            Err(match isize::try_from(if first < 0 { first } else { last }) {
+                Ok(element) => Cause::Outside { of, shape: layout.shape.into(), element, len }.into(),
+                Err(_) => Cause::Overflow { of, shape: layout.shape }.into(),
+            })
+        }
+    }
+
+    /// Any strides whose span an allocation could hold.
+    #[inline]
+    pub fn raw(
+        of: &'static str,
+        shape: &[usize],
+        strides: &[isize],
+        element_bytes: usize,
+    ) -> Result<Self, Error> {
+        let layout = Self::unbounded(of, shape, strides)?;
+        let (below, above) = layout.reach();
+        let fits = above - below < (isize::MAX as usize / element_bytes) as i128;
+        if fits { Ok(layout) } else { Err(Cause::Overflow { of, shape: layout.shape }.into()) }
+    }
+
+    #[inline]
+    fn unbounded(of: &'static str, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
+        let (shape, count) = counted(of, shape)?;
+        if strides.len() != shape.rank() {
+            return Err(Cause::StrideCount { of, rank: shape.rank(), strides: strides.len() }.into());
+        }
+        let mut strides = Axes::new(strides, 0);
+        for (stride, size) in strides.padded.iter_mut().zip(shape.padded) {
+            if size == 1 || count == 0 {
+                *stride = 0;
+            }
+        }
+        Ok(Self { shape, strides })
+    }
+
+    /// The lowest and highest offsets from element 0. The sizes sum to under 2^63, so neither overflows.
+    #[inline]
+    fn reach(&self) -> (i128, i128) {
+        self.shape.padded.iter().zip(self.strides.padded).fold((0, 0), |(below, above), (&size, stride)| {
+            let span = (size as i128 - 1) * stride as i128;
+            (below + span.min(0), above + span.max(0))
+        })
+    }
+
+    /// Requires each stride to exceed the span of the smaller ones, so that no two elements coincide.
+    #[inline]
+    pub fn distinct(self) -> Result<Self, Error> {
+        let key = |axis: usize| (self.strides.padded[axis].unsigned_abs(), axis);
+        let moving = (0..MAX_RANK).filter(|&axis| self.shape.padded[axis] > 1 && !self.is_empty());
+        let clears_smaller = |axis: usize| {
+            let smaller = moving.clone().filter(|&other| key(other) < key(axis));
+            key(axis).0 > smaller.map(|other| key(other).0 * (self.shape.padded[other] - 1)).sum()
+        };
+        if moving.clone().all(clears_smaller) {
+            Ok(self)
+        } else {
+            Err(Cause::Overlap { shape: self.shape.into(), strides: self.strides.into() }.into())
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.shape.padded.contains(&0)
+    }
+
+    /// With the last two axes swapped, if it has two.
+    #[inline(always)]
+    pub fn transposed(mut self) -> Self {
+        if self.shape.rank >= 2 {
+            self.shape.padded.swap(MAX_RANK - 2, MAX_RANK - 1);
+            self.strides.padded.swap(MAX_RANK - 2, MAX_RANK - 1);
+        }
+        self
+    }
+
+    /// The element's distance from element 0, if `index` is one of the layout's.
+    pub fn offset_of(&self, index: &[usize]) -> Option<isize> {
+        let inside =
+            index.len() == self.shape.rank() && index.iter().zip(&*self.shape).all(|(i, size)| i < size);
+        inside.then(|| index.iter().zip(&*self.strides).map(|(&i, stride)| i as isize * stride).sum())
+    }
+}
+
+/// The shape and its number of elements, if both are within the limits.
+#[inline(always)]
+fn counted(of: &'static str, shape: &[usize]) -> Result<(Axes<usize>, usize), Error> {
+    if shape.len() > MAX_RANK {
+        return Err(Cause::Rank { of, rank: shape.len() }.into());
+    }
+    let count = shape.iter().fold(1_usize, |count, &size| count.saturating_mul(size));
+    let shape = Axes::new(shape, 1);
+    if count > isize::MAX as usize { Err(Cause::Overflow { of, shape }.into()) } else { Ok((shape, count)) }
+}

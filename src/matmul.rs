@@ -1,0 +1,136 @@
+//! The calls that multiply, and their options.
+
+use crate::error::Cause;
+use crate::layout::Layout;
+use crate::plan::{self, Operands};
+use crate::tier::cache::Caches;
+use crate::{Element, Error, Operand, Product, Tier, View, ViewMut, driver};
+
+/// The options of a product `C = alpha·A·B + beta·C`.
+///
+/// ```
+/// # use tiermul::{Matmul, View, ViewMut};
+/// let (a, b, mut c) = ([1.0_f32, 2.0], [3.0_f32, 4.0], [100.0_f32]);
+/// let (a, b) = (View::new(&a, &[1, 2])?, View::new(&b, &[2, 1])?);
+/// Matmul::new().alpha(2.0).beta(1.0).run(a, b, ViewMut::new(&mut c, &[1, 1])?)?;
+/// assert_eq!(c, [122.0]);
+/// # Ok::<(), tiermul::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Matmul {
+    pub(crate) tier: Option<Tier>,
+    pub(crate) alpha: f64,
+    pub(crate) beta: f64,
+    pub(crate) caches: Option<Caches>,
+}
+
+impl Default for Matmul {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Matmul {
+    /// A plain product on the [selected](Tier::selected) tier.
+    #[inline]
+    pub const fn new() -> Self {
+        Self { tier: None, alpha: 1.0, beta: 0.0, caches: None }
+    }
+
+    /// Runs on this tier, whatever `TIERMUL_TIER` says.
+    #[inline]
+    pub const fn tier(self, tier: Tier) -> Self {
+        Self { tier: Some(tier), ..self }
+    }
+
+    /// Scales the product. It is rounded to the sum type; at 0, A and B are not read. Integer sums take only 1.
+    #[inline]
+    pub const fn alpha(self, alpha: f64) -> Self {
+        Self { alpha, ..self }
+    }
+
+    /// Scales what C held. It is rounded to the sum type; at 0, C is not read. Integer sums take only 0 and 1.
+    #[inline]
+    pub const fn beta(self, beta: f64) -> Self {
+        Self { beta, ..self }
+    }
+
+    /// Sizes blocks for these bytes of first-level data cache and second-level cache, not the probed ones.
+    ///
+    /// Any sizes give right results, though a float's rounding may differ. Smaller ones use less scratch.
+    pub fn cache_sizes(self, l1: usize, l2: usize) -> Self {
+        Self { caches: Some(Caches::new(l1, l2)), ..self }
+    }
+
+    /// Writes the product of `a` and `b` to `c`. Shapes follow NumPy's `matmul`.
+    ///
+    /// # Errors
+    /// If the shapes don't fit, the product can't use an option, `TIERMUL_TIER` is wrong, or scratch can't be
+    /// reserved. `c` is then untouched.
+    #[inline(always)]
+    pub fn run<A, B, C>(&self, a: A, b: B, c: ViewMut<'_, C>) -> Result<(), Error>
+    where
+        A: Product<B, C>,
+        B: Operand,
+        C: Element,
+    {
+        let operands = Operands {
+            family: A::FAMILY,
+            a: a.layout(),
+            b: b.layout(),
+            c: c.layout,
+            c_initialised: c.initialised,
+        };
+        let schedule = plan::schedule(self, &operands)?;
+        // SAFETY: the schedule was made for these operands' layouts and types. The operands lend what their
+        // layouts reach, and `c` is borrowed mutably, so it overlaps neither input.
+        unsafe { driver::run(&schedule, a.origin(), b.origin(), c.origin.cast()) }
+    }
+}
+
+/// `c = a · b`, with the default [options](Matmul).
+///
+/// # Errors
+/// As for [`Matmul::run`].
+#[inline(always)]
+pub fn matmul<A, B, C>(a: A, b: B, c: ViewMut<'_, C>) -> Result<(), Error>
+where
+    A: Product<B, C>,
+    B: Operand,
+    C: Element,
+{
+    Matmul::new().run(a, b, c)
+}
+
+/// `y[n] = w[n, k] · x[k]`.
+///
+/// ```
+/// # use tiermul::View;
+/// let mut y = [0_i32; 2];
+/// tiermul::matvec(View::new(&[255_u8, 255, 1, 2], &[2, 2])?, &[127_i8, -128], &mut y)?;
+/// assert_eq!(y, [-255, -129]);
+/// # Ok::<(), tiermul::Error>(())
+/// ```
+///
+/// # Errors
+/// Unless `w` has rank 2 and the slices have exactly those lengths, and as for [`Matmul::run`].
+#[inline(always)]
+pub fn matvec<'x, W, X, Y>(w: W, x: &'x [X], y: &mut [Y]) -> Result<(), Error>
+where
+    W: Product<View<'x, X>, Y>,
+    X: Element,
+    Y: Element,
+{
+    let Layout { shape, .. } = w.layout();
+    if shape.rank() != 2 {
+        return Err(Cause::OperandRank { of: "w", rank: shape.rank(), allowed: "rank 2" }.into());
+    }
+    let [n, k] = shape.matrix();
+    for (of, needed, len) in [("x", k, x.len()), ("y", n, y.len())] {
+        if len != needed {
+            return Err(Cause::VectorLength { of, w: shape, needed, len }.into());
+        }
+    }
+    matmul(w, View::new(x, &[k])?, ViewMut::new(y, &[n])?)
+}

@@ -1,0 +1,133 @@
+//! Block sizes, from the cache sizes and the tile, and the scratch that they need.
+//!
+//! ```text
+//! for each job: `job_rows` × `job_columns` of the output       its sums stay in one place until they are whole
+//!   for each `slab` of depth                                   the left operand is packed, unless it still is
+//!     for each `depth` block, and `columns` of the right one   which stays in the second-level cache
+//!       for each strip of rows                                 which stays in the first
+//!         for each tile                                        which stays in registers
+//! ```
+
+use super::{Geometry, Path, Route};
+use crate::kernel::CACHE_LINE;
+use crate::kernel::multiply::MAX_DOT_ROWS;
+use crate::tier::cache::Caches;
+
+/// Rows of the right operand that [`Path::Streaming`] reads side by side: no more than prefetchers follow.
+pub const STREAMS: usize = 8;
+
+/// The most scratch for the left operand, and again for the sums. Panels take up to 1 MiB more.
+const MAX_BUFFER: usize = 3 << 20;
+
+/// Sizes in elements, each at least 1. Only `depth` affects rounding.
+#[derive(Clone, Copy, Debug)]
+pub struct Blocking {
+    pub job_rows: usize,
+    pub job_columns: usize,
+    /// A multiple of `depth`.
+    pub slab: usize,
+    /// Whole vectors' worth of elements, unless the path is streaming.
+    pub depth: usize,
+    pub columns: usize,
+}
+
+/// The size of the fewest equal parts of `total` that are multiples of `unit` and at most `limit` or one unit.
+fn even_part(total: usize, limit: usize, unit: usize) -> usize {
+    let limit = (limit / unit).max(1) * unit;
+    let part = if total <= limit { total.max(1) } else { total.div_ceil(total.div_ceil(limit)) };
+    part.next_multiple_of(unit)
+}
+
+impl Blocking {
+    pub fn new(route: &Route, caches: Caches) -> Self {
+        let Geometry { rows, columns, depth, .. } = route.geometry;
+        let (kernels, group) = (route.right.packed, route.right.group);
+        let (lane, vector) = (kernels.lane_bytes, kernels.lanes * group);
+        let l1_lanes = caches.common().l1 / lane;
+        // A strip of six rows then fills under half of the first-level cache.
+        let deepest = l1_lanes / 16;
+        let widest = kernels.wide_columns[0];
+        let (block_depth, block_columns) = match route.path {
+            Path::Dots => {
+                let held =
+                    if rows == 1 { 4 * l1_lanes } else { l1_lanes / 2 / rows.clamp(1, 2 * MAX_DOT_ROWS) };
+                let block_depth = even_part(depth, held * group, 4 * vector);
+                (block_depth, even_part(columns, caches.l2 / 2 / (block_depth / group), 24))
+            }
+            Path::Streaming if route.right_fits(caches.common().l1 / 2) => {
+                (even_part(depth, deepest, 1), even_part(columns, l1_lanes, widest))
+            }
+            Path::Streaming => (STREAMS, even_part(columns, l1_lanes / 2 / rows.clamp(1, 8), widest)),
+            Path::Blocked => {
+                let block_depth = even_part(depth, deepest * group, vector);
+                let limit = (caches.l2 / 2 / (block_depth / group * lane)).min(4 * deepest);
+                (block_depth, even_part(columns, limit, kernels.panel_columns))
+            }
+        };
+
+        let buffer = MAX_BUFFER.min(8 * caches.l2) / lane;
+        let blocks = depth.div_ceil(block_depth).max(1);
+        let (mut most_rows, mut job_columns, mut slab_blocks) = (4 * deepest, block_columns, blocks);
+        if route.packs_left {
+            // Rows that fit at their whole depth are packed once for all their jobs.
+            let single_block_rows = buffer / block_depth.div_ceil(group);
+            if single_block_rows / blocks >= rows.min(deepest / 4).max(1) {
+                most_rows = most_rows.min(single_block_rows / blocks);
+            } else {
+                // Otherwise every job packs its own, and has to be wide to repay that.
+                most_rows = deepest.min(single_block_rows).min(rows).max(1);
+                slab_blocks = (single_block_rows / most_rows).clamp(1, blocks);
+                job_columns = even_part(columns, (buffer / most_rows).min(4 * deepest), block_columns);
+            }
+        }
+        if route.stages_sums {
+            most_rows = most_rows.min(buffer / job_columns);
+        }
+        let job_rows = if rows <= most_rows { rows.max(1) } else { even_part(rows, most_rows, kernels.rows) };
+        Self {
+            job_rows,
+            job_columns,
+            slab: slab_blocks * block_depth,
+            depth: block_depth,
+            columns: block_columns,
+        }
+    }
+}
+
+/// Where each buffer starts in a thread's scratch, in bytes. The left operand is first.
+#[derive(Clone, Copy, Debug)]
+pub struct ScratchMap {
+    pub left_stride: usize,
+    pub panels: usize,
+    pub panel_stride: usize,
+    pub sums: usize,
+    pub sums_stride: usize,
+    /// An `i32` for each row of a job, if the kernels offset the right operand.
+    pub row_sums: usize,
+    pub total: usize,
+}
+
+impl ScratchMap {
+    pub fn new(route: &Route, blocking: &Blocking) -> Self {
+        let (kernels, group) = (route.right.packed, route.right.group);
+        let (lane, panel) = (kernels.lane_bytes, kernels.panel_columns);
+        // An odd number of cache lines, so that rows fall in different sets.
+        let stride = |lanes: usize| (lanes.saturating_mul(lane).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
+        let (mut left_stride, mut panels) = (0, 0);
+        if route.packs_left {
+            left_stride = stride(blocking.slab.div_ceil(group));
+            // Transposing writes whole squares.
+            let transposes = route.geometry.left.step != route.left.element_bytes as isize
+                && route.geometry.left.stride == route.left.element_bytes as isize;
+            panels =
+                left_stride * blocking.job_rows.next_multiple_of(if transposes { kernels.lanes } else { 1 });
+        }
+        let panel_stride = stride(blocking.depth / group * panel);
+        let sums =
+            panels + if route.path == Path::Blocked { blocking.columns / panel * panel_stride } else { 0 };
+        let sums_stride = stride(blocking.job_columns);
+        let row_sums = sums + if route.stages_sums { blocking.job_rows * sums_stride } else { 0 };
+        let total = row_sums + if route.right.offset != 0 { blocking.job_rows * size_of::<i32>() } else { 0 };
+        Self { left_stride, panels, panel_stride, sums, sums_stride, row_sums, total }
+    }
+}

@@ -1,0 +1,121 @@
+//! `avx512`: 512-bit FMA with masked edges, and `vpmaddwd` for integers.
+
+use core::arch::asm;
+use core::arch::x86_64::*;
+
+use crate::kernel::multiply::Words;
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, Vector};
+use crate::kernel::{Isa, Tile, Vectors};
+
+// To the compiler `avx512f` implies AVX2, FMA and F16C, so the probe asks for them too.
+target!(Avx512, "avx512", ["avx512f", "avx512bw", "avx512dq", "avx512vl", "avx2", "fma", "f16c"]);
+register!(Zmm, __m512i);
+
+impl Vectors for Avx512 {
+    type F32 = Zmm<f32>;
+    // 24 sums, 4 of the panel and a broadcast. 12 × 2 would need twelve pointers into the left operand.
+    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 8, dot_columns: [8, 8, 6, 6] };
+}
+
+impl Isa for Avx512 {
+    type Base = Self;
+    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Zmm<i32>>;
+}
+
+/// Hides a value's history. Otherwise LLVM regroups chains of integer additions, and spills the sums.
+#[inline]
+#[target_feature(enable = "avx512f")]
+unsafe fn pin(mut value: __m512i) -> __m512i {
+    asm!("/* {} */", inout(zmm_reg) value, options(nomem, nostack, preserves_flags));
+    value
+}
+
+impl<T> Zmm<T> {
+    /// A bit for each 32-bit word of the first `lanes`.
+    #[inline(always)]
+    fn mask(lanes: usize) -> __mmask16 {
+        ((1_u32 << (lanes * size_of::<T>() / 4)) - 1) as __mmask16
+    }
+}
+
+impl<T: Lane> Vector for Zmm<T> {
+    type Lane = T;
+    const LANES: usize = 64 / size_of::<T>();
+    const SECTION_LANES: usize = Self::LANES / 4;
+
+    inline_fns! {
+        unsafe fn splat(lane: T) -> Self {
+            let lane = (&raw const lane).cast::<u8>();
+            match T::KIND {
+                LaneKind::F32 => Self::of(_mm512_set1_ps(*lane.cast())),
+                LaneKind::F64 => Self::of(_mm512_set1_pd(*lane.cast())),
+                LaneKind::I32 => Self::of(_mm512_set1_epi32(*lane.cast())),
+            }
+        }
+        unsafe fn load_part(from: *const u8, lanes: usize) -> Self {
+            Self::of(_mm512_maskz_loadu_ps(Self::mask(lanes), from.cast()))
+        }
+        unsafe fn store_part(self, to: *mut u8, lanes: usize) {
+            _mm512_mask_storeu_ps(to.cast(), Self::mask(lanes), self.bits())
+        }
+        unsafe fn add(self, other: Self) -> Self {
+            by_lane!(_mm512_add_ps, _mm512_add_pd, _mm512_add_epi32; self, other)
+        }
+        unsafe fn mul(self, other: Self) -> Self {
+            by_lane!(_mm512_mul_ps, _mm512_mul_pd, _mm512_mullo_epi32; self, other)
+        }
+        unsafe fn mul_add(self, factor: Self, addend: Self) -> Self {
+            match T::KIND {
+                LaneKind::F32 => Self::of(_mm512_fmadd_ps(self.bits(), factor.bits(), addend.bits())),
+                LaneKind::F64 => Self::of(_mm512_fmadd_pd(self.bits(), factor.bits(), addend.bits())),
+                LaneKind::I32 => self.mul(factor).add(addend),
+            }
+        }
+        unsafe fn unzip(self, other: Self) -> (Self, Self) {
+            if size_of::<T>() == 8 {
+                (Self::of(_mm512_unpacklo_epi64(self.0, other.0)), Self::of(_mm512_unpackhi_epi64(self.0, other.0)))
+            } else {
+                let (a, b) = (self.bits(), other.bits());
+                (Self::of(_mm512_shuffle_ps::<0x88>(a, b)), Self::of(_mm512_shuffle_ps::<0xdd>(a, b)))
+            }
+        }
+        unsafe fn unzip_sections(self, other: Self) -> (Self, Self) {
+            let (a, b) = (self.0, other.0);
+            (Self::of(_mm512_shuffle_i32x4::<0x88>(a, b)), Self::of(_mm512_shuffle_i32x4::<0xdd>(a, b)))
+        }
+        unsafe fn prefetch(address: *const u8) { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+}
+
+impl Ints for Zmm<i32> {
+    inline_fns! {
+        unsafe fn bytes_to_lanes<const SIGNED: bool>(from: *const u8) -> Self {
+            let bytes = _mm_loadu_si128(from.cast());
+            Self::of(if SIGNED { _mm512_cvtepi8_epi32(bytes) } else { _mm512_cvtepu8_epi32(bytes) })
+        }
+        unsafe fn bytes_to_words<const SIGNED: bool>(from: *const u8) -> Self {
+            let bytes = _mm256_loadu_si256(from.cast());
+            Self::of(if SIGNED { _mm512_cvtepi8_epi16(bytes) } else { _mm512_cvtepu8_epi16(bytes) })
+        }
+        unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self {
+            Self::of(_mm512_maskz_loadu_epi8(u64::MAX >> (64 - bytes), from.cast()))
+        }
+        unsafe fn and(self, other: Self) -> Self { Self::of(_mm512_and_si512(self.0, other.0)) }
+        unsafe fn or(self, other: Self) -> Self { Self::of(_mm512_or_si512(self.0, other.0)) }
+        unsafe fn xor(self, other: Self) -> Self { Self::of(_mm512_xor_si512(self.0, other.0)) }
+        unsafe fn shift_left(self, bits: u32) -> Self {
+            Self::of(_mm512_sll_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
+        }
+        unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
+            Self::of(pin(_mm512_add_epi32(self.0, _mm512_madd_epi16(a.0, b.0))))
+        }
+    }
+}
+
+impl Floats for Zmm<f32> {
+    type Ints = Zmm<i32>;
+
+    inline_fns! {
+        unsafe fn from_ints(ints: Zmm<i32>) -> Self { Self::of(_mm512_cvtepi32_ps(ints.0)) }
+    }
+}

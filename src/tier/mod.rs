@@ -1,0 +1,58 @@
+//! The tiers: the only code that knows an instruction set.
+
+// Each vector operation is one unsafe step under the contract in `kernel::vector`.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+#[macro_use]
+mod target;
+#[macro_use]
+#[allow(unused_macros, reason = "other architectures have only portable lanes")]
+mod register;
+
+pub mod cache;
+mod portable;
+mod select;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[allow(dead_code, reason = "soft-float targets have no tier that uses it")]
+mod short;
+
+pub use select::{Tier, UnavailableTier};
+
+/// Declares the tiers' modules, and `for_each_tier!`, which makes an array with one constant per tier.
+macro_rules! registry {
+    ($($condition:meta => [$(mod $module:ident: $tier:ident;)*])*) => {
+        $($(#[cfg($condition)] pub mod $module;)*)*
+
+        pub const COUNT: usize = [$($(#[cfg($condition)] stringify!($tier),)*)*].len();
+
+        macro_rules! for_each_tier {
+            (|$alias:ident| $value:expr) => {
+                [$($(#[cfg($condition)] {
+                    type $alias = crate::tier::$module::$tier;
+                    $value
+                },)*)*]
+            };
+        }
+    };
+}
+
+// Best first. A line here enrols a tier in the probe, the kernel tables, the tests and the benchmarks.
+registry! {
+    all(target_arch = "x86_64", target_feature = "sse2") => [
+        mod avx512_vnni: Avx512Vnni;
+        mod avx512: Avx512;
+        mod avx_vnni_int8: AvxVnniInt8;
+        mod avx_vnni: AvxVnni;
+        mod avx2: Avx2;
+        mod sse2: Sse2;
+    ]
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little") => [
+        mod neon_dot: NeonDot;
+        mod neon: Neon;
+    ]
+    all() => [
+        mod scalar: Scalar;
+    ]
+}
+
+static DESCRIPTIONS: [target::Description; COUNT] = for_each_tier!(|T| T::DESCRIPTION);

@@ -1,0 +1,130 @@
+//! `neon`: 128-bit FMA by lane, and widening multiplies for integers.
+
+use core::arch::aarch64::*;
+use core::arch::asm;
+
+use super::short;
+use crate::kernel::multiply::{ByteMultiply, Multiply};
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, Vector};
+use crate::kernel::{Isa, Tile, Vectors};
+
+target!(Neon, "neon", []);
+register!(Quad, int32x4_t);
+
+impl Vectors for Neon {
+    type F32 = Quad<f32>;
+    // 24 sums, 4 of the panel, and the rest for the left operand's lanes.
+    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: [8, 8, 6, 6] };
+}
+
+impl Isa for Neon {
+    type Base = Self;
+    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Smlal;
+}
+
+/// Reads a scalar into a vector register, out of LLVM's sight. It then multiplies by that lane, where it would
+/// otherwise load with `ld1r`, which takes a slot from the multipliers.
+#[inline(always)]
+unsafe fn load_lane(from: *const u8, bytes: usize) -> int32x4_t {
+    let mut lane = if bytes == 8 {
+        vreinterpretq_s32_f64(vsetq_lane_f64::<0>(from.cast::<f64>().read_unaligned(), vdupq_n_f64(0.0)))
+    } else {
+        vreinterpretq_s32_f32(vsetq_lane_f32::<0>(from.cast::<f32>().read_unaligned(), vdupq_n_f32(0.0)))
+    };
+    asm!("/* {:v} */", inout(vreg) lane, options(pure, nomem, nostack, preserves_flags));
+    lane
+}
+
+impl<T: Lane> Vector for Quad<T> {
+    type Lane = T;
+    const LANES: usize = 16 / size_of::<T>();
+
+    inline_fns! {
+        unsafe fn splat(lane: T) -> Self {
+            let lane = (&raw const lane).cast::<u8>();
+            match T::KIND {
+                LaneKind::F32 => Self::of(vdupq_n_f32(*lane.cast())),
+                LaneKind::F64 => Self::of(vdupq_n_f64(*lane.cast())),
+                LaneKind::I32 => Self::of(vdupq_n_s32(*lane.cast())),
+            }
+        }
+        unsafe fn broadcast(from: *const u8) -> Self {
+            let lane = Self::of(load_lane(from, size_of::<T>()));
+            by_lane!(vdupq_laneq_f32::<0>, vdupq_laneq_f64::<0>, vdupq_laneq_s32::<0>; lane)
+        }
+        unsafe fn load_part(from: *const u8, lanes: usize) -> Self {
+            Self::of(short::read(from, lanes * size_of::<T>()))
+        }
+        unsafe fn store_part(self, to: *mut u8, lanes: usize) { short::write(self.bits(), to, lanes * size_of::<T>()) }
+        unsafe fn add(self, other: Self) -> Self { by_lane!(vaddq_f32, vaddq_f64, vaddq_s32; self, other) }
+        unsafe fn mul(self, other: Self) -> Self { by_lane!(vmulq_f32, vmulq_f64, vmulq_s32; self, other) }
+        unsafe fn mul_add(self, factor: Self, addend: Self) -> Self {
+            by_lane!(vfmaq_f32, vfmaq_f64, vmlaq_s32; addend, self, factor)
+        }
+        unsafe fn unzip(self, other: Self) -> (Self, Self) {
+            (
+                by_lane!(vuzp1q_f32, vuzp1q_f64, vuzp1q_s32; self, other),
+                by_lane!(vuzp2q_f32, vuzp2q_f64, vuzp2q_s32; self, other),
+            )
+        }
+        unsafe fn prefetch(address: *const u8) {
+            asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+        }
+    }
+}
+
+impl Ints for Quad<i32> {
+    inline_fns! {
+        unsafe fn bytes_to_lanes<const SIGNED: bool>(from: *const u8) -> Self {
+            let bytes = u64::from(from.cast::<u32>().read_unaligned());
+            let words = Self::bytes_to_words::<SIGNED>((&raw const bytes).cast());
+            Self::of(vmovl_s16(vget_low_s16(words.bits())))
+        }
+        unsafe fn bytes_to_words<const SIGNED: bool>(from: *const u8) -> Self {
+            if SIGNED { Self::of(vmovl_s8(vld1_s8(from.cast()))) } else { Self::of(vmovl_u8(vld1_u8(from))) }
+        }
+        unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self { Self::of(short::read(from, bytes)) }
+        unsafe fn and(self, other: Self) -> Self { Self::of(vandq_s32(self.0, other.0)) }
+        unsafe fn or(self, other: Self) -> Self { Self::of(vorrq_s32(self.0, other.0)) }
+        unsafe fn xor(self, other: Self) -> Self { Self::of(veorq_s32(self.0, other.0)) }
+        unsafe fn shift_left(self, bits: u32) -> Self { Self::of(vshlq_s32(self.0, vdupq_n_s32(bits as i32))) }
+        unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
+            let low = vmull_s16(vget_low_s16(a.bits()), vget_low_s16(b.bits()));
+            Self::of(vaddq_s32(self.0, vpaddq_s32(low, vmull_high_s16(a.bits(), b.bits()))))
+        }
+    }
+}
+
+impl Floats for Quad<f32> {
+    type Ints = Quad<i32>;
+
+    inline_fns! {
+        unsafe fn from_ints(ints: Quad<i32>) -> Self { Self::of(vcvtq_f32_s32(ints.0)) }
+    }
+}
+
+/// `smlal` and `smlal2`. They add words `i` and `i + 4` into lane `i`, so a panel keeps a group's words apart.
+pub struct Smlal;
+
+impl Multiply for Smlal {
+    type Vector = Quad<i32>;
+
+    inline_fns! {
+        unsafe fn accumulate(sums: Quad<i32>, left: Quad<i32>, right: Quad<i32>) -> Quad<i32> {
+            let low = vmlal_s16(sums.0, vget_low_s16(right.bits()), vget_low_s16(left.bits()));
+            Quad::of(vmlal_high_s16(low, right.bits(), left.bits()))
+        }
+        unsafe fn spread(from: *const u8) -> Quad<i32> {
+            let words = vreinterpretq_s16_s32(load_lane(from, 4));
+            Quad::of(vcombine_s16(vdup_laneq_s16::<0>(words), vdup_laneq_s16::<1>(words)))
+        }
+        unsafe fn panel_order(groups: Quad<i32>) -> Quad<i32> {
+            let (low, high) = (vget_low_s16(groups.bits()), vget_high_s16(groups.bits()));
+            Quad::of(vcombine_s16(vuzp1_s16(low, high), vuzp2_s16(low, high)))
+        }
+    }
+}
+
+impl ByteMultiply for Smlal {
+    const RIGHT_SIGNED: Option<bool> = None;
+}

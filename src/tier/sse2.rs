@@ -1,0 +1,31 @@
+//! `sse2`: the portable lanes, vectorised for any x86-64 and cloned for SSE4.2 and AVX.
+
+use multiversion::multiversion;
+
+use super::portable::Portable;
+use crate::kernel::multiply::Words;
+use crate::kernel::{Isa, Kernel, Target, Tile, Vectors};
+
+describe!(Sse2, "sse2", []);
+
+#[multiversion(targets("x86_64+avx", "x86_64+sse4.2"))]
+unsafe fn best_clone<K: Kernel>(args: &K::Args) {
+    K::run(args)
+}
+
+impl Target for Sse2 {
+    unsafe fn enter<K: Kernel>(args: &K::Args) {
+        best_clone::<K>(args)
+    }
+}
+
+impl Vectors for Sse2 {
+    // Eight lanes are two registers, or one with AVX. Four such sums leave room for unfused products.
+    type F32 = Portable<f32, 8>;
+    const TILE: Tile = Tile { rows: 4, vectors: 1, chains: 4, dot_columns: [4, 2, 1, 1] };
+}
+
+impl Isa for Sse2 {
+    type Base = Self;
+    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Portable<i32, 8>>;
+}

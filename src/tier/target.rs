@@ -1,0 +1,59 @@
+//! Turns one list of features into both a tier's probe and its `#[target_feature]`.
+
+/// A tier's name and what it needs beyond its architecture's baseline.
+pub struct Description {
+    pub name: &'static str,
+    pub features: &'static [Feature],
+}
+
+pub struct Feature {
+    pub name: &'static str,
+    /// Whether the CPU has it and the OS has switched it on.
+    pub usable: fn() -> bool,
+}
+
+#[cfg(all(target_arch = "aarch64", feature = "std"))]
+#[allow(unused_macros, reason = "soft-float targets probe nothing")]
+macro_rules! usable {
+    // `cpufeatures` can't ask Windows or the BSDs on Arm.
+    ($feature:tt) => {
+        std::arch::is_aarch64_feature_detected!($feature)
+    };
+}
+
+#[cfg(not(all(target_arch = "aarch64", feature = "std")))]
+#[allow(unused_macros, reason = "other architectures probe nothing")]
+macro_rules! usable {
+    ($feature:tt) => {{
+        cpufeatures::new!(probe, $feature);
+        probe::get()
+    }};
+}
+
+/// Declares a tier's type and its description.
+macro_rules! describe {
+    ($tier:ident, $name:literal, [$($feature:tt),*]) => {
+        pub struct $tier;
+
+        impl $tier {
+            pub const DESCRIPTION: $crate::tier::target::Description = $crate::tier::target::Description {
+                name: $name,
+                features: &[$($crate::tier::target::Feature { name: $feature, usable: || usable!($feature) }),*],
+            };
+        }
+    };
+}
+
+/// As `describe!`, and compiles the tier's kernels with those features.
+macro_rules! target {
+    ($tier:ident, $name:literal, [$($feature:tt),*]) => {
+        describe!($tier, $name, [$($feature),*]);
+
+        impl $crate::kernel::Target for $tier {
+            $(#[target_feature(enable = $feature)])*
+            unsafe fn enter<K: $crate::kernel::Kernel>(args: &K::Args) {
+                K::run(args)
+            }
+        }
+    };
+}
