@@ -1,0 +1,54 @@
+//! Aligned storage for one matrix.
+
+use anyhow::{Context, Result};
+use bytemuck::Pod;
+
+use crate::Element;
+
+const ALIGNMENT: usize = 64;
+
+/// Elements that start on a cache line.
+pub struct Buffer {
+    element: Element,
+    storage: Vec<u8>,
+    start: usize,
+}
+
+impl Buffer {
+    pub(crate) fn zeroed(element: Element, count: usize) -> Result<Self> {
+        let size = count * element.size();
+        let mut storage = Vec::<u8>::new();
+        storage
+            .try_reserve_exact(size + ALIGNMENT)
+            .with_context(|| format!("can't allocate {size} bytes"))?;
+        let start = storage.as_ptr().align_offset(ALIGNMENT);
+        storage.resize(start + size, 0);
+        Ok(Self { element, storage, start })
+    }
+
+    pub(crate) fn random(element: Element, count: usize, rng: &mut fastrand::Rng) -> Result<Self> {
+        let mut buffer = Self::zeroed(element, count)?;
+        element.randomize(buffer.as_mut_slice(), rng);
+        Ok(buffer)
+    }
+
+    pub(crate) fn get(&self, index: usize) -> f64 {
+        self.element.decode(self.as_slice(), index)
+    }
+
+    pub fn as_slice<T: Pod>(&self) -> &[T] {
+        bytemuck::cast_slice(&self.storage[self.start..])
+    }
+
+    pub fn as_mut_slice<T: Pod>(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.storage[self.start..])
+    }
+
+    pub(crate) fn as_ptr<T: Pod>(&self) -> *const T {
+        self.as_slice().as_ptr()
+    }
+
+    pub(crate) fn as_mut_ptr<T: Pod>(&mut self) -> *mut T {
+        self.as_mut_slice().as_mut_ptr()
+    }
+}

@@ -1,0 +1,73 @@
+//! The libraries that tiermul is timed against.
+
+mod cblas;
+mod faer;
+mod gemm;
+mod library;
+mod matrixmultiply;
+mod mkl;
+mod onednn;
+mod rten;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::{Buffer, Problem};
+use cblas::Cblas;
+use library::Library;
+
+/// Computes a problem's Y into the buffer that the harness made for it. All of it is timed.
+pub type Call<'a> = Box<dyn FnMut(&mut Buffer) -> Result<()> + 'a>;
+
+pub trait Peer {
+    /// Does what a user would do only once, untimed. `None` if the library has no such product.
+    fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>>;
+}
+
+pub type NamedPeer = (&'static str, Box<dyn Peer>);
+
+/// Takes the folder where the C peers are installed.
+type Loader = fn(Option<&Path>) -> Result<Box<dyn Peer>>;
+
+const PEERS: &[(&str, Loader)] = &[
+    ("faer", |_| Ok(Box::new(faer::Faer))),
+    ("gemm", |_| Ok(Box::new(gemm::Gemm))),
+    ("matrixmultiply", |_| Ok(Box::new(matrixmultiply::Matrixmultiply))),
+    ("rten-gemm", |_| Ok(Box::new(rten::Rten))),
+    ("OpenBLAS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "libopenblas.so.0")?)?))),
+    ("BLIS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "libblis.so")?)?))),
+    ("oneDNN", |prefix| Ok(Box::new(onednn::OneDnn::new(Library::open(prefix, "libdnnl.so")?)?))),
+    ("MKL", |prefix| Ok(Box::new(mkl::Mkl::new(Library::open(prefix, "libmkl_rt.so")?)?))),
+];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    PEERS.iter().map(|&(name, _)| name)
+}
+
+/// Loads the chosen peers, or with no choice all that exist for this architecture.
+pub fn load(chosen: &[String], prefix: Option<&Path>) -> Result<Vec<NamedPeer>> {
+    let wanted = |name: &str| match chosen {
+        [] => name != "MKL" || cfg!(target_arch = "x86_64"),
+        _ => chosen.iter().any(|choice| choice.eq_ignore_ascii_case(name)),
+    };
+    let peers = PEERS.iter().filter(|(name, _)| wanted(name));
+    peers.map(|&(name, load)| Ok((name, load(prefix).context(name)?))).collect()
+}
+
+/// Keeps every peer on the calling thread. The C ones read their settings while they load.
+///
+/// # Safety
+/// No other thread may be running.
+pub unsafe fn use_one_thread() -> Result<()> {
+    // SAFETY: no other thread can read the environment meanwhile.
+    unsafe {
+        for library in ["OMP", "OPENBLAS", "BLIS", "MKL"] {
+            std::env::set_var(format!("{library}_NUM_THREADS"), "1");
+        }
+        // It would override OpenBLAS's own choice of kernels.
+        std::env::remove_var("OPENBLAS_CORETYPE");
+    }
+    // rten-gemm always goes through rayon; a pool of this thread spares it the hand-off.
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?)
+}

@@ -1,0 +1,69 @@
+//! Times calls in turns, so that a change in the machine's speed reaches all of them alike.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::{Buffer, Call};
+
+const MIN_ROUNDS: usize = 3;
+/// The least time that a turn measures.
+const TURN: Duration = Duration::from_millis(2);
+/// A longer call hardly depends on what the previous turn left in the caches.
+const LONGEST_WARM_UP: Duration = Duration::from_millis(20);
+
+/// Each call's median time, in seconds.
+pub fn medians(calls: Vec<&mut Call>, y: &mut Buffer, budget: Duration) -> Result<Vec<f64>> {
+    let start = Instant::now();
+    let mut players = calls.into_iter().map(|call| Player::new(call, y)).collect::<Result<Vec<_>>>()?;
+    // A new order each round, so that no library always follows the same one.
+    let mut order: Vec<_> = players.iter_mut().collect();
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut rounds = 0;
+    while rounds < MIN_ROUNDS || start.elapsed() < budget {
+        rng.shuffle(&mut order);
+        order.iter_mut().try_for_each(|player| player.take_turn(y))?;
+        rounds += 1;
+    }
+    Ok(players.into_iter().map(Player::median).collect())
+}
+
+struct Player<'a, 'call> {
+    call: &'a mut Call<'call>,
+    repeats: u32,
+    warm_up: bool,
+    seconds: Vec<f64>,
+}
+
+impl<'a, 'call> Player<'a, 'call> {
+    fn new(call: &'a mut Call<'call>, y: &mut Buffer) -> Result<Self> {
+        let mut repeats = 1;
+        loop {
+            let elapsed = time(call, y, repeats)?;
+            if elapsed >= TURN {
+                return Ok(Self { call, repeats, warm_up: elapsed < LONGEST_WARM_UP, seconds: Vec::new() });
+            }
+            repeats *= 2;
+        }
+    }
+
+    fn take_turn(&mut self, y: &mut Buffer) -> Result<()> {
+        if self.warm_up {
+            (self.call)(y)?;
+        }
+        self.seconds.push(time(self.call, y, self.repeats)?.as_secs_f64() / f64::from(self.repeats));
+        Ok(())
+    }
+
+    fn median(mut self) -> f64 {
+        self.seconds.sort_by(f64::total_cmp);
+        let count = self.seconds.len();
+        self.seconds[(count - 1) / 2].midpoint(self.seconds[count / 2])
+    }
+}
+
+fn time(call: &mut Call, y: &mut Buffer, repeats: u32) -> Result<Duration> {
+    let start = Instant::now();
+    (0..repeats).try_for_each(|_| call(y))?;
+    Ok(start.elapsed())
+}
