@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Installs the tools that the checks need, each on first use. Sourced from the repository's root.
+
+export EMU_DIR=${EMU_DIR:-$HOME/.cache/emu}
+linters=$HOME/.cache/tiermul/linters
+aarch64='aarch64-unknown-linux-gnu'
+targets=(x86_64-unknown-linux-gnu "$aarch64" wasm32-unknown-unknown x86_64-pc-windows-msvc)
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+need_debian() {
+    local installed root=()
+    installed=$(dpkg-query -Wf '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed) || true
+    ((installed < $#)) || return 0
+    ((EUID == 0)) || root=(sudo)
+    "${root[@]}" apt-get -qq update
+    "${root[@]}" apt-get -qq -o DPkg::Lock::Timeout=900 install -y --no-install-recommends "$@"
+}
+
+need_python_linters() {
+    [[ -x $linters/bin/pip ]] || python3 -m venv "$linters"
+    "$linters/bin/pip" install --quiet --disable-pip-version-check --requirement .ci/requirements.txt
+}
+
+need_aarch64_linker() {
+    need_debian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+}
+
+# The crate's minimum Rust, with the standard library of every target.
+need_oldest_rust() {
+    local version target missing=0 packages=()
+    version=$(sed -n 's/^rust-version = "\(.*\)"$/\1.0/p' Cargo.toml)
+    [[ $("$EMU_DIR/rust/bin/rustc" --version 2>/dev/null) == "rustc $version "* ]] || missing=1
+    for target in "${targets[@]}"; do
+        [[ -d $EMU_DIR/rust/lib/rustlib/$target ]] || missing=1
+        packages+=("rust-std-$target=$version")
+    done
+    ((missing)) || return 0
+    command -v micromamba >/dev/null || fail "micromamba is needed to install Rust $version from conda-forge"
+    rm -rf "$EMU_DIR/rust"
+    micromamba create -qy -p "$EMU_DIR/rust" -c conda-forge --no-deps "rust=$version" "${packages[@]}"
+}
+
+# Cargo prefers the subcommands in its home to those on the path, unless the path lists that folder too.
+oldest_cargo() {
+    PATH=$EMU_DIR/rust/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin \
+        CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/oldest cargo "$@"
+}
