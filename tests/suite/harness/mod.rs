@@ -1,0 +1,57 @@
+//! What the tests share. A new element type needs a `Sample` and a line in `for_each_pairing!`.
+
+pub mod allocator;
+pub mod cpu;
+pub mod layout;
+pub mod problem;
+pub mod sample;
+pub mod tensor;
+
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
+
+/// Makes a test for each supported pairing from a function that is generic over `<A, B, C>`.
+macro_rules! for_each_pairing {
+    ($test:ident) => {
+        $crate::harness::for_each_pairing! { $test:
+            f32_f32: f32, f32 => f32;
+            f32_u8: f32, u8 => f32;
+            f32_i8: f32, i8 => f32;
+            u8_f32: u8, f32 => f32;
+            i8_f32: i8, f32 => f32;
+            u8_u8: u8, u8 => i32;
+            u8_i8: u8, i8 => i32;
+            i8_u8: i8, u8 => i32;
+            i8_i8: i8, i8 => i32;
+        }
+    };
+    ($test:ident: $($name:ident: $a:ty, $b:ty => $c:ty;)*) => {
+        mod $test {
+            $(#[test]
+            fn $name() {
+                super::$test::<$a, $b, $c>();
+            })*
+        }
+    };
+}
+pub(crate) use for_each_pairing;
+
+/// An emulator runs one case for this many on the host.
+const EMULATED_SHARE: u32 = 10;
+
+/// Checks a property on `cases` seeded values. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
+pub fn for_all<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> TestCaseResult) {
+    let mut config = Config { failure_persistence: None, max_shrink_iters: 500, ..Config::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = if cpu::emulated().is_some() { cases.div_ceil(EMULATED_SHARE) } else { cases };
+    }
+    if config.rng_seed == RngSeed::Random {
+        // The thread is named after the test, so each test draws its own cases.
+        let name = std::thread::current().name().unwrap_or_default().to_owned();
+        let seed = name.bytes().fold(0u64, |seed, byte| seed.wrapping_mul(31).wrapping_add(byte.into()));
+        config.rng_seed = RngSeed::Fixed(seed);
+    }
+    if let Err(failure) = TestRunner::new(config).run(&values, property) {
+        panic!("{failure}");
+    }
+}

@@ -1,0 +1,88 @@
+//! Random values of each element type.
+
+use std::fmt::Debug;
+
+use fastrand::Rng;
+use proptest::prelude::*;
+use tiermul::Element;
+
+/// The kind of values that fill a tensor.
+#[derive(Clone, Copy, Debug)]
+pub enum Values {
+    /// Floats in ±1; any integer.
+    Ordinary,
+    /// Floats of many magnitudes, short of overflowing a sum; integers at either end of their range.
+    Wide,
+    /// Subnormal floats; the lowest integer throughout.
+    Least,
+    /// Huge floats; the highest integer throughout.
+    Greatest,
+    /// Ordinary, with so few `SPECIAL` values that most outputs escape them.
+    Special,
+}
+
+impl Values {
+    pub fn all() -> impl Strategy<Value = Self> {
+        use Values::*;
+        prop::sample::select(&[Ordinary, Ordinary, Ordinary, Wide, Least, Greatest, Special])
+    }
+}
+
+pub trait Sample: Element + Debug + PartialEq + Send + Sync + 'static {
+    /// Spoils any result that reads it.
+    const POISON: Self;
+    const SPECIAL: &[Self];
+    /// The alphas and betas that an output of this type takes, the defaults first.
+    const ALPHAS: &[f64] = &[1.0];
+    const BETAS: &[f64] = &[0.0, 1.0];
+
+    fn draw(values: Values, rng: &mut Rng) -> Self;
+
+    /// Equal for values that must count as the same result.
+    fn bits(self) -> u64;
+}
+
+impl Sample for f32 {
+    const POISON: Self = Self::NAN;
+    const SPECIAL: &[Self] =
+        &[Self::NAN, Self::INFINITY, Self::NEG_INFINITY, 0.0, -0.0, 1e-45, Self::MIN_POSITIVE];
+    const ALPHAS: &[f64] = &[1.0, 1.0, 1.0, -1.0, 2.0, 0.3, -1e3, 0.0];
+    const BETAS: &[f64] = &[0.0, 0.0, -0.0, 1.0, -1.0, 0.7, 1e3];
+
+    fn draw(values: Values, rng: &mut Rng) -> Self {
+        let ordinary = rng.f32() * 2.0 - 1.0;
+        match values {
+            Values::Ordinary | Values::Special => ordinary,
+            Values::Wide => ordinary * Self::from_bits(rng.u32(127 - 70..127 + 40) << 23),
+            Values::Least => Self::from_bits(rng.u32(..1 << 23)).copysign(ordinary),
+            Values::Greatest => ordinary * 1e15,
+        }
+    }
+
+    fn bits(self) -> u64 {
+        if self.is_nan() { u64::MAX } else { self.to_bits().into() }
+    }
+}
+
+macro_rules! integer_samples {
+    ($($integer:ident),*) => {$(
+        impl Sample for $integer {
+            const POISON: Self = 0x55;
+            const SPECIAL: &[Self] = &[Self::MIN, Self::MAX, 0];
+
+            fn draw(values: Values, rng: &mut Rng) -> Self {
+                match values {
+                    Values::Ordinary | Values::Special => rng.$integer(..),
+                    Values::Wide => if rng.bool() { Self::MIN } else { Self::MAX },
+                    Values::Least => Self::MIN,
+                    Values::Greatest => Self::MAX,
+                }
+            }
+
+            fn bits(self) -> u64 {
+                self as u64
+            }
+        }
+    )*};
+}
+integer_samples!(u8, i8, i32);

@@ -1,0 +1,14 @@
+//! The library's tests, in one binary because an emulator boots once per binary.
+//!
+//! `.ci/emulate` runs it on each CPU in `.ci/cpus`, with `TIERMUL_TEST_CPU` naming the row.
+
+mod api;
+mod errors;
+#[cfg(target_os = "linux")]
+mod guard_pages;
+mod harness;
+mod known_faults;
+mod native;
+mod oracle;
+mod probe;
+mod properties;
