@@ -1,8 +1,8 @@
 //! The tier list crossed with the operand types: one table of kernels for each type.
 
 use crate::element::{Element, Kind};
-use crate::kernel::multiply::Lanewise;
-use crate::kernel::source::{Grouped, Native, Widened};
+
+use crate::kernel::source::{Native, Widened};
 use crate::kernel::table::{Packers, RightKernels};
 use crate::kernel::{Isa, Vectors};
 use crate::tier::COUNT;
@@ -28,9 +28,9 @@ pub struct Family {
 
 /// A pairing whose tables are statics, so that their kernels are compiled in this crate, once.
 macro_rules! pairing {
-    (|$tier:ident| $isa:ty, $left:ty, $right:ty) => {{
-        static LEFT: [Packers; COUNT] = for_each_tier!(|$tier| Packers::new::<$isa, $left>());
-        static RIGHT: [RightKernels; COUNT] = for_each_tier!(|$tier| RightKernels::new::<$isa, $right>());
+    (|$tier:ident| $left:expr, $right:expr) => {{
+        static LEFT: [Packers; COUNT] = for_each_tier!(|$tier| $left);
+        static RIGHT: [RightKernels; COUNT] = for_each_tier!(|$tier| $right);
         Pairing { left: &LEFT, right: &RIGHT }
     }};
 }
@@ -48,13 +48,16 @@ macro_rules! float_operands {
     (|$tier:ident| $($element:ty => $sum:ident, $source:ty;)*) => {$(
         impl FloatOperand for $element {
             const SUM: Kind = Kind::$sum;
-            const KERNELS: Pairing = pairing!(|$tier| Base<$tier>, $source, $source);
+            const KERNELS: Pairing = pairing!(
+                |$tier| Packers::left::<Base<$tier>, $source>(),
+                RightKernels::floats::<Base<$tier>, $source>()
+            );
         }
     )*};
 }
 
 float_operands! { |T|
-    f32 => F32, Native<Lanewise<F32<T>>>;
+    f32 => F32, Native<F32<T>>;
     u8 => F32, Widened<F32<T>, u8>;
     i8 => F32, Widened<F32<T>, i8>;
 }
@@ -76,9 +79,8 @@ macro_rules! byte_operands {
     ($(($left:ty: $left_signed:literal, $right:ty: $right_signed:literal))*) => {$(
         impl ByteOperand<$right> for $left {
             const KERNELS: Pairing = pairing!(
-                |T| T,
-                Grouped<Bytes<T, $left_signed, $right_signed>, $left_signed, false>,
-                Grouped<Bytes<T, $left_signed, $right_signed>, $right_signed, true>
+                |T| Packers::left_bytes::<T, Bytes<T, $left_signed, $right_signed>, $left_signed>(),
+                RightKernels::bytes::<T, Bytes<T, $left_signed, $right_signed>, $right_signed>()
             );
         }
     )*};

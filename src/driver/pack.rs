@@ -60,15 +60,12 @@ unsafe fn lines(
     target: Target,
 ) {
     let element = packers.element_bytes as isize;
-    let (across, source_stride, rows, columns) = if source.step == element {
-        (false, source.stride, count, depth)
-    } else if source.stride == element {
-        (true, source.step, depth, count)
-    } else {
+    let (kernel, source_stride, rows, columns) = match packers.across {
+        _ if source.step == element => (packers.along, source.stride, count, depth),
+        Some(across) if source.stride == element => (across, source.step, depth, count),
         // SAFETY: the contract is this function's.
-        return unsafe { scattered(route, packers, source, count, depth, target) };
+        _ => return unsafe { scattered(route, packers, source, count, depth, target) },
     };
-    let kernels = if across == target.lines_are_rows { packers.transpose } else { packers.copy };
     let Target { start, stride: target_stride, panel_stride, .. } = target;
     let packing = Packing {
         source: source.start,
@@ -80,10 +77,10 @@ unsafe fn lines(
         panel_stride,
     };
     // SAFETY: the source's rows are contiguous, the caller vouches for both sides, and the tier runs here.
-    unsafe { kernels[usize::from(across)](&packing) }
+    unsafe { kernel(&packing) }
 }
 
-/// Packs an operand with no contiguous axis, by first gathering a piece at a time on the stack.
+/// Packs an operand that no kernel can read, by first gathering a piece at a time on the stack.
 ///
 /// # Safety
 /// As for [`left`] or [`right`].

@@ -4,9 +4,9 @@ use core::marker::PhantomData;
 
 use super::multiply::{MAX_ACCUMULATORS, MAX_DOT_COLUMNS, Multiply};
 use super::shuffle::totals;
-use super::source::{LaneOf, Source, VectorOf};
+use super::source::{LaneOf, Source};
 use super::vector::{Lane, MAX_LANES, Vector};
-use super::{CACHE_LINE, Kernel, Scaling, Vectors};
+use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
 
 /// A few rows of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
@@ -31,106 +31,106 @@ pub struct Dots {
     pub ahead_step: usize,
 }
 
-pub struct Dot<I, S, const ROWS: usize>(PhantomData<(I, S)>);
+pub struct Dot<I, M, S, const ROWS: usize>(PhantomData<(I, M, S)>);
 
-impl<I: Vectors, S: Source, const ROWS: usize> Dot<I, S, ROWS> {
-    const COLUMNS: usize = I::TILE.dot_columns[ROWS - 1];
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Dot<I, M, S, ROWS> {
+    const COLUMNS: usize = I::TILE.dot_columns(ROWS);
     /// Elements in a vector.
-    const STEP: usize = VectorOf::<S>::LANES * S::GROUP;
-    const UNROLL: usize = match CACHE_LINE / (Self::STEP * S::BYTES) {
-        0 | 1 => 1,
-        2 | 3 => 2,
-        _ => 4,
-    };
+    const STEP: usize = M::Vector::LANES * S::GROUP;
+    const UNROLL: usize = if I::TILE.prefetches && Self::STEP * S::BYTES < CACHE_LINE { 2 } else { 1 };
 
-    /// Adds the products of the vector at `index`, or of its first `part` elements.
+    /// Adds the products of the left operand's vector at `index`, or of its first `lanes`.
     #[inline(always)]
     unsafe fn step(
-        sums: &mut [VectorOf<S>; MAX_ACCUMULATORS],
+        sums: &mut [M::Vector; MAX_ACCUMULATORS],
         dots: &Dots,
-        columns: &[*const u8; MAX_DOT_COLUMNS],
+        right: &[M::Vector; MAX_DOT_COLUMNS],
         index: usize,
-        part: Option<usize>,
+        lanes: Option<usize>,
     ) {
-        let mut right = [Vector::zero(); MAX_DOT_COLUMNS];
-        for column in 0..Self::COLUMNS {
-            let from = columns[column].add(index * Self::STEP * S::BYTES);
-            right[column] =
-                if let Some(elements) = part { S::load_part(from, elements) } else { S::load(from) };
-        }
         for row in 0..ROWS {
-            let from =
-                dots.left.offset(row as isize * dots.left_stride).add(index * size_of::<VectorOf<S>>());
-            let left = match part {
-                Some(elements) => Vector::load_part(from, elements.div_ceil(S::GROUP)),
-                None => Vector::load(from),
-            };
+            let from = dots.left.offset(row as isize * dots.left_stride).add(index * size_of::<M::Vector>());
+            let left =
+                if let Some(lanes) = lanes { Vector::load_part(from, lanes) } else { Vector::load(from) };
             for column in 0..Self::COLUMNS {
                 let sum = &mut sums[row * Self::COLUMNS + column];
-                *sum = S::Multiply::accumulate(*sum, left, right[column]);
+                *sum = M::accumulate(*sum, left, right[column]);
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn finish(sums: &[VectorOf<S>; MAX_ACCUMULATORS], dots: &Dots, first: usize, columns: usize) {
-        let (count, lanes) = (ROWS * Self::COLUMNS, VectorOf::<S>::LANES);
+    unsafe fn finish(sums: &[M::Vector; MAX_ACCUMULATORS], dots: &Dots, first: usize, columns: usize) {
+        let (count, lanes) = (ROWS * Self::COLUMNS, M::Vector::LANES);
         let mut values = [LaneOf::<S>::ZERO; MAX_ACCUMULATORS + MAX_LANES];
         for group in 0..count.div_ceil(lanes) {
             let mut vectors = [Vector::zero(); MAX_LANES];
             for lane in 0..lanes {
                 vectors[lane] = sums[(group * lanes + lane).min(count - 1)];
             }
-            let mut total: VectorOf<S> = totals(vectors, lanes.min(count - group * lanes));
+            let mut total: M::Vector = totals(vectors, lanes.min(count - group * lanes));
             if LaneOf::<S>::IS_FLOAT {
                 total = total.mul(Vector::splat(Lane::from_f64(dots.scaling.alpha)));
             }
             total.store(values.as_mut_ptr().add(group * lanes).cast());
         }
         let beta = LaneOf::<S>::from_f64(dots.scaling.beta);
-        for column in 0..columns {
+        for column in 0..opaque(columns) {
             let top = dots.sums.offset((first + column) as isize * dots.sums_step);
             for row in 0..ROWS {
                 let to = top.offset(row as isize * dots.sums_stride).cast::<LaneOf<S>>();
-                let value = values[row * Self::COLUMNS + column];
+                let value = values[row * Self::COLUMNS + column % MAX_DOT_COLUMNS];
                 to.write(if dots.scaling.beta == 0.0 { value } else { value.plus(to.read().times(beta)) });
             }
         }
     }
 }
 
-impl<I: Vectors, S: Source, const ROWS: usize> Kernel for Dot<I, S, ROWS> {
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel
+    for Dot<I, M, S, ROWS>
+{
     type Args = Dots;
 
     #[inline(always)]
     unsafe fn run(dots: &Dots) {
-        let (vectors, part) = (dots.depth / Self::STEP, dots.depth % Self::STEP);
+        let turns = dots.depth / (Self::STEP * Self::UNROLL);
         let ahead_step = dots.ahead_step * Self::UNROLL * Self::STEP * S::BYTES / CACHE_LINE;
         let mut first = 0;
         while first < dots.columns {
             // A tile that overhangs repeats its last column, which costs less code than narrower tiles.
             let live = Self::COLUMNS.min(dots.columns - first);
-            let mut columns = [dots.right; MAX_DOT_COLUMNS];
-            for column in 0..Self::COLUMNS {
-                columns[column] =
-                    dots.right.offset((first + column.min(live - 1)) as isize * dots.right_stride);
+            let tile = dots.right.offset(first as isize * dots.right_stride);
+            let mut columns = [tile; MAX_DOT_COLUMNS];
+            for column in 1..Self::COLUMNS {
+                columns[column] = tile.offset(column.min(live - 1) as isize * dots.right_stride);
             }
             let mut sums = [Vector::zero(); MAX_ACCUMULATORS];
             let mut ahead = dots.ahead;
-            for turn in 0..vectors / Self::UNROLL {
+            for turn in 0..turns {
                 for column in 0..Self::COLUMNS {
-                    VectorOf::<S>::prefetch(columns[column].wrapping_offset(ahead));
+                    M::Vector::prefetch(columns[column].wrapping_offset(ahead));
                 }
                 ahead = ahead.wrapping_add_unsigned(ahead_step);
-                for index in 0..Self::UNROLL {
-                    Self::step(&mut sums, dots, &columns, turn * Self::UNROLL + index, None);
+                for within in 0..Self::UNROLL {
+                    let (index, mut right) =
+                        (turn * Self::UNROLL + within, [Vector::zero(); MAX_DOT_COLUMNS]);
+                    for column in 0..Self::COLUMNS {
+                        right[column] = S::load(columns[column].add(index * Self::STEP * S::BYTES));
+                    }
+                    Self::step(&mut sums, dots, &right, index, None);
                 }
             }
-            for index in vectors - vectors % Self::UNROLL..vectors {
-                Self::step(&mut sums, dots, &columns, index, None);
-            }
-            if part > 0 {
-                Self::step(&mut sums, dots, &columns, vectors, Some(part));
+            let mut index = turns * Self::UNROLL;
+            while index * Self::STEP < dots.depth {
+                let elements = Self::STEP.min(dots.depth - index * Self::STEP);
+                let mut right = [Vector::zero(); MAX_DOT_COLUMNS];
+                for column in 0..opaque(live) {
+                    let from =
+                        tile.offset(column as isize * dots.right_stride).add(index * Self::STEP * S::BYTES);
+                    right[column % MAX_DOT_COLUMNS] = S::load_part(from, elements);
+                }
+                Self::step(&mut sums, dots, &right, index, Some(elements.div_ceil(S::GROUP)));
+                index = opaque(index + 1);
             }
             Self::finish(&sums, dots, first, live);
             first += live;

@@ -46,6 +46,12 @@ impl Scaling {
     }
 }
 
+/// Hides a count from the optimiser, so that a loop that is seldom taken stays one copy of its body.
+#[inline(always)]
+fn opaque(count: usize) -> usize {
+    core::hint::black_box(count)
+}
+
 /// A loop that is inlined into a [`Target`], and so compiled once for each.
 pub trait Kernel {
     type Args;

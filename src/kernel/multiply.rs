@@ -22,11 +22,20 @@ pub struct Tile {
     pub vectors: usize,
     /// Independent sums that keep the multipliers busy.
     pub chains: usize,
-    /// Columns of the dot-product tile, for one to four rows.
-    pub dot_columns: [usize; MAX_DOT_ROWS],
+    /// Columns of the dot-product tile, for one row, two rows and so on.
+    pub dot_columns: &'static [usize],
+    /// Whether the tier has a prefetch, and is fast enough for unrolled loops to be worth their code.
+    pub prefetches: bool,
 }
 
 impl Tile {
+    /// Columns of the dot-product tile for that many rows, or for the most that it can have.
+    #[inline]
+    pub const fn dot_columns(&self, rows: usize) -> usize {
+        let most = self.dot_columns.len();
+        self.dot_columns[if rows < most { rows.saturating_sub(1) } else { most - 1 }]
+    }
+
     /// Panels that a tile of few rows spans, so that it still has enough chains.
     #[inline]
     pub const fn panels(&self, rows: usize) -> usize {
@@ -42,8 +51,6 @@ pub trait Multiply: 'static {
     inline_fns! {
         /// Reads one group of the left operand, for multiplying by a vector of a panel.
         unsafe fn spread(from: *const u8) -> Self::Vector { Self::Vector::broadcast(from) }
-        /// Puts a vector with one column's group in each lane into the order that goes with `spread`.
-        unsafe fn panel_order(groups: Self::Vector) -> Self::Vector { groups }
     }
 }
 
@@ -70,6 +77,7 @@ impl<V: Ints> Multiply for Words<V> {
     type Vector = V;
     inline_fns! {
         unsafe fn accumulate(sums: V, left: V, right: V) -> V { sums.add_word_products(left, right) }
+        unsafe fn spread(from: *const u8) -> V { V::spread_words(from) }
     }
 }
 

@@ -5,9 +5,9 @@
 use core::marker::PhantomData;
 
 use super::multiply::{MAX_ACCUMULATORS, MAX_ROWS, Multiply};
-use super::source::{LaneOf, Source, VectorOf};
+use super::source::{LaneOf, Source};
 use super::vector::{Lane, Vector};
-use super::{CACHE_LINE, Kernel, Scaling, Vectors};
+use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
 
 /// A few rows of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
@@ -33,183 +33,213 @@ pub struct Strip {
 }
 
 /// The full tile, repeated over a whole number of panels that are in cache. It prefetches the next strip.
-pub struct Main<I, S>(PhantomData<(I, S)>);
+pub struct Main<I, M, S>(PhantomData<(I, M, S)>);
 
 /// `ROWS` rows over a whole number of [`panels`](super::Tile::panels), which it prefetches.
-pub struct Wide<I, S, const ROWS: usize>(PhantomData<(I, S)>);
+pub struct Wide<I, M, S, const ROWS: usize>(PhantomData<(I, M, S)>);
 
 /// One tile of `ROWS` by `VECTORS`, whose last vector may be partly filled.
-pub struct Edge<I, S, const ROWS: usize, const VECTORS: usize>(PhantomData<(I, S)>);
+pub struct Edge<I, M, S, const ROWS: usize, const VECTORS: usize>(PhantomData<(I, M, S)>);
 
-const UNROLL: usize = 4;
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Shape<M, S> for Main<I, M, S> {
+    const ROWS: usize = I::TILE.rows;
+    const VECTORS: usize = I::TILE.vectors;
+    const PANEL_VECTORS: usize = I::TILE.vectors;
+}
 
-impl<I: Vectors, S: Source> Kernel for Main<I, S> {
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Kernel for Main<I, M, S> {
     type Args = Strip;
 
     #[inline(always)]
     unsafe fn run(strip: &Strip) {
-        let (rows, vectors) = (I::TILE.rows, I::TILE.vectors);
-        let (width, lane) = (vectors * VectorOf::<S>::LANES, size_of::<LaneOf<S>>());
-        for panel in 0..strip.columns / width {
-            let mut tile = Accumulators::<I, S>::new(strip, panel, rows, vectors);
-            let sums = strip.sums.add(panel * width * lane);
-            for row in 0..rows {
-                for line in 0..(width * lane).div_ceil(CACHE_LINE) {
-                    let start = sums.offset(row as isize * strip.sums_stride);
-                    VectorOf::<S>::prefetch(start.add(width * lane - 1 - line * CACHE_LINE));
-                }
-            }
-            // Successive tiles share out the next strip's rows, half a strip each.
-            let next = strip.left_stride * (rows + panel % 2 * rows / 2) as isize;
-            for _ in 0..strip.depth / UNROLL {
-                for row in 0..rows / 2 {
-                    VectorOf::<S>::prefetch(
-                        tile.left.wrapping_offset(next + row as isize * strip.left_stride),
+        let unroll = const { 2 * MAX_ACCUMULATORS / (Self::ROWS * Self::VECTORS) };
+        let width = Self::VECTORS * size_of::<M::Vector>();
+        for panel in 0..strip.columns / (Self::VECTORS * M::Vector::LANES) {
+            let (mut sums, mut at) = Self::start(strip, panel);
+            let to = strip.sums.add(panel * width);
+            for row in 0..Self::ROWS {
+                for line in 0..width.div_ceil(CACHE_LINE) {
+                    M::Vector::prefetch(
+                        to.offset(row as isize * strip.sums_stride).add(width - 1 - line * CACHE_LINE),
                     );
                 }
-                for _ in 0..UNROLL {
-                    tile.step(lane as isize, None);
+            }
+            // Successive tiles take turns over the next strip's rows.
+            let next = strip.left_stride.wrapping_mul((Self::ROWS + 2 * panel % Self::ROWS) as isize);
+            for _ in 0..strip.depth / unroll {
+                M::Vector::prefetch(at.left.wrapping_offset(next));
+                M::Vector::prefetch(at.left.wrapping_offset(next).wrapping_offset(strip.left_stride));
+                for _ in 0..unroll {
+                    Self::step(&mut sums, &mut at, strip, Self::LANE, None);
                 }
             }
-            for _ in 0..strip.depth % UNROLL {
-                tile.step(lane as isize, None);
+            for _ in 0..opaque(strip.depth % unroll) {
+                Self::step(&mut sums, &mut at, strip, Self::LANE, None);
             }
-            tile.finish(sums, None);
+            Self::finish(&mut sums, to, strip, None);
         }
     }
 }
 
-impl<I: Vectors, S: Source, const ROWS: usize> Kernel for Wide<I, S, ROWS> {
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Shape<M, S>
+    for Wide<I, M, S, ROWS>
+{
+    const ROWS: usize = ROWS;
+    const VECTORS: usize = I::TILE.panels(ROWS) * I::TILE.vectors;
+    const PANEL_VECTORS: usize = I::TILE.vectors;
+}
+
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel
+    for Wide<I, M, S, ROWS>
+{
     type Args = Strip;
 
     #[inline(always)]
     unsafe fn run(strip: &Strip) {
-        let panels = const { I::TILE.panels(ROWS) };
-        let (vectors, lane) = (panels * I::TILE.vectors, size_of::<LaneOf<S>>());
-        let width = vectors * VectorOf::<S>::LANES;
-        let vectors_per_line = (CACHE_LINE / (VectorOf::<S>::LANES * S::BYTES)).max(1);
-        for index in 0..strip.columns / width {
-            let mut tile = Accumulators::<I, S>::new(strip, index * panels, ROWS, vectors);
+        let vectors_per_line = const { CACHE_LINE.div_ceil(M::Vector::LANES * S::BYTES) };
+        for tile in 0..strip.columns / (Self::VECTORS * M::Vector::LANES) {
+            let (mut sums, mut at) = Self::start(strip, tile * Self::VECTORS / Self::PANEL_VECTORS);
             for _ in 0..strip.depth {
-                for line in 0..vectors.div_ceil(vectors_per_line) {
-                    VectorOf::<S>::prefetch(
-                        tile.right_at(line * vectors_per_line).wrapping_offset(strip.ahead),
+                for line in 0..Self::VECTORS.div_ceil(vectors_per_line) {
+                    M::Vector::prefetch(
+                        Self::right_at(at, strip, line * vectors_per_line).wrapping_offset(strip.ahead),
                     );
                 }
-                tile.step(lane as isize, None);
+                Self::step(&mut sums, &mut at, strip, Self::LANE, None);
             }
-            tile.finish(strip.sums.add(index * width * lane), None);
+            Self::finish(
+                &mut sums,
+                strip.sums.add(tile * Self::VECTORS * size_of::<M::Vector>()),
+                strip,
+                None,
+            );
         }
     }
 }
 
-impl<I: Vectors, S: Source, const ROWS: usize, const VECTORS: usize> Kernel for Edge<I, S, ROWS, VECTORS> {
+impl<I, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize, const VECTORS: usize> Shape<M, S>
+    for Edge<I, M, S, ROWS, VECTORS>
+{
+    const ROWS: usize = ROWS;
+    const VECTORS: usize = VECTORS;
+    const PANEL_VECTORS: usize = VECTORS;
+}
+
+impl<I, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize, const VECTORS: usize> Kernel
+    for Edge<I, M, S, ROWS, VECTORS>
+{
     type Args = Strip;
 
     #[inline(always)]
     unsafe fn run(strip: &Strip) {
-        let last_lanes = Some(strip.columns - (VECTORS - 1) * VectorOf::<S>::LANES);
-        let mut tile = Accumulators::<I, S>::new(strip, 0, ROWS, VECTORS);
+        let last_lanes = Some(strip.columns - (VECTORS - 1) * M::Vector::LANES);
+        let (mut sums, mut at) = Self::start(strip, 0);
         for _ in 0..strip.depth {
-            tile.step(strip.left_step, last_lanes);
+            Self::step(&mut sums, &mut at, strip, strip.left_step, last_lanes);
         }
-        tile.finish(strip.sums, last_lanes);
+        Self::finish(&mut sums, strip.sums, strip, last_lanes);
     }
 }
 
-/// A tile in registers. `rows` and `vectors` are constants once inlined, which unrolls every loop here.
-struct Accumulators<'a, I, S: Source> {
-    sums: [VectorOf<S>; MAX_ACCUMULATORS],
-    rows: usize,
-    vectors: usize,
+/// How far a tile has got in each operand.
+#[derive(Clone, Copy)]
+struct Position {
     left: *const u8,
     right: *const u8,
-    strip: &'a Strip,
-    tier: PhantomData<I>,
 }
 
-impl<'a, I: Vectors, S: Source> Accumulators<'a, I, S> {
+type Sums<M> = [<M as Multiply>::Vector; MAX_ACCUMULATORS];
+
+/// A tile in registers. Its sizes are constants, which unrolls every loop here.
+trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
+    const ROWS: usize;
+    const VECTORS: usize;
+    const PANEL_VECTORS: usize;
+    const LANE: isize = size_of::<LaneOf<S>>() as isize;
+
     #[inline(always)]
-    unsafe fn new(strip: &'a Strip, panel: usize, rows: usize, vectors: usize) -> Self {
+    unsafe fn start(strip: &Strip, panel: usize) -> (Sums<M>, Position) {
         let right = strip.right.offset(panel as isize * strip.panel_stride);
-        let sums = [Vector::zero(); MAX_ACCUMULATORS];
-        Self { sums, rows, vectors, left: strip.left, right, strip, tier: PhantomData }
+        ([Vector::zero(); MAX_ACCUMULATORS], Position { left: strip.left, right })
     }
 
     #[inline(always)]
-    unsafe fn right_at(&self, vector: usize) -> *const u8 {
-        let panel = self.right.offset((vector / I::TILE.vectors) as isize * self.strip.panel_stride);
-        panel.add(vector % I::TILE.vectors * VectorOf::<S>::LANES * S::BYTES)
+    unsafe fn right_at(at: Position, strip: &Strip, vector: usize) -> *const u8 {
+        let panel = at.right.offset((vector / Self::PANEL_VECTORS) as isize * strip.panel_stride);
+        panel.add(vector % Self::PANEL_VECTORS * M::Vector::LANES * S::BYTES)
     }
 
     #[inline(always)]
-    unsafe fn load_right(&self, vector: usize, last_lanes: Option<usize>) -> VectorOf<S> {
+    unsafe fn load_right(at: Position, strip: &Strip, vector: usize, last_lanes: Option<usize>) -> M::Vector {
         match last_lanes {
-            Some(lanes) if vector + 1 == self.vectors => S::load_part(self.right_at(vector), lanes),
-            _ => S::load(self.right_at(vector)),
+            Some(lanes) if vector + 1 == Self::VECTORS => {
+                S::load_part(Self::right_at(at, strip, vector), lanes)
+            }
+            _ => S::load(Self::right_at(at, strip, vector)),
         }
-    }
-
-    #[inline(always)]
-    unsafe fn load_left(&self, row: usize) -> VectorOf<S> {
-        S::Multiply::spread(self.left.offset(row as isize * self.strip.left_stride))
     }
 
     /// Adds one step of depth. The shorter side stays in registers while the longer passes through one.
     #[inline(always)]
-    unsafe fn step(&mut self, left_step: isize, last_lanes: Option<usize>) {
+    unsafe fn step(
+        sums: &mut Sums<M>,
+        at: &mut Position,
+        strip: &Strip,
+        left_step: isize,
+        last_lanes: Option<usize>,
+    ) {
         let mut held = [Vector::zero(); MAX_ROWS];
-        if self.vectors <= self.rows {
-            for vector in 0..self.vectors {
-                held[vector] = self.load_right(vector, last_lanes);
+        if const { Self::VECTORS <= Self::ROWS } {
+            for vector in 0..Self::VECTORS {
+                held[vector] = Self::load_right(*at, strip, vector, last_lanes);
             }
-            for row in 0..self.rows {
-                let left = self.load_left(row);
-                for vector in 0..self.vectors {
-                    let sum = &mut self.sums[row * self.vectors + vector];
-                    *sum = S::Multiply::accumulate(*sum, left, held[vector]);
+            for row in 0..Self::ROWS {
+                let left = M::spread(at.left.offset(row as isize * strip.left_stride));
+                for vector in 0..Self::VECTORS {
+                    let sum = &mut sums[row * Self::VECTORS + vector];
+                    *sum = M::accumulate(*sum, left, held[vector]);
                 }
             }
         } else {
-            for row in 0..self.rows {
-                held[row] = self.load_left(row);
+            for row in 0..Self::ROWS {
+                held[row] = M::spread(at.left.offset(row as isize * strip.left_stride));
             }
-            for vector in 0..self.vectors {
-                let right = self.load_right(vector, last_lanes);
-                for row in 0..self.rows {
-                    let sum = &mut self.sums[row * self.vectors + vector];
-                    *sum = S::Multiply::accumulate(*sum, held[row], right);
+            for vector in 0..Self::VECTORS {
+                let right = Self::load_right(*at, strip, vector, last_lanes);
+                for row in 0..Self::ROWS {
+                    let sum = &mut sums[row * Self::VECTORS + vector];
+                    *sum = M::accumulate(*sum, held[row], right);
                 }
             }
         }
-        self.left = self.left.wrapping_offset(left_step);
-        self.right = self.right.wrapping_offset(self.strip.right_step);
+        at.left = at.left.wrapping_offset(left_step);
+        at.right = at.right.wrapping_offset(strip.right_step);
     }
 
     #[inline(always)]
-    unsafe fn finish(mut self, to: *mut u8, last_lanes: Option<usize>) {
-        let Scaling { alpha, beta } = self.strip.scaling;
+    unsafe fn finish(sums: &mut Sums<M>, to: *mut u8, strip: &Strip, last_lanes: Option<usize>) {
+        let (Scaling { alpha, beta }, count) = (strip.scaling, Self::ROWS * Self::VECTORS);
         if LaneOf::<S>::IS_FLOAT && alpha != 1.0 {
             let alpha = Vector::splat(Lane::from_f64(alpha));
-            for index in 0..self.rows * self.vectors {
-                self.sums[index] = self.sums[index].mul(alpha);
+            for index in 0..count {
+                sums[index] = sums[index].mul(alpha);
             }
         }
         if beta != 0.0 {
             let beta = Vector::splat(Lane::from_f64(beta));
-            for index in 0..self.rows * self.vectors {
-                let old: VectorOf<S> = match self.place(to, index, last_lanes) {
+            for index in 0..count {
+                let old: M::Vector = match Self::place(to, strip, index, last_lanes) {
                     (from, Some(lanes)) => Vector::load_part(from, lanes),
                     (from, None) => Vector::load(from),
                 };
-                let new = self.sums[index];
-                self.sums[index] = if LaneOf::<S>::IS_FLOAT { old.mul_add(beta, new) } else { old.add(new) };
+                sums[index] =
+                    if LaneOf::<S>::IS_FLOAT { old.mul_add(beta, sums[index]) } else { old.add(sums[index]) };
             }
         }
-        for index in 0..self.rows * self.vectors {
-            match self.place(to, index, last_lanes) {
-                (to, Some(lanes)) => self.sums[index].store_part(to, lanes),
-                (to, None) => self.sums[index].store(to),
+        for index in 0..count {
+            match Self::place(to, strip, index, last_lanes) {
+                (to, Some(lanes)) => sums[index].store_part(to, lanes),
+                (to, None) => sums[index].store(to),
             }
         }
     }
@@ -217,14 +247,13 @@ impl<'a, I: Vectors, S: Source> Accumulators<'a, I, S> {
     /// Where an accumulator belongs, and its lanes if it is the last of an edge.
     #[inline(always)]
     unsafe fn place(
-        &self,
         tile: *mut u8,
+        strip: &Strip,
         index: usize,
         last_lanes: Option<usize>,
     ) -> (*mut u8, Option<usize>) {
-        let (row, vector) = (index / self.vectors, index % self.vectors);
-        let address =
-            tile.offset(row as isize * self.strip.sums_stride).add(vector * size_of::<VectorOf<S>>());
-        (address, if vector + 1 == self.vectors { last_lanes } else { None })
+        let (row, vector) = (index / Self::VECTORS, index % Self::VECTORS);
+        let address = tile.offset(row as isize * strip.sums_stride).add(vector * size_of::<M::Vector>());
+        (address, if vector + 1 == Self::VECTORS { last_lanes } else { None })
     }
 }

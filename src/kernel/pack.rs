@@ -11,9 +11,9 @@
 use core::marker::PhantomData;
 
 use super::shuffle::transpose;
-use super::source::{Source, VectorOf};
+use super::source::Source;
 use super::vector::{MAX_LANES, Vector};
-use super::{Kernel, Vectors};
+use super::{Kernel, Vectors, opaque};
 
 /// A matrix with contiguous rows, and where to put it. Strides are in bytes.
 ///
@@ -33,8 +33,8 @@ pub struct Packing {
 /// Keeps rows as rows. `ACROSS` takes a lane's group from consecutive rows instead of consecutive columns.
 pub struct Copying<I, S, const ACROSS: bool>(PhantomData<(I, S)>);
 
-/// Turns rows into columns. `ACROSS` is as for [`Copying`].
-pub struct Transposing<I, S, const ACROSS: bool>(PhantomData<(I, S)>);
+/// Turns rows into columns, lane by lane.
+pub struct Transposing<I, S>(PhantomData<(I, S)>);
 
 /// The source seen as a grid of vectors.
 struct Grid<'a, S, const ACROSS: bool>(&'a Packing, PhantomData<S>);
@@ -42,7 +42,7 @@ struct Grid<'a, S, const ACROSS: bool>(&'a Packing, PhantomData<S>);
 impl<S: Source, const ACROSS: bool> Grid<'_, S, ACROSS> {
     /// The elements that one vector covers, down and along.
     const ROWS: usize = if ACROSS { S::GROUP } else { 1 };
-    const COLUMNS: usize = VectorOf::<S>::LANES * S::GROUP / Self::ROWS;
+    const COLUMNS: usize = S::Vector::LANES * S::GROUP / Self::ROWS;
 
     #[inline(always)]
     fn address(&self, row: usize, vector: usize) -> *const u8 {
@@ -51,10 +51,10 @@ impl<S: Source, const ACROSS: bool> Grid<'_, S, ACROSS> {
     }
 
     #[inline(always)]
-    unsafe fn whole(&self, row: usize, vector: usize) -> VectorOf<S> {
+    unsafe fn whole(&self, row: usize, vector: usize) -> S::Vector {
         let from = self.address(row, vector);
         if ACROSS {
-            S::load_across(from, self.0.source_stride, Self::ROWS, Self::COLUMNS)
+            S::panel_order(S::load_across(from, self.0.source_stride, Self::ROWS, Self::COLUMNS))
         } else {
             S::load(from)
         }
@@ -62,12 +62,12 @@ impl<S: Source, const ACROSS: bool> Grid<'_, S, ACROSS> {
 
     /// A vector that starts inside the source and may leave it.
     #[inline(always)]
-    unsafe fn clipped(&self, row: usize, vector: usize) -> VectorOf<S> {
+    unsafe fn clipped(&self, row: usize, vector: usize) -> S::Vector {
         let rows = Self::ROWS.min(self.0.rows - row * Self::ROWS);
         let columns = Self::COLUMNS.min(self.0.columns - vector * Self::COLUMNS);
         let from = self.address(row, vector);
         if ACROSS {
-            S::load_across(from, self.0.source_stride, rows, columns)
+            S::panel_order(S::load_across(from, self.0.source_stride, opaque(rows), columns))
         } else {
             S::load_part(from, columns)
         }
@@ -75,20 +75,20 @@ impl<S: Source, const ACROSS: bool> Grid<'_, S, ACROSS> {
 }
 
 #[inline(always)]
-unsafe fn put<I: Vectors, S: Source>(packing: &Packing, row: usize, vector: usize, value: VectorOf<S>) {
+unsafe fn put<I: Vectors, S: Source>(packing: &Packing, row: usize, vector: usize, value: S::Vector) {
     let panel = packing.target.add(vector / I::TILE.vectors * packing.panel_stride);
-    let within = row * packing.target_stride + vector % I::TILE.vectors * size_of::<VectorOf<S>>();
-    S::arrange(value).store(panel.add(within));
+    let within = row * packing.target_stride + vector % I::TILE.vectors * size_of::<S::Vector>();
+    value.store(panel.add(within));
 }
 
 impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS> {
     type Args = Packing;
 
     #[inline(always)]
-    unsafe fn run(packing: &Packing) {
+    unsafe fn run(&packing: &Packing) {
         /// Short rows end before the hardware's prefetcher finds them.
         const ROWS_AHEAD: usize = 8;
-        let grid = Grid::<S, ACROSS>(packing, PhantomData);
+        let grid = Grid::<S, ACROSS>(&packing, PhantomData);
         let (down, along) = (Grid::<S, ACROSS>::ROWS, Grid::<S, ACROSS>::COLUMNS);
         for row in 0..packing.rows.div_ceil(down) {
             let panels =
@@ -96,46 +96,45 @@ impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS>
             for panel in 0..panels {
                 for within in 0..I::TILE.vectors {
                     let vector = panel * I::TILE.vectors + within;
-                    VectorOf::<S>::prefetch(grid.address(row + ROWS_AHEAD, vector));
-                    put::<I, S>(packing, row, vector, grid.whole(row, vector));
+                    S::Vector::prefetch(grid.address(row + ROWS_AHEAD, vector));
+                    put::<I, S>(&packing, row, vector, grid.whole(row, vector));
                 }
             }
             for vector in panels * I::TILE.vectors..packing.columns.div_ceil(along) {
-                put::<I, S>(packing, row, vector, grid.clipped(row, vector));
+                put::<I, S>(&packing, row, vector, grid.clipped(row, vector));
             }
         }
     }
 }
 
-impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Transposing<I, S, ACROSS> {
+impl<I: Vectors, S: Source> Kernel for Transposing<I, S> {
     type Args = Packing;
 
     #[inline(always)]
-    unsafe fn run(packing: &Packing) {
-        let (grid, lanes) = (Grid::<S, ACROSS>(packing, PhantomData), VectorOf::<S>::LANES);
-        let (down, along) = (Grid::<S, ACROSS>::ROWS, Grid::<S, ACROSS>::COLUMNS);
-        let rows = packing.rows.div_ceil(down);
-        for band in 0..rows.div_ceil(lanes) {
+    unsafe fn run(&packing: &Packing) {
+        let (grid, lanes) = (Grid::<S, false>(&packing, PhantomData), S::Vector::LANES);
+        let along = Grid::<S, false>::COLUMNS;
+        for band in 0..packing.rows.div_ceil(lanes) {
             let top = band * lanes;
-            let whole = if top + lanes <= packing.rows / down { packing.columns / along } else { 0 };
+            let whole = if top + lanes <= packing.rows { packing.columns / along } else { 0 };
             for vector in 0..packing.columns.div_ceil(along) {
                 let mut square = [Vector::zero(); MAX_LANES];
                 if vector < whole {
                     for row in 0..lanes {
-                        VectorOf::<S>::prefetch(grid.address(top + lanes + row, vector));
+                        S::Vector::prefetch(grid.address(top + lanes + row, vector));
                         square[row] = grid.whole(top + row, vector);
                     }
                 } else {
                     // A second array, since a variable index would keep `square` out of registers.
                     let mut edge = square;
-                    for row in 0..lanes.min(rows - top) {
-                        edge[row] = grid.clipped(top + row, vector);
+                    for row in 0..opaque(lanes.min(packing.rows - top)) {
+                        edge[row % lanes] = grid.clipped(top + row, vector);
                     }
                     square = edge;
                 }
                 let square = transpose(square);
                 for row in 0..lanes {
-                    put::<I, S>(packing, vector * lanes + row, band, square[row]);
+                    put::<I, S>(&packing, vector * lanes + row, band, S::panel_order(square[row]));
                 }
             }
         }

@@ -1,47 +1,50 @@
-//! How each element type gets from memory into a multiplier's registers.
+//! How each element type gets from memory into registers.
 
 use core::marker::PhantomData;
 
-use super::multiply::{ByteMultiply, Lanewise, Multiply};
 use super::vector::{Floats, Ints, Vector};
 
-pub type VectorOf<S> = <<S as Source>::Multiply as Multiply>::Vector;
-pub type LaneOf<S> = <VectorOf<S> as Vector>::Lane;
+pub type LaneOf<S> = <<S as Source>::Vector as Vector>::Lane;
 
 /// Loads of one stored type. The contract is that of [`Vector`].
 pub trait Source: 'static {
-    type Multiply: Multiply;
+    type Vector: Vector;
     /// The size of a stored element.
     const BYTES: usize;
     /// Elements that go into one lane.
     const GROUP: usize = 1;
-    /// What loading adds to each value, by flipping its sign bit.
-    const OFFSET: i32 = 0;
 
     /// Reads `LANES * GROUP` consecutive elements.
-    unsafe fn load(from: *const u8) -> VectorOf<Self>;
+    unsafe fn load(from: *const u8) -> Self::Vector;
     /// Reads from one to that many, as if zeros followed.
-    unsafe fn load_part(from: *const u8, elements: usize) -> VectorOf<Self>;
+    unsafe fn load_part(from: *const u8, elements: usize) -> Self::Vector;
 
     inline_fns! {
         /// Reads `1..=LANES` consecutive elements from each of `1..=GROUP` rows, a column into each lane.
-        unsafe fn load_across(from: *const u8, _stride: isize, _rows: usize, lanes: usize) -> VectorOf<Self> {
+        unsafe fn load_across(from: *const u8, _stride: isize, _rows: usize, lanes: usize) -> Self::Vector {
             Self::load_part(from, lanes)
         }
-        /// The last step before a vector is stored in scratch.
-        unsafe fn arrange(vector: VectorOf<Self>) -> VectorOf<Self> { vector }
+        /// The last step before a vector with one column in each lane is stored in a panel.
+        unsafe fn panel_order(vector: Self::Vector) -> Self::Vector { vector }
     }
 }
 
-/// Lanes stored as the multiplier takes them: floats of the sum type, and everything packed.
-pub struct Native<M>(PhantomData<M>);
+/// The `load_part` of a source whose elements are narrower than its lanes.
+#[inline(always)]
+unsafe fn load_padded<S: Source, V: Ints>(from: *const u8, elements: usize) -> S::Vector {
+    let padded = V::load_bytes(from, elements * S::BYTES);
+    S::load((&raw const padded).cast())
+}
 
-impl<M: Multiply> Source for Native<M> {
-    type Multiply = M;
-    const BYTES: usize = size_of::<LaneOf<Self>>();
+/// Lanes stored as the multiplier takes them: floats of the sum type, and everything packed.
+pub struct Native<V>(PhantomData<V>);
+
+impl<V: Vector> Source for Native<V> {
+    type Vector = V;
+    const BYTES: usize = size_of::<V::Lane>();
     inline_fns! {
-        unsafe fn load(from: *const u8) -> M::Vector { Vector::load(from) }
-        unsafe fn load_part(from: *const u8, elements: usize) -> M::Vector { Vector::load_part(from, elements) }
+        unsafe fn load(from: *const u8) -> V { V::load(from) }
+        unsafe fn load_part(from: *const u8, elements: usize) -> V { V::load_part(from, elements) }
     }
 }
 
@@ -63,71 +66,72 @@ impl Widen for i8 {
     }
 }
 
-/// Elements of type `T`, widened to `f32` in registers.
+/// Elements of type `T`, widened to `f32`.
 pub struct Widened<V, T>(PhantomData<(V, T)>);
 
 impl<V: Floats, T: Widen> Source for Widened<V, T> {
-    type Multiply = Lanewise<V>;
+    type Vector = V;
     const BYTES: usize = size_of::<T>();
     inline_fns! {
         unsafe fn load(from: *const u8) -> V { T::widen(from) }
-        unsafe fn load_part(from: *const u8, elements: usize) -> V {
-            let padded = V::Ints::load_bytes(from, elements * Self::BYTES);
-            T::widen((&raw const padded).cast())
-        }
+        unsafe fn load_part(from: *const u8, elements: usize) -> V { load_padded::<Self, V::Ints>(from, elements) }
     }
 }
 
-/// Bytes gathered into groups for an integer multiplier, as its left or its right operand.
-pub struct Grouped<M, const SIGNED: bool, const RIGHT: bool>(PhantomData<M>);
+/// Bytes widened to words, two to a lane.
+pub struct WordPairs<V, const SIGNED: bool>(PhantomData<V>);
 
-impl<M: ByteMultiply, const SIGNED: bool, const RIGHT: bool> Grouped<M, SIGNED, RIGHT> {
-    #[inline(always)]
-    unsafe fn flip(bytes: M::Vector) -> M::Vector {
-        if Self::OFFSET == 0 { bytes } else { bytes.xor(Vector::splat(0x8080_8080_u32 as i32)) }
-    }
-}
-
-impl<M: ByteMultiply, const SIGNED: bool, const RIGHT: bool> Source for Grouped<M, SIGNED, RIGHT> {
-    type Multiply = M;
+impl<V: Ints, const SIGNED: bool> Source for WordPairs<V, SIGNED> {
+    type Vector = V;
     const BYTES: usize = 1;
-    const GROUP: usize = if M::RIGHT_SIGNED.is_some() { 4 } else { 2 };
-    const OFFSET: i32 = match (RIGHT, SIGNED, M::RIGHT_SIGNED) {
-        (true, false, Some(true)) => -128,
-        (true, true, Some(false)) => 128,
-        _ => 0,
-    };
-
-    #[inline(always)]
-    unsafe fn load(from: *const u8) -> M::Vector {
-        if Self::GROUP == 2 { Ints::bytes_to_words::<SIGNED>(from) } else { Self::flip(Vector::load(from)) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_part(from: *const u8, elements: usize) -> M::Vector {
-        let padded = M::Vector::load_bytes(from, elements);
-        Self::load((&raw const padded).cast())
-    }
-
-    #[inline(always)]
-    unsafe fn load_across(from: *const u8, stride: isize, rows: usize, lanes: usize) -> M::Vector {
-        let bits = 32 / Self::GROUP as u32;
-        let mut groups = M::Vector::zero();
-        for row in 0..rows {
-            let padded = M::Vector::load_bytes(from.offset(row as isize * stride), lanes);
-            let bytes = (&raw const padded).cast();
-            let values = if Self::GROUP == 2 && SIGNED {
-                M::Vector::bytes_to_lanes::<true>(bytes).and(Vector::splat(0xffff))
-            } else {
-                M::Vector::bytes_to_lanes::<false>(bytes)
-            };
-            groups = groups.or(values.shift_left(row as u32 * bits));
+    const GROUP: usize = 2;
+    inline_fns! {
+        unsafe fn load(from: *const u8) -> V { V::bytes_to_words::<SIGNED>(from) }
+        unsafe fn load_part(from: *const u8, elements: usize) -> V { load_padded::<Self, V>(from, elements) }
+        unsafe fn load_across(from: *const u8, stride: isize, rows: usize, lanes: usize) -> V {
+            interleave_rows::<V, SIGNED>(from, stride, rows, lanes, 16)
         }
-        Self::flip(groups)
+        unsafe fn panel_order(vector: V) -> V { vector.word_panel_order() }
     }
+}
 
+/// Bytes, four to a lane. `FLIP` turns their top bits over, which trades signed for unsigned.
+pub struct ByteQuads<V, const FLIP: bool>(PhantomData<V>);
+
+impl<V: Ints, const FLIP: bool> ByteQuads<V, FLIP> {
     #[inline(always)]
-    unsafe fn arrange(vector: M::Vector) -> M::Vector {
-        if RIGHT { M::panel_order(vector) } else { vector }
+    unsafe fn flip(bytes: V) -> V {
+        if FLIP { bytes.xor(V::splat(0x8080_8080_u32 as i32)) } else { bytes }
     }
+}
+
+impl<V: Ints, const FLIP: bool> Source for ByteQuads<V, FLIP> {
+    type Vector = V;
+    const BYTES: usize = 1;
+    const GROUP: usize = 4;
+    inline_fns! {
+        unsafe fn load(from: *const u8) -> V { Self::flip(V::load(from)) }
+        unsafe fn load_part(from: *const u8, elements: usize) -> V { load_padded::<Self, V>(from, elements) }
+        unsafe fn load_across(from: *const u8, stride: isize, rows: usize, lanes: usize) -> V {
+            Self::flip(interleave_rows::<V, false>(from, stride, rows, lanes, 8))
+        }
+    }
+}
+
+/// Puts each row's bytes into the next `bits` of the lanes.
+#[inline(always)]
+unsafe fn interleave_rows<V: Ints, const SIGNED: bool>(
+    from: *const u8,
+    stride: isize,
+    rows: usize,
+    lanes: usize,
+    bits: u32,
+) -> V {
+    let mut groups = V::zero();
+    for row in 0..rows {
+        let padded = V::load_bytes(from.offset(row as isize * stride), lanes);
+        let values = V::bytes_to_lanes::<SIGNED>((&raw const padded).cast());
+        groups = groups.or(values.and(V::splat((1 << bits) - 1)).shift_left(row as u32 * bits));
+    }
+    groups
 }

@@ -1,39 +1,53 @@
 //! The kernels of one stored type on one tier, as plain data for the planner and the drivers.
+//!
+//! Only the kernels that end up in a table are compiled, so what these functions leave out costs no code.
 
 use super::dot::{Dot, Dots};
-use super::multiply::{MAX_DOT_ROWS, MAX_ROWS, MAX_VECTORS, Multiply};
+use super::multiply::{ByteMultiply, Lanewise, MAX_DOT_ROWS, MAX_ROWS, MAX_VECTORS, Multiply};
 use super::outer::{Edge, Main, Strip, Wide};
 use super::pack::{Copying, Packing, Transposing};
-use super::source::{LaneOf, Native, Source, VectorOf};
-use super::vector::Vector;
+use super::source::{ByteQuads, LaneOf, Native, Source, WordPairs};
+use super::vector::{Lane, Vector};
 use super::{Isa, Tile, Vectors};
 
 /// A kernel compiled for a tier. Its safety contract is that of [`Target::enter`](super::Target::enter).
 pub type Entry<Args> = unsafe fn(&Args);
 
-/// Kernels that bring an operand into scratch. Index 0 is for a source that runs along the depth, 1 across.
+/// Kernels that bring an operand into scratch.
 pub struct Packers {
     pub element_bytes: usize,
     /// Whether the tiles can read the elements as they are stored.
     pub native: bool,
-    pub copy: [Entry<Packing>; 2],
-    pub transpose: [Entry<Packing>; 2],
+    /// For a source that is contiguous along the depth.
+    pub along: Entry<Packing>,
+    /// For one that is contiguous across it.
+    pub across: Option<Entry<Packing>>,
 }
 
 impl Packers {
-    pub const fn new<I: Isa, S: Source>() -> Self {
-        let (copy, transpose): (Entry<Packing>, Entry<Packing>) =
-            (I::enter::<Copying<I::Base, S, false>>, I::enter::<Transposing<I::Base, S, false>>);
-        let grouped = S::GROUP > 1;
-        Self {
-            element_bytes: S::BYTES,
-            native: S::BYTES == size_of::<LaneOf<S>>(),
-            copy: [copy, if grouped { I::enter::<Copying<I::Base, S, true>> } else { copy }],
-            transpose: [
-                transpose,
-                if grouped { I::enter::<Transposing<I::Base, S, true>> } else { transpose },
-            ],
+    /// Into rows that run along the depth.
+    pub const fn left<B: Vectors, S: Source>() -> Self {
+        let across: Option<Entry<Packing>> =
+            if S::GROUP == 1 { Some(B::enter::<Transposing<B, S>>) } else { None };
+        Self::new::<S>(B::enter::<Copying<B, S, false>>, across)
+    }
+
+    /// Into panels whose rows run across the depth.
+    const fn right<B: Vectors, S: Source>() -> Self {
+        let across =
+            if S::GROUP == 1 { B::enter::<Copying<B, S, false>> } else { B::enter::<Copying<B, S, true>> };
+        Self::new::<S>(B::enter::<Transposing<B, S>>, Some(across))
+    }
+
+    pub const fn left_bytes<I: Isa, M: ByteMultiply, const SIGNED: bool>() -> Self {
+        match M::RIGHT_SIGNED {
+            None => Self::left::<I::Base, WordPairs<M::Vector, SIGNED>>(),
+            Some(_) => Self::left::<I::Base, ByteQuads<M::Vector, false>>(),
         }
+    }
+
+    const fn new<S: Source>(along: Entry<Packing>, across: Option<Entry<Packing>>) -> Self {
+        Self { element_bytes: S::BYTES, native: S::BYTES == size_of::<LaneOf<S>>(), along, across }
     }
 }
 
@@ -52,17 +66,21 @@ pub struct OuterKernels {
 }
 
 impl OuterKernels {
-    /// Holds the tiles up to `rows` by `vectors`. Other slots repeat the smallest, so as to cost no code.
-    const fn new<I: Isa, S: Source>(rows: usize, vectors: usize) -> Self {
-        let (tile, lanes) = (I::Base::TILE, VectorOf::<S>::LANES);
-        let smallest: Entry<Strip> = I::enter::<Edge<I::Base, S, 1, 1>>;
+    /// Holds tiles of up to `rows`, with edges of up to `vectors`. The unused slots repeat the smallest.
+    const fn new<I: Isa, M: Multiply, S: Source<Vector = M::Vector>>(rows: usize, vectors: usize) -> Self {
+        let (tile, lanes) = (I::Base::TILE, M::Vector::LANES);
+        let smallest: Entry<Strip> = I::enter::<Edge<I::Base, M, S, 1, 1>>;
         let mut kernels = Self {
             lane_bytes: S::BYTES,
             lanes,
             panel_columns: tile.vectors * lanes,
             rows,
             edge_columns: vectors * lanes,
-            main: if rows == tile.rows { Some(I::enter::<Main<I::Base, S>>) } else { None },
+            main: if rows == tile.rows && tile.prefetches {
+                Some(I::enter::<Main<I::Base, M, S>>)
+            } else {
+                None
+            },
             wide: [smallest; MAX_ROWS],
             wide_columns: [0; MAX_ROWS],
             edge: [[smallest; MAX_VECTORS]; MAX_ROWS],
@@ -70,14 +88,14 @@ impl OuterKernels {
         macro_rules! fill {
             ($($row:literal)*) => {$(
                 if $row <= rows {
-                    kernels.wide[$row - 1] = I::enter::<Wide<I::Base, S, $row>>;
+                    kernels.wide[$row - 1] = I::enter::<Wide<I::Base, M, S, $row>>;
                     kernels.wide_columns[$row - 1] = tile.panels($row) * kernels.panel_columns;
                     fill!($row: 1 2 3 4);
                 }
             )*};
             ($row:literal: $($vector:literal)*) => {$(
                 if $vector <= vectors {
-                    kernels.edge[$row - 1][$vector - 1] = I::enter::<Edge<I::Base, S, $row, $vector>>;
+                    kernels.edge[$row - 1][$vector - 1] = I::enter::<Edge<I::Base, M, S, $row, $vector>>;
                 }
             )*};
         }
@@ -85,8 +103,11 @@ impl OuterKernels {
         kernels
     }
 
-    const fn all<I: Isa, M: Multiply>() -> Self {
-        Self::new::<I, Native<M>>(I::Base::TILE.rows, I::Base::TILE.vectors)
+    /// Small float products are mostly edge, and get every shape of it.
+    const fn packed<I: Isa, M: Multiply>() -> Self {
+        let tile = I::Base::TILE;
+        let vectors = if LaneOf::<Native<M::Vector>>::IS_FLOAT { tile.vectors } else { 1 };
+        Self::new::<I, M, Native<M::Vector>>(tile.rows, vectors)
     }
 }
 
@@ -107,29 +128,37 @@ pub struct RightKernels {
 }
 
 impl RightKernels {
-    /// With more rows than this, widening once into scratch costs about the same.
-    const WIDENING_ROWS: usize = 2;
+    pub const fn floats<B: Isa, S: Source>() -> Self {
+        Self::new::<B, Lanewise<S::Vector>, S>(0)
+    }
 
-    pub const fn new<I: Isa, S: Source>() -> Self {
-        let packers = Packers::new::<I, S>();
-        let packed = const { &OuterKernels::all::<I, S::Multiply>() };
-        Self {
-            tile: I::Base::TILE,
-            group: S::GROUP,
-            offset: S::OFFSET,
-            packed,
-            in_place: match (packers.native, S::GROUP) {
-                (true, _) => Some(packed),
-                (false, 1) => Some(const { &OuterKernels::new::<I, S>(Self::WIDENING_ROWS, 1) }),
-                (false, _) => None,
-            },
-            packers,
-            dots: [
-                I::enter::<Dot<I::Base, S, 1>>,
-                I::enter::<Dot<I::Base, S, 2>>,
-                I::enter::<Dot<I::Base, S, 3>>,
-                I::enter::<Dot<I::Base, S, 4>>,
-            ],
+    pub const fn bytes<I: Isa, M: ByteMultiply, const SIGNED: bool>() -> Self {
+        match (M::RIGHT_SIGNED, SIGNED) {
+            (None, _) => Self::new::<I, M, WordPairs<M::Vector, SIGNED>>(0),
+            (Some(true), false) => Self::new::<I, M, ByteQuads<M::Vector, true>>(-128),
+            (Some(false), true) => Self::new::<I, M, ByteQuads<M::Vector, true>>(128),
+            (Some(_), _) => Self::new::<I, M, ByteQuads<M::Vector, false>>(0),
         }
+    }
+
+    const fn new<I: Isa, M: Multiply, S: Source<Vector = M::Vector>>(offset: i32) -> Self {
+        let (tile, packers) = (I::Base::TILE, Packers::right::<I::Base, S>());
+        let packed = const { &OuterKernels::packed::<I, M>() };
+        let in_place = match (packers.native, S::GROUP) {
+            (true, _) => Some(packed),
+            // With more rows, widening once into scratch costs about the same.
+            (false, 1) => Some(const { &OuterKernels::new::<I, M, S>(I::Base::TILE.rows / 3, 1) }),
+            (false, _) => None,
+        };
+        let mut dots: [Entry<Dots>; MAX_DOT_ROWS] = [I::enter::<Dot<I::Base, M, S, 1>>; MAX_DOT_ROWS];
+        macro_rules! fill {
+            ($($row:literal)*) => {$(
+                if $row <= tile.dot_columns.len() {
+                    dots[$row - 1] = I::enter::<Dot<I::Base, M, S, $row>>;
+                }
+            )*};
+        }
+        fill!(2 3 4);
+        Self { tile, group: S::GROUP, offset, packers, packed, in_place, dots }
     }
 }

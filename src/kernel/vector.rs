@@ -88,8 +88,15 @@ pub trait Ints: Vector<Lane = i32> {
     unsafe fn xor(self, other: Self) -> Self;
     /// Shifts each lane by `0..32` bits.
     unsafe fn shift_left(self, bits: u32) -> Self;
-    /// Adds to each lane the two products of its signed words in `a` and `b`.
+    /// Multiplies the signed words of `a` and `b`, and adds two of the products to each lane.
     unsafe fn add_word_products(self, a: Self, b: Self) -> Self;
+
+    inline_fns! {
+        /// Moves each lane's two words to where `add_word_products` adds them to that lane.
+        unsafe fn word_panel_order(self) -> Self { self }
+        /// Reads two words, and puts them in that order for every lane.
+        unsafe fn spread_words(from: *const u8) -> Self { Self::broadcast(from) }
+    }
 }
 
 /// A register of `f32` lanes.

@@ -80,7 +80,7 @@ impl Route {
         let (left, right) = (&pairing.left[tier.index()], &pairing.right[tier.index()]);
         let lane = family.sum.bytes() as isize;
         // Dot tiles load the left operand in vectors, again and again: worth a copy that is aligned.
-        let realigns = path == Path::Dots && geometry.columns > 16 * right.tile.dot_columns[0];
+        let realigns = path == Path::Dots && geometry.columns > 16 * right.tile.dot_columns(1);
         let packs_left = !left.native || geometry.left.step != lane || realigns;
         let stages_sums = family.output != family.sum || (path != Path::Dots && geometry.output.step != lane);
         Self { path, swapped, geometry, left_kind, left, right, packs_left, stages_sums }
@@ -102,7 +102,7 @@ impl Route {
         let outer_products = m * steps * vectors.max(cost::BROADCAST);
         let mut total = match self.path {
             Path::Dots if right.step == element && rows <= Self::MAX_STREAMED_ROWS => {
-                let columns = n.max(self.right.tile.dot_columns[rows.clamp(1, 4) - 1] as f32);
+                let columns = n.max(self.right.tile.dot_columns(rows) as f32);
                 m * columns * ((steps / lanes as f32).max(1.0) * cost::DOT + cost::TOTAL)
             }
             Path::Streaming if right.stride == element => {
@@ -116,12 +116,13 @@ impl Route {
             }
             Path::Blocked => {
                 let miss = if self.right_fits(caches.l2) { 0.0 } else { cost::MISS };
-                outer_products + vectors * steps * (self.packing_cost(right.transposed(), element) + miss)
+                outer_products
+                    + vectors * steps * (self.packing_cost(right.transposed(), &self.right.packers) + miss)
             }
             _ => return None,
         };
         if self.packs_left {
-            total += m * steps / lanes as f32 * self.packing_cost(left, self.left.element_bytes as isize);
+            total += m * steps / lanes as f32 * self.packing_cost(left, self.left);
         }
         if self.stages_sums {
             total += m * n * cost::SCALAR;
@@ -130,10 +131,11 @@ impl Route {
     }
 
     /// Per vector, for scratch whose rows are those of `source`.
-    fn packing_cost(&self, source: Strides, element: isize) -> f32 {
+    fn packing_cost(&self, source: Strides, packers: &Packers) -> f32 {
+        let element = packers.element_bytes as isize;
         if source.step == element {
             cost::COPY
-        } else if source.stride == element {
+        } else if source.stride == element && packers.across.is_some() {
             cost::TRANSPOSE
         } else {
             cost::SCALAR * (self.right.packed.lanes * self.right.group) as f32

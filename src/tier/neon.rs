@@ -4,7 +4,7 @@ use core::arch::aarch64::*;
 use core::arch::asm;
 
 use super::short;
-use crate::kernel::multiply::{ByteMultiply, Multiply};
+use crate::kernel::multiply::Words;
 use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, Vector};
 use crate::kernel::{Isa, Tile, Vectors};
 
@@ -14,12 +14,12 @@ register!(Quad, int32x4_t);
 impl Vectors for Neon {
     type F32 = Quad<f32>;
     // 24 sums, 4 of the panel, and the rest for the left operand's lanes.
-    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: [8, 8, 6, 6] };
+    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: &[8, 8, 6, 6], prefetches: true };
 }
 
 impl Isa for Neon {
     type Base = Self;
-    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Smlal;
+    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Quad<i32>>;
 }
 
 /// Reads a scalar into a vector register, out of LLVM's sight. It then multiplies by that lane, where it would
@@ -88,9 +88,18 @@ impl Ints for Quad<i32> {
         unsafe fn or(self, other: Self) -> Self { Self::of(vorrq_s32(self.0, other.0)) }
         unsafe fn xor(self, other: Self) -> Self { Self::of(veorq_s32(self.0, other.0)) }
         unsafe fn shift_left(self, bits: u32) -> Self { Self::of(vshlq_s32(self.0, vdupq_n_s32(bits as i32))) }
+        // `smlal` and `smlal2` add words `i` and `i + 4` to lane `i`.
         unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
-            let low = vmull_s16(vget_low_s16(a.bits()), vget_low_s16(b.bits()));
-            Self::of(vaddq_s32(self.0, vpaddq_s32(low, vmull_high_s16(a.bits(), b.bits()))))
+            let low = vmlal_s16(self.0, vget_low_s16(b.bits()), vget_low_s16(a.bits()));
+            Self::of(vmlal_high_s16(low, b.bits(), a.bits()))
+        }
+        unsafe fn word_panel_order(self) -> Self {
+            let (low, high) = (vget_low_s16(self.bits()), vget_high_s16(self.bits()));
+            Self::of(vcombine_s16(vuzp1_s16(low, high), vuzp2_s16(low, high)))
+        }
+        unsafe fn spread_words(from: *const u8) -> Self {
+            let words = vreinterpretq_s16_s32(load_lane(from, 4));
+            Self::of(vcombine_s16(vdup_laneq_s16::<0>(words), vdup_laneq_s16::<1>(words)))
         }
     }
 }
@@ -101,30 +110,4 @@ impl Floats for Quad<f32> {
     inline_fns! {
         unsafe fn from_ints(ints: Quad<i32>) -> Self { Self::of(vcvtq_f32_s32(ints.0)) }
     }
-}
-
-/// `smlal` and `smlal2`. They add words `i` and `i + 4` into lane `i`, so a panel keeps a group's words apart.
-pub struct Smlal;
-
-impl Multiply for Smlal {
-    type Vector = Quad<i32>;
-
-    inline_fns! {
-        unsafe fn accumulate(sums: Quad<i32>, left: Quad<i32>, right: Quad<i32>) -> Quad<i32> {
-            let low = vmlal_s16(sums.0, vget_low_s16(right.bits()), vget_low_s16(left.bits()));
-            Quad::of(vmlal_high_s16(low, right.bits(), left.bits()))
-        }
-        unsafe fn spread(from: *const u8) -> Quad<i32> {
-            let words = vreinterpretq_s16_s32(load_lane(from, 4));
-            Quad::of(vcombine_s16(vdup_laneq_s16::<0>(words), vdup_laneq_s16::<1>(words)))
-        }
-        unsafe fn panel_order(groups: Quad<i32>) -> Quad<i32> {
-            let (low, high) = (vget_low_s16(groups.bits()), vget_high_s16(groups.bits()));
-            Quad::of(vcombine_s16(vuzp1_s16(low, high), vuzp2_s16(low, high)))
-        }
-    }
-}
-
-impl ByteMultiply for Smlal {
-    const RIGHT_SIGNED: Option<bool> = None;
 }

@@ -8,7 +8,7 @@ target!(Scalar, "scalar", []);
 
 impl Vectors for Scalar {
     type F32 = Portable<f32, 1>;
-    const TILE: Tile = Tile { rows: 4, vectors: 2, chains: 4, dot_columns: [4, 2, 2, 2] };
+    const TILE: Tile = Tile { rows: 4, vectors: 2, chains: 4, dot_columns: &[4, 2], prefetches: false };
 }
 
 impl Isa for Scalar {

@@ -22,7 +22,7 @@ impl Target for Sse2 {
 impl Vectors for Sse2 {
     // Eight lanes are two registers, or one with AVX. Four such sums leave room for unfused products.
     type F32 = Portable<f32, 8>;
-    const TILE: Tile = Tile { rows: 4, vectors: 1, chains: 4, dot_columns: [4, 2, 1, 1] };
+    const TILE: Tile = Tile { rows: 4, vectors: 1, chains: 4, dot_columns: &[4, 2], prefetches: false };
 }
 
 impl Isa for Sse2 {
