@@ -1,0 +1,88 @@
+//! `tiermul bench`: its options, and the choice of what to run.
+
+mod report;
+mod runner;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use tiermul::Tier;
+
+use super::Filters;
+use crate::output::Report;
+use crate::source::{InputFile, Suite, built_in};
+use crate::workload::Shape;
+use report::BenchReport;
+use runner::Runner;
+
+/// One token, a short draft, and a prompt.
+const DEFAULT_BATCH_SIZES: [usize; 3] = [1, 7, 512];
+
+#[derive(Args)]
+pub struct Options {
+    /// A .safetensors model, whose weight matrices replace the built-in shapes
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    filters: Filters,
+    /// Rows of activations for the model's matrices, or for the built-in layer alone [default: 1,7,512]
+    #[arg(long = "m", short, value_name = "M", value_delimiter = ',')]
+    m: Vec<NonZeroUsize>,
+    /// Run these shapes on random data: Y[M, N] = X[M, K] times W[N, K] transposed
+    #[arg(long = "shape", value_name = "MxNxK", value_delimiter = ',', conflicts_with_all = ["file", "m"])]
+    shapes: Vec<Shape>,
+    /// How long to time each row
+    #[arg(long, default_value = "0.2", value_parser = parse_seconds)]
+    seconds: Duration,
+}
+
+pub fn run(options: &Options) -> Result<impl Report> {
+    let tiers = options.filters.tiers()?;
+    let thorough = if options.filters.tiers.is_empty() { vec![Tier::selected()?] } else { tiers.clone() };
+    let runner = Runner::new(tiers, thorough, options.seconds);
+
+    let file;
+    let suite = match &options.file {
+        Some(path) => {
+            file = InputFile::open(path).with_context(|| describe(path))?;
+            options.file_suite(&file).with_context(|| describe(path))?
+        }
+        None => options.random_suite()?,
+    };
+    let results = runner.run(&suite.entries)?;
+    Ok(BenchReport::new(options.file.as_deref().map(describe), results, suite.skipped))
+}
+
+impl Options {
+    fn batch_sizes(&self) -> Vec<usize> {
+        if self.m.is_empty() { DEFAULT_BATCH_SIZES.into() } else { self.m.iter().map(|m| m.get()).collect() }
+    }
+
+    fn file_suite<'a>(&self, file: &'a InputFile) -> Result<Suite<'a>> {
+        let mut suite = file.suite(&self.batch_sizes())?;
+        suite.entries.retain(|entry| self.filters.admits(&entry.types));
+        ensure!(!suite.entries.is_empty(), "no matrix matches --type");
+        Ok(suite)
+    }
+
+    fn random_suite(&self) -> Result<Suite<'static>> {
+        let types = &self.filters.types;
+        if !self.shapes.is_empty() {
+            built_in::with_shapes(types, &self.shapes)
+        } else if !self.m.is_empty() {
+            built_in::with_shapes(types, &built_in::layer(&self.batch_sizes()))
+        } else {
+            built_in::standard(types, &DEFAULT_BATCH_SIZES)
+        }
+    }
+}
+
+fn describe(path: &Path) -> String {
+    path.display().to_string()
+}
+
+fn parse_seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}

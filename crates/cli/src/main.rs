@@ -1,0 +1,61 @@
+//! The `tiermul` command. A `source` describes products, a `workload` runs one and holds it to the oracle,
+//! a command gathers the results into a report, and `output` prints that.
+
+mod commands;
+mod machine;
+mod memory;
+mod output;
+mod source;
+mod timing;
+mod workload;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{bench, check, tiers};
+use output::Report;
+
+const MISMATCH: u8 = 1;
+/// The status that clap gives to bad arguments.
+const BAD_INPUT: u8 = 2;
+
+/// List this CPU's matmul tiers, check them, and time them.
+#[derive(Parser)]
+#[command(name = "tiermul", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON in place of a table
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the CPU, the selected tier, and the features that other tiers lack
+    Tiers,
+    /// Check every usable tier against the oracle; exit 1 on a mismatch
+    Check(check::Options),
+    /// Time and check every usable tier, on built-in shapes or a model's weights
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let outcome = match command {
+        Command::Tiers => finish(tiers::run(), json),
+        Command::Check(options) => finish(check::run(&options), json),
+        Command::Bench(options) => finish(bench::run(&options), json),
+    };
+    outcome.unwrap_or_else(|error| {
+        output::print_error(&error);
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+fn finish(report: anyhow::Result<impl Report>, json: bool) -> anyhow::Result<ExitCode> {
+    let report = report?;
+    output::print_report(&report, json)?;
+    Ok(if report.passed() { ExitCode::SUCCESS } else { ExitCode::from(MISMATCH) })
+}

@@ -1,0 +1,67 @@
+//! One product, Y[m, n] = X[m, k] · W[n, k]ᵀ, with its types erased so that commands treat all alike.
+
+mod accuracy;
+mod dense;
+mod layout;
+mod shape;
+mod types;
+mod value;
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::Result;
+use tiermul::{Matmul, Tier};
+
+pub use accuracy::Accuracy;
+pub use layout::{Layout, Layouts};
+pub use shape::Shape;
+pub use types::Types;
+
+/// What to multiply.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub shape: Shape,
+    pub layouts: Layouts,
+    /// W as a file stores it. Without it W is random, as X always is.
+    pub weights: Option<&'a [u8]>,
+}
+
+/// How to multiply it.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub tier: Tier,
+    pub alpha: f64,
+    pub beta: f64,
+    /// L1 and L2 bytes, in place of the library's.
+    pub cache_sizes: Option<(usize, usize)>,
+}
+
+impl Settings {
+    pub fn plain(tier: Tier) -> Self {
+        Self { tier, alpha: 1.0, beta: 0.0, cache_sizes: None }
+    }
+
+    fn matmul(&self) -> Matmul {
+        let matmul = Matmul::new().tier(self.tier).alpha(self.alpha).beta(self.beta);
+        self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
+    }
+}
+
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "tier {}, alpha {}, beta {}", self.tier, self.alpha, self.beta)?;
+        self.cache_sizes.map_or(Ok(()), |(l1, l2)| write!(f, ", caches of {l1} and {l2} bytes"))
+    }
+}
+
+/// A case's operands and output, ready to run.
+pub trait Workload {
+    fn run(&mut self, settings: &Settings) -> Result<()>;
+
+    /// Runs once and compares up to `samples` outputs with the oracle's. Also returns the run's time.
+    fn verify(&mut self, settings: &Settings, samples: usize) -> Result<(Accuracy, Duration)>;
+
+    /// The size of X, W and Y together.
+    fn bytes(&self) -> usize;
+}

@@ -1,0 +1,42 @@
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn times_and_checks_each_shape_on_each_tier() {
+    let report = json(&mut tiermul("bench --shape 3x20x33,40x1x5 --type f32xf32,i8xi8 --seconds 0.01"));
+    let results = &report["results"];
+    assert_eq!(column(results, "types"), json!(["f32xf32", "f32xf32", "i8xi8", "i8xi8"]));
+    assert_eq!(column(results, "n"), json!([20, 1, 20, 1]));
+    assert_eq!(column(&results[0]["tiers"], "tier"), available_tiers());
+
+    let floats = &results[0]["tiers"][0];
+    let number = |field: &str| floats[field].as_f64().unwrap();
+    assert_eq!(floats["outputs"], 3 * 20);
+    assert!(number("max_error") > 0.0 && number("max_error_over_bound") <= 1.0);
+    assert_eq!((number("gops") * number("seconds") * 1e9).round(), 2.0 * 3.0 * 20.0 * 33.0);
+    assert_eq!((number("gb_per_second") * number("seconds") * 1e9).round(), 4.0 * (99.0 + 660.0 + 60.0));
+}
+
+#[test]
+fn batch_sizes_apply_to_the_built_in_layer() {
+    let text = stdout(&mut tiermul("bench --m 1 --tier scalar --type u8xu8 --seconds 0"));
+    let rows: Vec<_> = text.lines().filter(|line| line.starts_with("| random")).collect();
+    assert!(matches!(rows[..], [row] if row.contains("1x6912x1152") && row.contains("exact")), "{text}");
+}
+
+#[test]
+fn sizes_too_large_for_memory_are_refused() {
+    assert_refused(&mut tiermul("bench --shape 100000000x100000000x1"), "MiB of memory");
+    assert_refused(tiermul("bench --m").arg(usize::MAX.to_string()), "too large for any memory");
+}
+
+#[test]
+fn bad_arguments_are_refused() {
+    let cases = ["--shape 1x2", "--shape 0x1x1", "--m 0", "--type f32", "--seconds nan", "x --shape 1x1x1"];
+    for arguments in cases {
+        let output = tiermul(&format!("bench {arguments}")).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(output.stderr.starts_with(b"error: "), "{arguments}");
+    }
+}
