@@ -26,6 +26,12 @@ impl Matrix {
         Self { start: self.start.wrapping_offset(offset), ..self }
     }
 
+    /// Just these rows.
+    #[inline]
+    pub fn rows(self, rows: &Spaced) -> Self {
+        Self { stride: self.stride.wrapping_mul(rows.spacing as isize), ..self.at(rows.first, 0) }
+    }
+
     #[inline]
     pub fn transposed(self) -> Self {
         Self { stride: self.step, step: self.stride, ..self }
@@ -52,4 +58,29 @@ fn parts(total: usize, next_size: impl Fn(usize) -> usize) -> impl Iterator<Item
         end += next_size(total - start);
         (end > start).then_some(start..end)
     })
+}
+
+/// Evenly spaced indices.
+pub struct Spaced {
+    pub first: usize,
+    pub spacing: usize,
+    pub count: usize,
+}
+
+impl From<Range<usize>> for Spaced {
+    #[inline]
+    fn from(range: Range<usize>) -> Self {
+        Self { first: range.start, spacing: 1, count: range.len() }
+    }
+}
+
+/// `0..total` in sets of `size` that lie far apart, each next to the set before, and then the rest.
+///
+/// Taking a dense matrix's rows this way reads it as a few long streams. Prefetchers follow those far better
+/// than the many short ones that neighbouring rows make.
+#[inline]
+pub fn spaced(total: usize, size: usize) -> impl Iterator<Item = Spaced> {
+    let spacing = total / size;
+    let rest = (spacing * size < total).then(|| Spaced::from(spacing * size..total));
+    (0..spacing).map(move |first| Spaced { first, spacing, count: size }).chain(rest)
 }

@@ -14,6 +14,9 @@ use crate::kernel::Scaling;
 use crate::plan::Schedule;
 use crate::workspace::with_scratch;
 
+/// How many bytes beyond its loads a kernel prefetches along one long stream.
+const AHEAD: isize = 320;
+
 /// `sums[rows, columns] = alpha · left[rows, depth] · right[columns, depth]ᵀ + beta · sums`.
 ///
 /// Whoever passes one on promises that `left` is in the tiles' own lanes, with its step one lane; that both

@@ -1,10 +1,10 @@
 //! The loops around the outer-product tiles.
 
-use super::matrix::{Matrix, runs, strips};
-use super::{Block, pack};
+use super::matrix::{Matrix, Spaced, runs, spaced, strips};
+use super::{AHEAD, Block, pack};
 use crate::kernel::outer::Strip;
 use crate::kernel::table::OuterKernels;
-use crate::plan::Schedule;
+use crate::plan::{STREAMS, Schedule};
 
 /// Multiplies through panels.
 ///
@@ -43,43 +43,58 @@ pub unsafe fn blocked(schedule: &Schedule, block: &Block, panels: *mut u8) {
 pub unsafe fn stream(schedule: &Schedule, block: &Block) {
     let Some(kernels) = schedule.route.right.in_place else { return };
     let panel_stride = (kernels.panel_columns * kernels.lane_bytes) as isize;
-    let ahead =
-        (block.depth > schedule.blocking.depth).then(|| block.right.step * schedule.blocking.depth as isize);
+    if schedule.route.right_is_small {
+        // SAFETY: contiguous columns are panels that lie side by side.
+        return unsafe { tiles(kernels, block, panel_stride, None) };
+    }
+    let dense = block.right.step == (block.columns * kernels.lane_bytes) as isize;
+    let ahead = if dense { AHEAD } else { block.right.step };
     for depth in runs(block.depth, schedule.blocking.depth) {
-        let (left, right) = (block.left.at(0, depth.start), block.right.at(0, depth.start));
-        let part =
-            Block { left, right, depth: depth.len(), scaling: block.scaling.at_depth(depth.start), ..*block };
-        // SAFETY: the part is inside the block, and contiguous columns are panels that lie side by side.
-        unsafe { tiles(kernels, &part, panel_stride, ahead) };
+        for (index, steps) in spaced(depth.len(), STREAMS).enumerate() {
+            let [left, right] = [block.left, block.right]
+                .map(|operand| operand.transposed().at(depth.start, 0).rows(&steps).transposed());
+            let scaling = block.scaling.at_depth(depth.start + index);
+            // SAFETY: these steps are inside the block, and its panels lie side by side.
+            unsafe {
+                tiles(
+                    kernels,
+                    &Block { left, right, depth: steps.count, scaling, ..*block },
+                    panel_stride,
+                    Some(ahead),
+                )
+            };
+        }
     }
 }
 
 /// Covers a block, whose depth is in lanes, with tiles. `ahead` is given if its right operand is not in cache.
 ///
 /// # Safety
-/// The block is as its type requires, with its sums contiguous along the columns, and its right operand too
-/// within each panel. The kernels' tier runs here.
+/// The block is as its type requires, except that the left operand may have any step. Its sums are contiguous
+/// along the columns, and its right operand too within each panel. The kernels' tier runs here.
 unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahead: Option<isize>) {
     let (panel_shift, lane_shift) = (kernels.panel_columns.ilog2(), kernels.lanes.ilog2());
-    for rows in strips(block.rows, kernels.rows) {
-        let (kernel, width) = match kernels.main {
-            Some(main) if rows.len() == kernels.rows && ahead.is_none() => (main, kernels.panel_columns),
-            _ => (kernels.wide[rows.len() - 1], kernels.wide_columns[rows.len() - 1]),
+    let main = kernels.main.filter(|_| ahead.is_none() && block.left.step == kernels.lane_bytes as isize);
+    let mut strip_of = |rows: Spaced| {
+        let (left, sums) = (block.left.rows(&rows), block.sums.rows(&rows));
+        let (kernel, width, ahead) = match main {
+            Some(main) if rows.count == kernels.rows => (main, kernels.panel_columns, AHEAD),
+            _ => (kernels.wide[rows.count - 1], kernels.wide_columns[rows.count - 1], ahead.unwrap_or(0)),
         };
         let whole = block.columns & !(width - 1);
         let mut strip = Strip {
-            left: block.left.at(rows.start, 0).start,
-            left_stride: block.left.stride,
-            left_step: block.left.step,
+            left: left.start,
+            left_stride: left.stride,
+            left_step: left.step,
             right: block.right.start,
             right_step: block.right.step,
             panel_stride,
-            sums: block.sums.at(rows.start, 0).start,
-            sums_stride: block.sums.stride,
+            sums: sums.start,
+            sums_stride: sums.stride,
             depth: block.depth,
             columns: whole,
             scaling: block.scaling,
-            ahead: ahead.unwrap_or(0),
+            ahead,
         };
         if whole > 0 {
             // SAFETY: these rows and columns are inside the block, and the columns are whole tiles.
@@ -89,10 +104,16 @@ unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahea
             let column = whole + edge.start;
             let panel = block.right.start.wrapping_offset((column >> panel_shift) as isize * panel_stride);
             strip.right = panel.wrapping_add((column & (kernels.panel_columns - 1)) * kernels.lane_bytes);
-            strip.sums = block.sums.at(rows.start, column).start;
+            strip.sums = sums.at(0, column).start;
             strip.columns = edge.len();
             // SAFETY: the edge is inside the block and within one panel, and ends in this kernel's last vector.
-            unsafe { kernels.edge[rows.len() - 1][(edge.len() - 1) >> lane_shift](&strip) };
+            unsafe { kernels.edge[rows.count - 1][(edge.len() - 1) >> lane_shift](&strip) };
         }
+    };
+    let dense = block.left.stride == (block.depth * kernels.lane_bytes) as isize;
+    if dense && block.rows > 16 * kernels.rows {
+        spaced(block.rows, kernels.rows).for_each(&mut strip_of);
+    } else {
+        strips(block.rows, kernels.rows).map(Spaced::from).for_each(&mut strip_of);
     }
 }

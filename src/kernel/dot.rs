@@ -11,7 +11,7 @@ use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
 /// A few rows of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
 /// A kernel's caller promises that `depth` elements are readable in each of the kernel's rows of `left`, as
-/// whole lanes padded with zeros, and in each of the `columns` of `right`; and that those sums are writable,
+/// whole lanes padded with zeros, and in each of the tiles' columns of `right`; and that those sums are writable,
 /// and readable too unless beta is 0.
 #[derive(Clone, Copy)]
 pub struct Dots {
@@ -23,6 +23,10 @@ pub struct Dots {
     pub sums_stride: isize,
     pub sums_step: isize,
     pub depth: usize,
+    /// Column `c` of tile `t` is column `t + c * spacing` of the operand.
+    pub tiles: usize,
+    pub spacing: usize,
+    /// The columns in each tile. One that isn't full repeats its last, which costs less code than narrower tiles.
     pub columns: usize,
     pub scaling: Scaling,
     /// Where each column's prefetching starts, relative to the column.
@@ -60,7 +64,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     }
 
     #[inline(always)]
-    unsafe fn finish(sums: &[M::Vector; MAX_ACCUMULATORS], dots: &Dots, first: usize, columns: usize) {
+    unsafe fn finish(sums: &[M::Vector; MAX_ACCUMULATORS], dots: &Dots, first: usize) {
         let (count, lanes) = (ROWS * Self::COLUMNS, M::Vector::LANES);
         let mut values = [LaneOf::<S>::ZERO; MAX_ACCUMULATORS + MAX_LANES];
         for group in 0..count.div_ceil(lanes) {
@@ -75,8 +79,8 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
             total.store(values.as_mut_ptr().add(group * lanes).cast());
         }
         let beta = LaneOf::<S>::from_f64(dots.scaling.beta);
-        for column in 0..opaque(columns) {
-            let top = dots.sums.offset((first + column) as isize * dots.sums_step);
+        for column in 0..opaque(dots.columns) {
+            let top = dots.sums.offset((first + column * dots.spacing) as isize * dots.sums_step);
             for row in 0..ROWS {
                 let to = top.offset(row as isize * dots.sums_stride).cast::<LaneOf<S>>();
                 let value = values[row * Self::COLUMNS + column % MAX_DOT_COLUMNS];
@@ -95,14 +99,12 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     unsafe fn run(dots: &Dots) {
         let turns = dots.depth / (Self::STEP * Self::UNROLL);
         let ahead_step = dots.ahead_step * Self::UNROLL * Self::STEP * S::BYTES / CACHE_LINE;
-        let mut first = 0;
-        while first < dots.columns {
-            // A tile that overhangs repeats its last column, which costs less code than narrower tiles.
-            let live = Self::COLUMNS.min(dots.columns - first);
+        let (live, gap) = (dots.columns, dots.right_stride * dots.spacing as isize);
+        for first in 0..dots.tiles {
             let tile = dots.right.offset(first as isize * dots.right_stride);
             let mut columns = [tile; MAX_DOT_COLUMNS];
             for column in 1..Self::COLUMNS {
-                columns[column] = tile.offset(column.min(live - 1) as isize * dots.right_stride);
+                columns[column] = tile.offset(column.min(live - 1) as isize * gap);
             }
             let mut sums = [Vector::zero(); MAX_ACCUMULATORS];
             let mut ahead = dots.ahead;
@@ -124,16 +126,16 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
             while index * Self::STEP < dots.depth {
                 let elements = Self::STEP.min(dots.depth - index * Self::STEP);
                 let mut right = [Vector::zero(); MAX_DOT_COLUMNS];
-                for column in 0..opaque(live) {
-                    let from =
-                        tile.offset(column as isize * dots.right_stride).add(index * Self::STEP * S::BYTES);
+                let mut column = 0;
+                while column < live {
+                    let from = tile.offset(column as isize * gap).add(index * Self::STEP * S::BYTES);
                     right[column % MAX_DOT_COLUMNS] = S::load_part(from, elements);
+                    column = opaque(column + 1);
                 }
                 Self::step(&mut sums, dots, &right, index, Some(elements.div_ceil(S::GROUP)));
                 index = opaque(index + 1);
             }
-            Self::finish(&sums, dots, first, live);
-            first += live;
+            Self::finish(&sums, dots, first);
         }
     }
 }

@@ -17,7 +17,7 @@ use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
 pub struct Strip {
     pub left: *const u8,
     pub left_stride: isize,
-    /// From one step of depth to the next. Only [`Edge`] reads it: the others need consecutive lanes.
+    /// From one step of depth to the next. [`Main`] needs it to be one lane.
     pub left_step: isize,
     /// Consecutive elements are consecutive columns, up to the width of a panel.
     pub right: *const u8,
@@ -28,11 +28,11 @@ pub struct Strip {
     pub depth: usize,
     pub columns: usize,
     pub scaling: Scaling,
-    /// How far beyond its loads of `right` [`Wide`] prefetches.
+    /// How far beyond its loads [`Main`] prefetches `left`, and [`Wide`] `right`.
     pub ahead: isize,
 }
 
-/// The full tile, repeated over a whole number of panels that are in cache. It prefetches the next strip.
+/// The full tile, repeated over a whole number of panels that are in cache. It prefetches its rows.
 pub struct Main<I, M, S>(PhantomData<(I, M, S)>);
 
 /// `ROWS` rows over a whole number of [`panels`](super::Tile::panels), which it prefetches.
@@ -64,11 +64,15 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Kernel for Main<I, 
                     );
                 }
             }
-            // Successive tiles take turns over the next strip's rows.
-            let next = strip.left_stride.wrapping_mul((Self::ROWS + 2 * panel % Self::ROWS) as isize);
+            // Turns alternate between the two halves of the rows, which still meets each cache line twice.
+            let half = strip.left_stride * (Self::ROWS / 2) as isize;
+            let mut first_row = 0;
             for _ in 0..strip.depth / unroll {
-                M::Vector::prefetch(at.left.wrapping_offset(next));
-                M::Vector::prefetch(at.left.wrapping_offset(next).wrapping_offset(strip.left_stride));
+                let ahead = at.left.wrapping_offset(first_row + strip.ahead);
+                for row in 0..Self::ROWS / 2 {
+                    M::Vector::prefetch(ahead.wrapping_offset(row as isize * strip.left_stride));
+                }
+                first_row ^= half;
                 for _ in 0..unroll {
                     Self::step(&mut sums, &mut at, strip, Self::LANE, None);
                 }
@@ -105,7 +109,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                         Self::right_at(at, strip, line * vectors_per_line).wrapping_offset(strip.ahead),
                     );
                 }
-                Self::step(&mut sums, &mut at, strip, Self::LANE, None);
+                Self::step(&mut sums, &mut at, strip, strip.left_step, None);
             }
             Self::finish(
                 &mut sums,

@@ -4,7 +4,7 @@ mod blocking;
 mod path;
 mod shape;
 
-pub use blocking::{Blocking, ScratchMap};
+pub use blocking::{Blocking, STREAMS, ScratchMap};
 pub use path::{Path, Route};
 pub use shape::{Geometry, Strides};
 

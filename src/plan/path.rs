@@ -31,6 +31,8 @@ pub struct Route {
     pub packs_left: bool,
     /// Whether the sums do.
     pub stages_sums: bool,
+    /// Whether the right operand fits the first-level cache, and so can be read in any order.
+    pub right_is_small: bool,
 }
 
 /// Costs are in units of one vector multiply-add, about half a cycle. They were fitted on Zen 3.
@@ -52,16 +54,23 @@ mod cost {
     pub const BROADCAST: f32 = 1.3;
 }
 
+impl Geometry {
+    #[inline]
+    fn right_bytes(&self, kernels: &RightKernels) -> usize {
+        (self.columns * self.depth).saturating_mul(kernels.packers.element_bytes)
+    }
+}
+
 impl Route {
     /// Beyond this the left operand of the paths that read in place no longer stays in cache.
     pub const MAX_STREAMED_ROWS: usize = 48;
 
     pub fn cheapest(family: &Family, tier: Tier, geometry: Geometry, caches: Caches) -> Self {
-        let mut best = Self::new(family, tier, geometry, Path::Blocked, false);
+        let mut best = Self::new(family, tier, geometry, Path::Blocked, false, caches);
         let mut least = f32::INFINITY;
         for swapped in [false, true] {
             for path in [Path::Dots, Path::Streaming, Path::Blocked] {
-                let route = Self::new(family, tier, geometry, path, swapped);
+                let route = Self::new(family, tier, geometry, path, swapped, caches);
                 if let Some(cost) = route.cost(caches).filter(|cost| *cost < least) {
                     (best, least) = (route, cost);
                 }
@@ -71,7 +80,14 @@ impl Route {
     }
 
     #[inline]
-    fn new(family: &Family, tier: Tier, geometry: Geometry, path: Path, swapped: bool) -> Self {
+    fn new(
+        family: &Family,
+        tier: Tier,
+        geometry: Geometry,
+        path: Path,
+        swapped: bool,
+        caches: Caches,
+    ) -> Self {
         let (pairing, geometry, left_kind) = if swapped {
             (family.swapped, geometry.swapped(), family.b)
         } else {
@@ -83,13 +99,8 @@ impl Route {
         let realigns = path == Path::Dots && geometry.columns > 16 * right.tile.dot_columns(1);
         let packs_left = !left.native || geometry.left.step != lane || realigns;
         let stages_sums = family.output != family.sum || (path != Path::Dots && geometry.output.step != lane);
-        Self { path, swapped, geometry, left_kind, left, right, packs_left, stages_sums }
-    }
-
-    /// Whether the right operand is small enough to be read in any order.
-    pub fn right_fits(&self, bytes: usize) -> bool {
-        let Geometry { columns, depth, .. } = self.geometry;
-        columns * depth <= bytes / self.right.packers.element_bytes
+        let right_is_small = geometry.right_bytes(right) <= caches.l1 / 2;
+        Self { path, swapped, geometry, left_kind, left, right, packs_left, stages_sums, right_is_small }
     }
 
     /// `None` if the path can't read the right operand.
@@ -108,14 +119,14 @@ impl Route {
             Path::Streaming if right.stride == element => {
                 let passes = if rows <= self.right.in_place?.rows { 1.0 } else { 1.5 };
                 let widening = if self.right.packers.native { 1.0 } else { passes };
-                match self.right_fits(caches.l1 / 2) {
+                match self.right_is_small {
                     true => outer_products * widening,
                     false if rows > Self::MAX_STREAMED_ROWS => return None,
                     false => outer_products * (widening + cost::RELOAD / super::blocking::STREAMS as f32),
                 }
             }
             Path::Blocked => {
-                let miss = if self.right_fits(caches.l2) { 0.0 } else { cost::MISS };
+                let miss = if self.geometry.right_bytes(self.right) <= caches.l2 { 0.0 } else { cost::MISS };
                 outer_products
                     + vectors * steps * (self.packing_cost(right.transposed(), &self.right.packers) + miss)
             }
