@@ -74,7 +74,9 @@ pub unsafe fn stream(schedule: &Schedule, block: &Block) {
 /// along the columns, and its right operand too within each panel. The kernels' tier runs here.
 unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahead: Option<isize>) {
     let (panel_shift, lane_shift) = (kernels.panel_columns.ilog2(), kernels.lanes.ilog2());
-    let main = kernels.main.filter(|_| ahead.is_none() && block.left.step == kernels.lane_bytes as isize);
+    let lane = kernels.lane_bytes as isize;
+    let packed = block.left.step == lane && block.right.step == lane * kernels.panel_columns as isize;
+    let main = kernels.main.filter(|_| packed && ahead.is_none());
     let mut strip_of = |rows: Spaced| {
         let (left, sums) = (block.left.rows(&rows), block.sums.rows(&rows));
         let (kernel, width, ahead) = match main {
@@ -110,8 +112,7 @@ unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahea
             unsafe { kernels.edge[rows.count - 1][(edge.len() - 1) >> lane_shift](&strip) };
         }
     };
-    let dense = block.left.stride == (block.depth * kernels.lane_bytes) as isize;
-    if dense && block.rows > 16 * kernels.rows {
+    if block.left.stride == block.depth as isize * lane && block.rows > 16 * kernels.rows {
         spaced(block.rows, kernels.rows).for_each(&mut strip_of);
     } else {
         strips(block.rows, kernels.rows).map(Spaced::from).for_each(&mut strip_of);

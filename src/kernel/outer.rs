@@ -32,7 +32,7 @@ pub struct Strip {
     pub ahead: isize,
 }
 
-/// The full tile, repeated over a whole number of panels that are in cache. It prefetches its rows.
+/// The full tile, repeated over a whole number of packed panels. The first also prefetches the left operand.
 pub struct Main<I, M, S>(PhantomData<(I, M, S)>);
 
 /// `ROWS` rows over a whole number of [`panels`](super::Tile::panels), which it prefetches.
@@ -47,16 +47,41 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Shape<M, S> for Mai
     const PANEL_VECTORS: usize = I::TILE.vectors;
 }
 
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Main<I, M, S> {
+    const UNROLL: usize = 2 * MAX_ACCUMULATORS / (Self::ROWS * Self::VECTORS);
+    /// The panel comes from the second-level cache, so a few steps' notice is enough.
+    const RIGHT_AHEAD: usize = 512;
+
+    #[inline(always)]
+    unsafe fn turns<const PREFETCH_LEFT: bool>(sums: &mut Sums<M>, at: &mut Position, strip: &Strip) {
+        for _ in 0..strip.depth / Self::UNROLL {
+            if PREFETCH_LEFT {
+                for row in 0..Self::ROWS {
+                    M::Vector::prefetch(at.rows[row].wrapping_offset(at.left.wrapping_add(strip.ahead)));
+                }
+            }
+            for _ in 0..Self::UNROLL {
+                for line in 0..Self::VECTORS * size_of::<M::Vector>() / CACHE_LINE {
+                    M::Vector::prefetch(at.right.wrapping_add(Self::RIGHT_AHEAD + line * CACHE_LINE));
+                }
+                Self::step(sums, at, strip, Self::LANE, None);
+            }
+        }
+    }
+}
+
 impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Kernel for Main<I, M, S> {
     type Args = Strip;
 
     #[inline(always)]
     unsafe fn run(strip: &Strip) {
-        let unroll = const { 2 * MAX_ACCUMULATORS / (Self::ROWS * Self::VECTORS) };
         let width = Self::VECTORS * size_of::<M::Vector>();
+        // With the rows' starts unrelated, as far as LLVM knows, one index serves them all.
+        let rows = core::hint::black_box(Self::start(strip, 0).1.rows);
+        let strip = &Strip { right_step: width as isize, ..*strip };
         for panel in 0..strip.columns / (Self::VECTORS * M::Vector::LANES) {
-            let (mut sums, mut at) = Self::start(strip, panel);
-            let to = strip.sums.add(panel * width);
+            let (mut sums, at) = Self::start(strip, panel);
+            let (mut at, to) = (Position { rows, ..at }, strip.sums.add(panel * width));
             for row in 0..Self::ROWS {
                 for line in 0..width.div_ceil(CACHE_LINE) {
                     M::Vector::prefetch(
@@ -64,20 +89,12 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Kernel for Main<I, 
                     );
                 }
             }
-            // Turns alternate between the two halves of the rows, which still meets each cache line twice.
-            let half = strip.left_stride * (Self::ROWS / 2) as isize;
-            let mut first_row = 0;
-            for _ in 0..strip.depth / unroll {
-                let ahead = at.left.wrapping_offset(first_row + strip.ahead);
-                for row in 0..Self::ROWS / 2 {
-                    M::Vector::prefetch(ahead.wrapping_offset(row as isize * strip.left_stride));
-                }
-                first_row ^= half;
-                for _ in 0..unroll {
-                    Self::step(&mut sums, &mut at, strip, Self::LANE, None);
-                }
+            if panel == 0 {
+                Self::turns::<true>(&mut sums, &mut at, strip);
+            } else {
+                Self::turns::<false>(&mut sums, &mut at, strip);
             }
-            for _ in 0..opaque(strip.depth % unroll) {
+            for _ in 0..opaque(strip.depth % Self::UNROLL) {
                 Self::step(&mut sums, &mut at, strip, Self::LANE, None);
             }
             Self::finish(&mut sums, to, strip, None);
@@ -148,7 +165,8 @@ impl<I, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize, const VEC
 /// How far a tile has got in each operand.
 #[derive(Clone, Copy)]
 struct Position {
-    left: *const u8,
+    rows: [*const u8; MAX_ROWS],
+    left: isize,
     right: *const u8,
 }
 
@@ -164,7 +182,11 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
     #[inline(always)]
     unsafe fn start(strip: &Strip, panel: usize) -> (Sums<M>, Position) {
         let right = strip.right.offset(panel as isize * strip.panel_stride);
-        ([Vector::zero(); MAX_ACCUMULATORS], Position { left: strip.left, right })
+        let mut rows = [strip.left; MAX_ROWS];
+        for row in 1..Self::ROWS {
+            rows[row] = strip.left.offset(row as isize * strip.left_stride);
+        }
+        ([Vector::zero(); MAX_ACCUMULATORS], Position { rows, left: 0, right })
     }
 
     #[inline(always)]
@@ -198,7 +220,7 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
                 held[vector] = Self::load_right(*at, strip, vector, last_lanes);
             }
             for row in 0..Self::ROWS {
-                let left = M::spread(at.left.offset(row as isize * strip.left_stride));
+                let left = M::spread(at.rows[row].offset(at.left));
                 for vector in 0..Self::VECTORS {
                     let sum = &mut sums[row * Self::VECTORS + vector];
                     *sum = M::accumulate(*sum, left, held[vector]);
@@ -206,7 +228,7 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
             }
         } else {
             for row in 0..Self::ROWS {
-                held[row] = M::spread(at.left.offset(row as isize * strip.left_stride));
+                held[row] = M::spread(at.rows[row].offset(at.left));
             }
             for vector in 0..Self::VECTORS {
                 let right = Self::load_right(*at, strip, vector, last_lanes);
@@ -216,7 +238,7 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
                 }
             }
         }
-        at.left = at.left.wrapping_offset(left_step);
+        at.left = at.left.wrapping_add(left_step);
         at.right = at.right.wrapping_offset(strip.right_step);
     }
 

@@ -44,43 +44,42 @@ impl Blocking {
         let (kernels, group) = (route.right.packed, route.right.group);
         let (lane, vector) = (kernels.lane_bytes, kernels.lanes * group);
         let l1_lanes = caches.common().l1 / lane;
-        // A strip of six rows then fills about a quarter of the first-level cache.
-        let deepest = (l1_lanes * 3 / 64).max(1);
+        // The depth at which a strip of six rows fills under half of the first-level cache: the unit of all sizes.
+        let unit = (l1_lanes / 16).max(1);
         let widest = kernels.wide_columns[0];
         let (block_depth, block_columns) = match route.path {
             Path::Dots => {
                 // Long dot products repay their totals, so the left operand is left to the second-level cache.
                 let held = caches.common().l2 / 4 / lane / rows.clamp(1, 2 * MAX_DOT_ROWS);
-                (even_part(depth, held * group, 4 * vector), even_part(columns, 4 * deepest, 24))
+                (even_part(depth, held * group, 4 * vector), even_part(columns, 4 * unit, 24))
             }
             Path::Streaming => {
                 let held = 4 * l1_lanes / rows.clamp(1, 2 * kernels.rows);
-                (even_part(depth, 2 * deepest, STREAMS), even_part(columns, held, widest))
+                (even_part(depth, 2 * unit, STREAMS), even_part(columns, held, widest))
             }
             Path::Blocked => {
                 // A narrow operand spends the room on depth, which lengthens the left operand's streams.
-                let (room, panel) = (caches.common().l2 / 8 * 3 / lane, kernels.panel_columns);
-                let steps =
-                    (room / columns.clamp(1, room).next_multiple_of(panel)).clamp(deepest, 16 * deepest);
+                let (room, panel) = (caches.common().l2 / 2 / lane, kernels.panel_columns);
+                let steps = (room / columns.clamp(1, room).next_multiple_of(panel)).clamp(2 * unit, 8 * unit);
                 let block_depth = even_part(depth, steps * group, vector);
-                let limit = (caches.l2 / 8 * 3 / (block_depth / group * lane)).min(4 * deepest);
+                let limit = (caches.l2 / 2 / (block_depth / group * lane)).min(4 * unit);
                 (block_depth, even_part(columns, limit, panel))
             }
         };
 
         let buffer = MAX_BUFFER.min(8 * caches.l2) / lane;
         let blocks = depth.div_ceil(block_depth).max(1);
-        let (mut most_rows, mut job_columns, mut slab_blocks) = (6 * deepest, block_columns, blocks);
+        let (mut most_rows, mut job_columns, mut slab_blocks) = (4 * unit, block_columns, blocks);
         if route.packs_left {
             // Rows that fit at their whole depth are packed once for all their jobs.
             let single_block_rows = buffer / block_depth.div_ceil(group);
-            if single_block_rows / blocks >= rows.min(deepest / 4).max(1) {
+            if single_block_rows / blocks >= rows.min(unit / 4).max(1) {
                 most_rows = most_rows.min(single_block_rows / blocks);
             } else {
                 // Otherwise every job packs its own, and has to be wide to repay that.
-                most_rows = deepest.min(single_block_rows).min(rows).max(1);
+                most_rows = unit.min(single_block_rows).min(rows).max(1);
                 slab_blocks = (single_block_rows / most_rows).clamp(1, blocks);
-                job_columns = even_part(columns, (buffer / most_rows).min(4 * deepest), block_columns);
+                job_columns = even_part(columns, (buffer / most_rows).min(4 * unit), block_columns);
             }
         }
         if route.stages_sums {
