@@ -45,3 +45,7 @@ pub use matmul::{Matmul, matmul, matvec};
 pub use operand::{Operand, Product};
 pub use tier::{Tier, UnavailableTier};
 pub use view::{View, ViewMut};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -69,7 +69,9 @@ impl Blocking {
 
         let buffer = MAX_BUFFER.min(8 * caches.l2) / lane;
         let blocks = depth.div_ceil(block_depth).max(1);
-        let (mut most_rows, mut job_columns, mut slab_blocks) = (4 * unit, block_columns, blocks);
+        // Every block of columns reads a job's rows again, so they should stay in the last-level cache.
+        let mut most_rows = (buffer / depth.div_ceil(group).max(1)).clamp(unit, 4 * unit);
+        let (mut job_columns, mut slab_blocks) = (block_columns, blocks);
         if route.packs_left {
             // Rows that fit at their whole depth are packed once for all their jobs.
             let single_block_rows = buffer / block_depth.div_ceil(group);
