@@ -35,23 +35,29 @@ pub struct Route {
     pub right_is_small: bool,
 }
 
-/// Costs are in units of one vector multiply-add, about half a cycle. They were fitted on Zen 3.
+/// Costs are in sixteenths of a vector multiply-add, and were fitted on Zen 3. They are integers because
+/// floats here could raise flags in the caller's floating-point status.
 mod cost {
-    /// Per vector brought into scratch.
-    pub const COPY: f32 = 3.0;
-    pub const TRANSPOSE: f32 = 7.0;
-    /// More per vector of a packed operand that isn't in cache, since no arithmetic hides the wait.
-    pub const MISS: f32 = 6.0;
-    /// Per element moved on its own.
-    pub const SCALAR: f32 = 3.0;
-    /// Per vector of sums loaded and stored around a block of depth.
-    pub const RELOAD: f32 = 2.5;
-    /// Per dot product, for adding up its lanes.
-    pub const TOTAL: f32 = 6.0;
+    pub const MULTIPLY: u64 = 16;
     /// Dot tiles load more for each multiplication than outer-product tiles do.
-    pub const DOT: f32 = 1.15;
+    pub const DOT: u64 = 18;
+    /// Per dot product, for adding up its lanes.
+    pub const TOTAL: u64 = 96;
     /// Per element of the left operand, however few columns it meets.
-    pub const BROADCAST: f32 = 1.3;
+    pub const BROADCAST: u64 = 21;
+    /// More per multiplication when the sums are loaded and stored every few steps.
+    pub const RELOAD: u64 = 5;
+    /// More per multiplication when several strips each widen the right operand.
+    pub const WIDEN: u64 = 8;
+    /// Per vector brought into scratch.
+    pub const COPY: u64 = 48;
+    pub const TRANSPOSE: u64 = 112;
+    /// More per vector of a packed operand that isn't in cache, since no arithmetic hides the wait.
+    pub const MISS: u64 = 96;
+    /// Per element moved on its own.
+    pub const SCALAR: u64 = 48;
+    /// Larger sizes count as this one: the choice no longer changes, and no cost overflows.
+    pub const MAX_SIZE: usize = 1 << 16;
 }
 
 impl Geometry {
@@ -67,7 +73,7 @@ impl Route {
 
     pub fn cheapest(family: &Family, tier: Tier, geometry: Geometry, caches: Caches) -> Self {
         let mut best = Self::new(family, tier, geometry, Path::Blocked, false, caches);
-        let mut least = f32::INFINITY;
+        let mut least = u64::MAX;
         for swapped in [false, true] {
             for path in [Path::Dots, Path::Streaming, Path::Blocked] {
                 let route = Self::new(family, tier, geometry, path, swapped, caches);
@@ -105,35 +111,35 @@ impl Route {
 
     /// `None` if the path can't read the right operand.
     #[inline]
-    fn cost(&self, caches: Caches) -> Option<f32> {
+    fn cost(&self, caches: Caches) -> Option<u64> {
         let Geometry { rows, columns, depth, left, right, .. } = self.geometry;
-        let (element, lanes) = (self.right.packers.element_bytes as isize, self.right.packed.lanes);
-        let (m, n, steps) = (rows as f32, columns as f32, depth as f32 / self.right.group as f32);
-        let vectors = (columns.saturating_add(lanes - 1) >> lanes.ilog2()) as f32;
-        let outer_products = m * steps * vectors.max(cost::BROADCAST);
+        let (element, lane_shift) =
+            (self.right.packers.element_bytes as isize, self.right.packed.lanes.ilog2());
+        let [m, n, steps] =
+            [rows, columns, depth >> self.right.group.ilog2()].map(|size| size.min(cost::MAX_SIZE) as u64);
+        let vectors = |lanes: u64| (lanes + (1 << lane_shift) - 1) >> lane_shift;
+        let outer_products = |each: u64| m * steps * (vectors(n) * each).max(cost::BROADCAST);
         let mut total = match self.path {
             Path::Dots if right.step == element && rows <= Self::MAX_STREAMED_ROWS => {
-                let columns = n.max(self.right.tile.dot_columns(rows) as f32);
-                m * columns * ((steps / lanes as f32).max(1.0) * cost::DOT + cost::TOTAL)
+                m * n.max(self.right.tile.dot_columns(rows) as u64)
+                    * (vectors(steps) * cost::DOT + cost::TOTAL)
             }
-            Path::Streaming if right.stride == element => {
-                let passes = if rows <= self.right.in_place?.rows { 1.0 } else { 1.5 };
-                let widening = if self.right.packers.native { 1.0 } else { passes };
-                match self.right_is_small {
-                    true => outer_products * widening,
-                    false if rows > Self::MAX_STREAMED_ROWS => return None,
-                    false => outer_products * (widening + cost::RELOAD / super::blocking::STREAMS as f32),
-                }
+            Path::Streaming
+                if right.stride == element && (self.right_is_small || rows <= Self::MAX_STREAMED_ROWS) =>
+            {
+                let widens_again = rows > self.right.in_place?.rows && !self.right.packers.native;
+                let reload = if self.right_is_small { 0 } else { cost::RELOAD };
+                outer_products(cost::MULTIPLY + reload + if widens_again { cost::WIDEN } else { 0 })
             }
             Path::Blocked => {
-                let miss = if self.geometry.right_bytes(self.right) <= caches.l2 { 0.0 } else { cost::MISS };
-                outer_products
-                    + vectors * steps * (self.packing_cost(right.transposed(), &self.right.packers) + miss)
+                let miss = if self.geometry.right_bytes(self.right) <= caches.l2 { 0 } else { cost::MISS };
+                let packing = self.packing_cost(right.transposed(), &self.right.packers) + miss;
+                outer_products(cost::MULTIPLY) + vectors(n) * steps * packing
             }
             _ => return None,
         };
         if self.packs_left {
-            total += m * steps / lanes as f32 * self.packing_cost(left, self.left);
+            total += m * vectors(steps) * self.packing_cost(left, self.left);
         }
         if self.stages_sums {
             total += m * n * cost::SCALAR;
@@ -142,14 +148,14 @@ impl Route {
     }
 
     /// Per vector, for scratch whose rows are those of `source`.
-    fn packing_cost(&self, source: Strides, packers: &Packers) -> f32 {
+    fn packing_cost(&self, source: Strides, packers: &Packers) -> u64 {
         let element = packers.element_bytes as isize;
         if source.step == element {
             cost::COPY
         } else if source.stride == element && packers.across.is_some() {
             cost::TRANSPOSE
         } else {
-            cost::SCALAR * (self.right.packed.lanes * self.right.group) as f32
+            cost::SCALAR * (self.right.packed.lanes * self.right.group) as u64
         }
     }
 }
