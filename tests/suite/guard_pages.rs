@@ -23,7 +23,8 @@ struct Fenced<T> {
 impl<T: Sample> Fenced<T> {
     fn new(buffer: &[T], at_end: bool) -> Self {
         let bytes = size_of_val(buffer);
-        let open_bytes = bytes.next_multiple_of(GUARD_BYTES);
+        // QEMU refuses to protect an empty range.
+        let open_bytes = bytes.max(1).next_multiple_of(GUARD_BYTES);
         let mapped_bytes = open_bytes + 2 * GUARD_BYTES;
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: the mapping is new, and the copy fills `bytes` of the `open_bytes` that are made writable.

@@ -8,7 +8,7 @@ pub mod sample;
 pub mod tensor;
 
 use proptest::strategy::Strategy;
-use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
+use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestError, TestRunner};
 
 /// Makes a test for each supported pairing from a function that is generic over `<A, B, C>`.
 macro_rules! for_each_pairing {
@@ -51,7 +51,9 @@ pub fn for_all<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -
         let seed = name.bytes().fold(0u64, |seed, byte| seed.wrapping_mul(31).wrapping_add(byte.into()));
         config.rng_seed = RngSeed::Fixed(seed);
     }
-    if let Err(failure) = TestRunner::new(config).run(&values, property) {
-        panic!("{failure}");
+    match TestRunner::new(config).run(&values, property) {
+        Ok(()) => {}
+        Err(TestError::Fail(reason, input)) => panic!("{reason}\nshrunk input: {input:?}"),
+        Err(TestError::Abort(reason)) => panic!("{reason}"),
     }
 }
