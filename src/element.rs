@@ -2,7 +2,9 @@
 
 use core::fmt;
 
-/// A type that a view can hold: `f32`, `u8`, `i8` or `i32`.
+use half::{bf16, f16};
+
+/// A type that a view can hold: `f32`, [`f16`](struct@f16), [`bf16`], `u8`, `i8` or `i32`.
 pub trait Element: Copy + Send + Sync + fmt::Debug + Sealed + 'static {}
 
 pub trait Sealed {
@@ -49,4 +51,4 @@ macro_rules! elements {
     };
 }
 
-elements!(F32: f32, U8: u8, I8: i8, I32: i32);
+elements!(F32: f32, F16: f16, Bf16: bf16, U8: u8, I8: i8, I32: i32);

@@ -4,7 +4,7 @@ use core::fmt;
 
 use crate::element::Kind;
 use crate::layout::{Axes, MAX_RANK};
-use crate::{Tier, UnavailableTier};
+use crate::{Format, Tier, UnavailableTier};
 
 /// Why a call was refused. The output has not been touched.
 #[derive(Clone, PartialEq)]
@@ -22,6 +22,8 @@ pub enum ErrorKind {
     Option,
     /// A tier's name is unknown, or the tier can't run here.
     Tier,
+    /// A block format is unknown, or can't hold the weights.
+    Format,
     /// Scratch memory could not be reserved.
     Memory,
 }
@@ -43,6 +45,13 @@ pub enum Cause {
     UninitOutput { beta: f64 },
     Tier { name: Name, known: Option<UnavailableTier>, from_environment: bool },
     Memory { bytes: usize },
+    GgmlType { id: u32 },
+    PartBlock { format: Format, shape: Axes<usize> },
+    BlockBytes { format: Format, shape: Axes<usize>, needed: usize, len: usize },
+    BlockAxis { of: &'static str, format: Format, shape: Axes<usize> },
+    NoQuantizer { format: Format },
+    Unquantizable { format: Format, index: usize, weight: f32 },
+    Unusable { option: &'static str, needs: &'static str },
 }
 
 impl Error {
@@ -51,10 +60,11 @@ impl Error {
         use Cause::*;
         match self.0 {
             Rank { .. } | StrideCount { .. } | Overflow { .. } | Length { .. } => ErrorKind::Layout,
-            Outside { .. } | Overlap { .. } => ErrorKind::Layout,
+            GgmlType { .. } | NoQuantizer { .. } | Unquantizable { .. } => ErrorKind::Format,
+            Outside { .. } | Overlap { .. } | PartBlock { .. } | BlockBytes { .. } => ErrorKind::Layout,
             OperandRank { .. } | Depth { .. } | OutputShape { .. } | TooLarge { .. } => ErrorKind::Shape,
-            VectorLength { .. } => ErrorKind::Shape,
-            Scaling { .. } | UninitOutput { .. } => ErrorKind::Option,
+            VectorLength { .. } | BlockAxis { .. } => ErrorKind::Shape,
+            Scaling { .. } | UninitOutput { .. } | Unusable { .. } => ErrorKind::Option,
             Tier { .. } => ErrorKind::Tier,
             Memory { .. } => ErrorKind::Memory,
         }
@@ -123,6 +133,37 @@ impl fmt::Display for Error {
                 f.write_str("; the usable tiers are ")?;
                 list(f, Tier::available().map(Tier::name))
             }
+            Cause::GgmlType { id: id @ (0 | 1 | 24..=28 | 30) } => {
+                write!(f, "ggml type {id} is a plain type, not a block format: use a View")
+            }
+            Cause::GgmlType { id } => {
+                write!(f, "ggml type {id} is unknown; the block formats are ")?;
+                list(f, Format::all().map(Format::name))
+            }
+            Cause::PartBlock { format, shape } => {
+                write!(
+                    f,
+                    "the last axis of {format} weights of shape {shape:?} is not whole blocks of {}",
+                    format.block_len()
+                )
+            }
+            Cause::BlockBytes { format, shape, needed, len } => {
+                write!(
+                    f,
+                    "{format} weights of shape {shape:?} need {needed} bytes, but their slice has {len}"
+                )
+            }
+            Cause::BlockAxis { of, format, shape } => {
+                write!(
+                    f,
+                    "{of} is {format} of shape {shape:?}, but its blocks don't run along the depth: use t()"
+                )
+            }
+            Cause::NoQuantizer { format } => write!(f, "can't quantize to {format}, only to Q8_0 and Q4_0"),
+            Cause::Unquantizable { format, index, weight } => {
+                write!(f, "weight {index} is {weight:e}, which {format} can't hold")
+            }
+            Cause::Unusable { option, needs } => write!(f, "the option {option} needs {needs}"),
             Cause::Memory { bytes } => write!(f, "can't reserve {bytes} bytes of scratch memory"),
         }
     }

@@ -2,10 +2,12 @@
 
 use crate::element::{Element, Kind};
 
+use crate::kernel::quantized::table::BlockKernels;
 use crate::kernel::source::{Native, Widened};
 use crate::kernel::table::{Packers, RightKernels};
 use crate::kernel::{Isa, Vectors};
 use crate::tier::COUNT;
+use crate::{bf16, f16, format};
 
 /// The kernels, by tier, for one operand on the left and the other on the right.
 #[derive(Clone, Copy)]
@@ -24,6 +26,8 @@ pub struct Family {
     pub direct: Pairing,
     /// For `bᵀ · aᵀ`.
     pub swapped: Pairing,
+    /// By format and tier, if one operand is blocks. The rest then describes the floats that they stand for.
+    pub blocks: &'static [[BlockKernels; COUNT]],
 }
 
 /// A pairing whose tables are statics, so that their kernels are compiled in this crate, once.
@@ -58,6 +62,8 @@ macro_rules! float_operands {
 
 float_operands! { |T|
     f32 => F32, Native<F32<T>>;
+    f16 => F32, Widened<F32<T>, f16>;
+    bf16 => F32, Widened<F32<T>, bf16>;
     u8 => F32, Widened<F32<T>, u8>;
     i8 => F32, Widened<F32<T>, i8>;
 }
@@ -65,7 +71,7 @@ float_operands! { |T|
 pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
     let direct = Pairing { left: A::KERNELS.left, right: B::KERNELS.right };
     let swapped = Pairing { left: B::KERNELS.left, right: A::KERNELS.right };
-    Family { a: A::KIND, b: B::KIND, sum: A::SUM, output: C::KIND, direct, swapped }
+    Family { a: A::KIND, b: B::KIND, sum: A::SUM, output: C::KIND, direct, swapped, blocks: &[] }
 }
 
 /// A type that is multiplied exactly by a right operand of type `Right`.
@@ -96,5 +102,12 @@ pub const fn bytes<A: ByteOperand<B>, B: ByteOperand<A>, C: Element>() -> Family
         output: C::KIND,
         direct: A::KERNELS,
         swapped: B::KERNELS,
+        blocks: &[],
     }
 }
+
+pub static BLOCKS: Family = {
+    static KERNELS: [[BlockKernels; COUNT]; format::COUNT] =
+        for_each_format!(|F| for_each_tier!(|T| BlockKernels::new::<<T as Isa>::Codes, F>()));
+    Family { blocks: &KERNELS, ..floats::<f32, f32, f32>() }
+};

@@ -39,6 +39,18 @@ impl<T: Copy> Axes<T> {
     }
 }
 
+impl Axes<usize> {
+    /// Moves an index on in row-major order, over the padded axes before `end`.
+    pub fn advance(&mut self, shape: &Self, end: usize) {
+        for (index, &size) in self.padded.iter_mut().zip(&shape.padded).take(end).rev() {
+            *index = if *index + 1 < size { *index + 1 } else { 0 };
+            if *index > 0 {
+                break;
+            }
+        }
+    }
+}
+
 impl<T> Deref for Axes<T> {
     type Target = [T];
 
@@ -68,10 +80,18 @@ impl Layout {
     /// Row-major over exactly `len` elements.
     #[inline(always)]
     pub fn dense(of: &'static str, shape: &[usize], len: usize) -> Result<Self, Error> {
-        let (shape, needed) = counted(of, shape)?;
-        if needed != len {
-            return Err(Cause::Length { of, shape, needed, len }.into());
+        let layout = Self::row_major(of, shape)?;
+        let needed = layout.len();
+        if needed == len {
+            Ok(layout)
+        } else {
+            Err(Cause::Length { of, shape: layout.shape, needed, len }.into())
         }
+    }
+
+    #[inline(always)]
+    pub fn row_major(of: &'static str, shape: &[usize]) -> Result<Self, Error> {
+        let (shape, len) = counted(of, shape)?;
         let mut strides = Axes { padded: [0; MAX_RANK], rank: shape.rank };
         let mut stride = usize::from(len > 0);
         for axis in (0..MAX_RANK).rev() {
@@ -156,6 +176,12 @@ impl Layout {
         } else {
             Err(Cause::Overlap { shape: self.shape.into(), strides: self.strides.into() }.into())
         }
+    }
+
+    /// The number of elements. A product can only wrap on its way to a factor of 0.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.shape.padded.iter().fold(1, |count, &size| count.wrapping_mul(size))
     }
 
     #[inline]

@@ -25,7 +25,10 @@ extern crate std;
 mod kernel;
 #[macro_use]
 mod tier;
+#[macro_use]
+mod format;
 
+mod blocks;
 mod driver;
 mod element;
 mod epilogue;
@@ -39,8 +42,12 @@ mod plan;
 mod view;
 mod workspace;
 
+pub use blocks::Blocks;
 pub use element::Element;
 pub use error::{Error, ErrorKind};
+pub use format::Format;
+#[doc(no_inline)]
+pub use half::{bf16, f16};
 pub use matmul::{Matmul, matmul, matvec};
 pub use operand::{Operand, Product};
 pub use tier::{Tier, UnavailableTier};

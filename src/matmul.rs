@@ -23,6 +23,7 @@ pub struct Matmul {
     pub(crate) alpha: f64,
     pub(crate) beta: f64,
     pub(crate) caches: Option<Caches>,
+    pub(crate) f32_activations: bool,
 }
 
 impl Default for Matmul {
@@ -35,7 +36,7 @@ impl Matmul {
     /// A plain product on the [selected](Tier::selected) tier.
     #[inline]
     pub const fn new() -> Self {
-        Self { tier: None, alpha: 1.0, beta: 0.0, caches: None }
+        Self { tier: None, alpha: 1.0, beta: 0.0, caches: None, f32_activations: false }
     }
 
     /// Runs on this tier, whatever `TIERMUL_TIER` says.
@@ -54,6 +55,15 @@ impl Matmul {
     #[inline]
     pub const fn beta(self, beta: f64) -> Self {
         Self { beta, ..self }
+    }
+
+    /// Multiplies [`Blocks`](crate::Blocks) by the activations as they are, in `f32`.
+    ///
+    /// By default each group of 32 or 256 activations is quantized to ±127, which is faster, but lets one
+    /// outlier erase the rest of its group. Other products refuse this option.
+    #[inline]
+    pub const fn f32_activations(self, keep: bool) -> Self {
+        Self { f32_activations: keep, ..self }
     }
 
     /// Sizes blocks for these bytes of first-level data cache and second-level cache, not the probed ones.
@@ -77,8 +87,8 @@ impl Matmul {
     {
         let operands = Operands {
             family: A::FAMILY,
-            a: a.layout(),
-            b: b.layout(),
+            a: a.stored(),
+            b: b.stored(),
             c: c.layout,
             c_initialised: c.initialised,
         };
@@ -122,7 +132,7 @@ where
     X: Element,
     Y: Element,
 {
-    let Layout { shape, .. } = w.layout();
+    let Layout { shape, .. } = w.stored().layout;
     if shape.rank() != 2 {
         return Err(Cause::OperandRank { of: "w", rank: shape.rank(), allowed: "rank 2" }.into());
     }

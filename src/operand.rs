@@ -2,17 +2,44 @@
 
 use crate::family::{self, Family};
 use crate::layout::Layout;
-use crate::{Element, View};
+use crate::{Blocks, Element, Format, View, bf16, f16};
 
-/// An input of a product: a [`View`].
+/// An input of a product: a [`View`] or [`Blocks`].
 pub trait Operand: Copy + Sealed {}
 
 pub trait Sealed {
     /// Element 0, from which everything that the layout reaches is readable while `self` lives.
     fn origin(&self) -> *const u8;
-    fn layout(&self) -> Layout;
-    /// The exact value of an element, for the oracle.
-    fn value(&self, index: &[usize]) -> Option<f64>;
+    fn stored(&self) -> Stored;
+    /// An element as two exact parts that add up to it, for the oracle: they may be rounded separately.
+    fn parts(&self, index: &[usize]) -> Option<[f64; 2]>;
+}
+
+/// How an operand lies in memory.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stored {
+    pub layout: Layout,
+    /// For blocks: their format, and whether they run along the second last axis.
+    pub blocks: Option<(Format, bool)>,
+}
+
+impl Operand for Blocks<'_> {}
+
+impl Sealed for Blocks<'_> {
+    #[inline(always)]
+    fn origin(&self) -> *const u8 {
+        self.origin
+    }
+
+    #[inline(always)]
+    fn stored(&self) -> Stored {
+        Stored { layout: self.layout, blocks: Some((self.format, self.transposed)) }
+    }
+
+    fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
+        self.weight(index)
+            .map(|weight| [f64::from(weight.scale) * f64::from(weight.code), f64::from(weight.min)])
+    }
 }
 
 impl<T: Element> Operand for View<'_, T> {}
@@ -24,12 +51,12 @@ impl<T: Element> Sealed for View<'_, T> {
     }
 
     #[inline(always)]
-    fn layout(&self) -> Layout {
-        self.layout
+    fn stored(&self) -> Stored {
+        Stored { layout: self.layout, blocks: None }
     }
 
-    fn value(&self, index: &[usize]) -> Option<f64> {
-        self.get(index).map(T::to_f64)
+    fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
+        self.get(index).map(|value| [value.to_f64(), 0.0])
     }
 }
 
@@ -37,7 +64,8 @@ impl<T: Element> Sealed for View<'_, T> {
 ///
 /// | Operands | Sum in | Output |
 /// |---|---|---|
-/// | `f32` × `f32` | `f32` | `f32` |
+/// | `f32`, `f16` or `bf16` × any of them | `f32` | `f32`, `f16`, `bf16` |
+/// | `f32` × [`Blocks`], in either order | `i32` for each block, then `f32` | `f32` |
 /// | `f32` × `u8` or `i8`, in either order | `f32` | `f32` |
 /// | `u8` or `i8` × `u8` or `i8` | `i32` | `i32` |
 ///
@@ -54,13 +82,26 @@ pub trait HasKernels<B, C> {
     const FAMILY: &'static Family;
 }
 
+/// Every combination of the listed types.
 macro_rules! products {
-    ($family:ident => $c:ty: $(($a:ty, $b:ty))*) => {$(
+    ($family:ident: [$($a:ty),*] * $bs:tt => $cs:tt) => { $(products!($family: $a, $bs => $cs);)* };
+    ($family:ident: $a:ty, [$($b:ty),*] => $cs:tt) => { $(products!($family: $a, $b, $cs);)* };
+    ($family:ident: $a:ty, $b:ty, [$($c:ty),*]) => {$(
         impl HasKernels<View<'_, $b>, $c> for View<'_, $a> {
             const FAMILY: &'static Family = &family::$family::<$a, $b, $c>();
         }
     )*};
 }
 
-products!(floats => f32: (f32, f32) (f32, u8) (f32, i8) (u8, f32) (i8, f32));
-products!(bytes => i32: (u8, u8) (u8, i8) (i8, u8) (i8, i8));
+products!(floats: [f32, f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);
+products!(floats: [f32] * [u8, i8] => [f32]);
+products!(floats: [u8, i8] * [f32] => [f32]);
+products!(bytes: [u8, i8] * [u8, i8] => [i32]);
+
+impl HasKernels<Blocks<'_>, f32> for View<'_, f32> {
+    const FAMILY: &'static Family = &family::BLOCKS;
+}
+
+impl HasKernels<View<'_, f32>, f32> for Blocks<'_> {
+    const FAMILY: &'static Family = &family::BLOCKS;
+}

@@ -1,7 +1,7 @@
 //! One job: a block of the output, from its first term to its last.
 
 use super::matrix::{Matrix, runs};
-use super::{Block, dots, outer, pack};
+use super::{Block, dots, outer, pack, quantized};
 use crate::epilogue;
 use crate::plan::{Path, Schedule};
 
@@ -26,11 +26,17 @@ impl<'a> Worker<'a> {
     /// and `columns`. The scratch has the scheduled size, and nothing else uses it or this part of the output.
     pub unsafe fn run(&mut self, left: Matrix, right: Matrix, output: Matrix, rows: usize, columns: usize) {
         let Schedule { family, scaling, route, blocking, scratch: map } = self.schedule;
-        let (depth, lane) = (route.geometry.depth, family.sum.bytes());
+        let depth = route.geometry.depth;
         let sums = if route.stages_sums { self.buffer(map.sums, map.sums_stride) } else { output };
-        if route.stages_sums && scaling.beta != 0.0 {
+        let quantized = route.quantized().filter(|_| depth > 0);
+        if let Some(kernels) = quantized {
+            // SAFETY: the sums are staged, and a job's columns are whole tiles.
+            unsafe {
+                epilogue::scale(sums, rows, columns.next_multiple_of(kernels.tile_columns), family.sum, 0.0)
+            };
+        } else if route.stages_sums && scaling.beta != 0.0 {
             // SAFETY: the buffer holds a job's sums, and the gate refuses a beta on an uninitialised output.
-            unsafe { epilogue::copy(output, sums, rows, columns, lane) };
+            unsafe { epilogue::load(output, family.output, sums, rows, columns) };
         }
         if depth == 0 {
             // SAFETY: the sums are writable, and initialised unless beta is 0.
@@ -39,17 +45,24 @@ impl<'a> Worker<'a> {
         for slab in runs(depth, blocking.slab) {
             // SAFETY: the slab is inside the left operand.
             let left = unsafe { self.left_lanes(left.at(0, slab.start), rows, slab.len()) };
-            let (right, scaling) = (right.at(0, slab.start), scaling.at_depth(slab.start));
+            let (right, scaling) =
+                (right.at(0, slab.start / route.right_step_len()), scaling.at_depth(slab.start));
             let block = Block { left, right, sums, rows, columns, depth: slab.len(), scaling };
             // SAFETY: the block is as its type requires, since the first slab initialises the sums for the
             // rest. The route has checked that its path can read the right operand and write these sums.
             unsafe {
-                match route.path {
-                    Path::Dots => dots::multiply(self.schedule, &block),
-                    Path::Streaming => outer::stream(self.schedule, &block),
-                    Path::Blocked => outer::blocked(self.schedule, &block, self.scratch.add(map.panels)),
+                let panels = self.scratch.add(map.panels);
+                match (quantized, route.path) {
+                    (Some(kernels), _) => quantized::multiply(self.schedule, kernels, &block, panels),
+                    (None, Path::Dots) => dots::multiply(self.schedule, &block),
+                    (None, Path::Streaming) => outer::stream(self.schedule, &block),
+                    (None, _) => outer::blocked(self.schedule, &block, panels),
                 }
             }
+        }
+        if quantized.is_some() {
+            // SAFETY: the sums and the output are `f32`, and the output is initialised unless beta is 0.
+            unsafe { epilogue::blend(sums, output, rows, columns, *scaling) };
         }
         if route.right.offset != 0 && depth > 0 {
             // SAFETY: only kernels for bytes have an offset, so the operand is bytes and the sums are `i32`.
@@ -57,7 +70,7 @@ impl<'a> Worker<'a> {
         }
         if route.stages_sums {
             // SAFETY: all of the job's sums have been written.
-            unsafe { epilogue::copy(sums, output, rows, columns, lane) };
+            unsafe { epilogue::store(sums, output, family.output, rows, columns) };
         }
     }
 
@@ -78,7 +91,12 @@ impl<'a> Worker<'a> {
         if self.packed != (left.start, rows, depth) {
             self.packed = (left.start, rows, depth);
             // SAFETY: the scratch map has room for a job's rows by a slab, with the padding that packing writes.
-            unsafe { pack::left(&self.schedule.route, left, rows, depth, packed) };
+            unsafe {
+                match self.schedule.route.quantized() {
+                    Some(kernels) => quantized::quantize(kernels, left, rows, depth, packed),
+                    None => pack::left(&self.schedule.route, left, rows, depth, packed),
+                }
+            }
         }
         packed
     }

@@ -18,6 +18,12 @@ impl Matrix {
         Self { start: start.cast_mut(), stride, step }
     }
 
+    /// A single row.
+    #[inline]
+    pub fn row<T>(elements: &mut [T]) -> Self {
+        Self { start: elements.as_mut_ptr().cast(), stride: 0, step: size_of::<T>() as isize }
+    }
+
     /// The part from this row and column on.
     #[inline]
     pub fn at(self, row: usize, column: usize) -> Self {

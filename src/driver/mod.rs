@@ -5,6 +5,7 @@ mod job;
 pub mod matrix;
 mod outer;
 mod pack;
+mod quantized;
 
 use job::Worker;
 use matrix::{Matrix, runs};

@@ -17,7 +17,7 @@ pub unsafe fn blocked(schedule: &Schedule, block: &Block, panels: *mut u8) {
     let packed = Matrix { start: panels, stride: lane, step: lane * kernels.panel_columns as isize };
     for columns in runs(block.columns, blocking.columns) {
         for depth in runs(block.depth, blocking.depth) {
-            let source = block.right.at(columns.start, depth.start);
+            let source = block.right.at(columns.start, depth.start / route.right_step_len());
             let part = Block {
                 left: block.left.at(0, depth.start / group),
                 right: packed,

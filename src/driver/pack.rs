@@ -3,6 +3,7 @@
 use core::mem::MaybeUninit;
 
 use super::matrix::{Matrix, runs};
+use super::quantized;
 use crate::epilogue;
 use crate::kernel::pack::Packing;
 use crate::kernel::table::Packers;
@@ -43,6 +44,12 @@ pub unsafe fn right(
     start: *mut u8,
     panel_stride: usize,
 ) {
+    if let Some(blocks) = route.blocks {
+        // SAFETY: the contracts agree, since the blocking keeps to whole blocks.
+        return unsafe {
+            quantized::dequantize(blocks, route.right.packed, (source, columns, depth), (start, panel_stride))
+        };
+    }
     let stride = route.right.packed.panel_columns * route.right.packed.lane_bytes;
     let target = Target { start, stride, panel_stride, lines_are_rows: false };
     // SAFETY: the contracts agree.
@@ -62,7 +69,7 @@ unsafe fn lines(
     let element = packers.element_bytes as isize;
     let (kernel, source_stride, rows, columns) = match packers.across {
         _ if source.step == element => (packers.along, source.stride, count, depth),
-        Some(across) if source.stride == element => (across, source.step, depth, count),
+        Some(across) if source.stride == element && count > 1 => (across, source.step, depth, count),
         // SAFETY: the contract is this function's.
         _ => return unsafe { scattered(route, packers, source, count, depth, target) },
     };

@@ -1,13 +1,18 @@
 //! What happens to a job's sums before and after the kernels, while they are in cache.
 
+mod convert;
+
+pub use convert::{load, store};
+
 use crate::driver::matrix::{Matrix, runs};
 use crate::element::Kind;
+use crate::kernel::Scaling;
 use crate::kernel::vector::Lane;
 
 /// Copies `rows` by `columns` elements of 1, 2, 4 or 8 bytes between any strides.
 ///
 /// # Safety
-/// They are aligned, readable in `from` and writable in `to`.
+/// They are aligned, readable in `from` and writable in `to`, and the two don't overlap.
 pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes: usize) {
     unsafe fn typed<T: Copy>(from: Matrix, to: Matrix, rows: usize, columns: usize) {
         // Short runs keep the cache lines on the far-strided side until the next rows have used them up.
@@ -20,6 +25,13 @@ pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes:
                 }
             }
         }
+    }
+    if from.step == bytes as isize && to.step == from.step && columns > 1 {
+        for row in 0..rows {
+            // SAFETY: both rows are contiguous, and are the caller's.
+            unsafe { to.at(row, 0).start.copy_from_nonoverlapping(from.at(row, 0).start, columns * bytes) };
+        }
+        return;
     }
     let (from, to, rows, columns) = if rows == 1 || (columns > 1 && to.step.abs() <= to.stride.abs()) {
         (from, to, rows, columns)
@@ -52,9 +64,35 @@ pub unsafe fn scale(sums: Matrix, rows: usize, columns: usize, sum: Kind, beta: 
             }
         }
     }
+    if beta == 0.0 && sums.step == sum.bytes() as isize {
+        // SAFETY: the rows are contiguous, and zero is all zero bits in every sum type.
+        return (0..rows)
+            .for_each(|row| unsafe { sums.at(row, 0).start.write_bytes(0, columns * sum.bytes()) });
+    }
     let scale = if sum == Kind::F32 { typed::<f32> } else { typed::<i32> };
     // SAFETY: the type is that of the sums.
     unsafe { scale(sums, rows, columns, beta) }
+}
+
+/// `sums = alpha·sums + beta·old`, unfused, for kernels that leave the scaling until their sums are whole.
+///
+/// # Safety
+/// Both are `f32`. The sums are readable and writable, with contiguous rows, and `old` readable unless beta is 0.
+pub unsafe fn blend(sums: Matrix, old: Matrix, rows: usize, columns: usize, scaling: Scaling) {
+    let (alpha, beta) = (scaling.alpha as f32, scaling.beta as f32);
+    for row in 0..rows {
+        // SAFETY: the row is the caller's.
+        let sums = unsafe { core::slice::from_raw_parts_mut(sums.at(row, 0).start.cast::<f32>(), columns) };
+        if alpha != 1.0 {
+            sums.iter_mut().for_each(|sum| *sum *= alpha);
+        }
+        if beta != 0.0 {
+            for (column, sum) in sums.iter_mut().enumerate() {
+                // SAFETY: so is the element.
+                *sum += beta * unsafe { *old.at(row, column).start.cast::<f32>() };
+            }
+        }
+    }
 }
 
 /// Undoes an offset on the right operand: Σ a·b = Σ a·(b + offset) − offset·Σ a, which holds modulo 2^32.

@@ -41,7 +41,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     const COLUMNS: usize = I::TILE.dot_columns(ROWS);
     /// Elements in a vector.
     const STEP: usize = M::Vector::LANES * S::GROUP;
-    const UNROLL: usize = if I::TILE.prefetches && Self::STEP * S::BYTES < CACHE_LINE { 2 } else { 1 };
+    const UNROLL: usize = if I::TILE.tuned && Self::STEP * S::BYTES < CACHE_LINE { 2 } else { 1 };
 
     /// Adds the products of the left operand's vector at `index`, or of its first `lanes`.
     #[inline(always)]

@@ -20,13 +20,15 @@ pub mod dot;
 pub mod multiply;
 pub mod outer;
 pub mod pack;
-mod shuffle;
+pub mod quantized;
+pub mod shuffle;
 pub mod source;
 pub mod table;
 pub mod vector;
 
 use multiply::ByteMultiply;
 pub use multiply::Tile;
+use quantized::CodeDot;
 use vector::Floats;
 
 pub const CACHE_LINE: usize = 64;
@@ -55,6 +57,8 @@ fn opaque(count: usize) -> usize {
 /// A loop that is inlined into a [`Target`], and so compiled once for each.
 pub trait Kernel {
     type Args;
+    /// Whether it is worth compiling again for each of a tier's clones.
+    const HOT: bool = true;
     /// # Safety
     /// The CPU has the features of the kernel's vectors, and the contract on `Args` holds.
     unsafe fn run(args: &Self::Args);
@@ -73,6 +77,8 @@ pub trait Target: 'static {
 pub trait Vectors: Target {
     type F32: Floats;
     const TILE: Tile;
+    /// Whether its multipliers take codes as signed bytes, not unsigned.
+    const SIGNED_CODES: bool = false;
 }
 
 /// All that a tier defines.
@@ -81,4 +87,6 @@ pub trait Isa: Target {
     type Base: Vectors;
     /// The multiplier for bytes of the given signedness.
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool>: ByteMultiply;
+    /// The tier whose kernels for block formats this one uses.
+    type Codes: CodeDot;
 }

@@ -24,8 +24,10 @@ pub struct Tile {
     pub chains: usize,
     /// Columns of the dot-product tile, for one row, two rows and so on.
     pub dot_columns: &'static [usize],
-    /// Whether the tier has a prefetch, and is fast enough for unrolled loops to be worth their code.
-    pub prefetches: bool,
+    /// Vectors of weight rows in the tile for block formats.
+    pub code_vectors: usize,
+    /// Whether the tier is fast enough for unrolled and specialised kernels to be worth their code.
+    pub tuned: bool,
 }
 
 impl Tile {

@@ -198,7 +198,8 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
     #[inline(always)]
     unsafe fn load_right(at: Position, strip: &Strip, vector: usize, last_lanes: Option<usize>) -> M::Vector {
         match last_lanes {
-            Some(lanes) if vector + 1 == Self::VECTORS => {
+            // Integers only come in panels, which are padded, and whose lanes a tier may have rearranged.
+            Some(lanes) if LaneOf::<S>::IS_FLOAT && vector + 1 == Self::VECTORS => {
                 S::load_part(Self::right_at(at, strip, vector), lanes)
             }
             _ => S::load(Self::right_at(at, strip, vector)),

@@ -83,6 +83,7 @@ unsafe fn put<I: Vectors, S: Source>(packing: &Packing, row: usize, vector: usiz
 
 impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS> {
     type Args = Packing;
+    const HOT: bool = false;
 
     #[inline(always)]
     unsafe fn run(&packing: &Packing) {
@@ -109,6 +110,7 @@ impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS>
 
 impl<I: Vectors, S: Source> Kernel for Transposing<I, S> {
     type Args = Packing;
+    const HOT: bool = false;
 
     #[inline(always)]
     unsafe fn run(&packing: &Packing) {

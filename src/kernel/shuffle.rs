@@ -44,3 +44,12 @@ pub unsafe fn totals<V: Vector>(mut vectors: [V; MAX_LANES], count: usize) -> V 
     rounds!(0 1 2 3);
     vectors[0]
 }
+
+/// Transposes each section of four vectors of 32-bit lanes.
+#[inline(always)]
+#[allow(dead_code, reason = "portable lanes have no use for it")]
+pub unsafe fn transpose_sections<V: Vector>([a, b, c, d]: [V; 4]) -> [V; 4] {
+    let ((ab_even, ab_odd), (cd_even, cd_odd)) = (a.unzip(b), c.unzip(d));
+    let ((first, third), (second, fourth)) = (ab_even.unzip(cd_even), ab_odd.unzip(cd_odd));
+    [first, second, third, fourth]
+}

@@ -2,6 +2,8 @@
 
 use core::marker::PhantomData;
 
+use half::{bf16, f16};
+
 use super::vector::{Floats, Ints, Vector};
 
 pub type LaneOf<S> = <<S as Source>::Vector as Vector>::Lane;
@@ -54,6 +56,18 @@ pub trait Widen: 'static {
     unsafe fn widen<V: Floats>(from: *const u8) -> V;
 }
 
+impl Widen for f16 {
+    inline_fns! {
+        unsafe fn widen<V: Floats>(from: *const u8) -> V { V::load_halves(from) }
+    }
+}
+
+impl Widen for bf16 {
+    inline_fns! {
+        unsafe fn widen<V: Floats>(from: *const u8) -> V { V::from_bits(V::Ints::words_to_lanes(from).shift_left(16)) }
+    }
+}
+
 impl Widen for u8 {
     inline_fns! {
         unsafe fn widen<V: Floats>(from: *const u8) -> V { V::from_ints(V::Ints::bytes_to_lanes::<false>(from)) }
@@ -101,7 +115,7 @@ pub struct ByteQuads<V, const FLIP: bool>(PhantomData<V>);
 impl<V: Ints, const FLIP: bool> ByteQuads<V, FLIP> {
     #[inline(always)]
     unsafe fn flip(bytes: V) -> V {
-        if FLIP { bytes.xor(V::splat(0x8080_8080_u32 as i32)) } else { bytes }
+        if FLIP { bytes.xor(V::splat_bytes(0x80)) } else { bytes }
     }
 }
 

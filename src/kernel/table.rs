@@ -76,11 +76,7 @@ impl OuterKernels {
             panel_columns: tile.vectors * lanes,
             rows,
             edge_columns: vectors * lanes,
-            main: if rows == tile.rows && tile.prefetches {
-                Some(I::enter::<Main<I::Base, M, S>>)
-            } else {
-                None
-            },
+            main: if rows == tile.rows && tile.tuned { Some(I::enter::<Main<I::Base, M, S>>) } else { None },
             wide: [smallest; MAX_ROWS],
             wide_columns: [0; MAX_ROWS],
             edge: [[smallest; MAX_VECTORS]; MAX_ROWS],

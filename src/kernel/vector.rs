@@ -81,6 +81,10 @@ pub trait Ints: Vector<Lane = i32> {
     unsafe fn bytes_to_lanes<const SIGNED: bool>(from: *const u8) -> Self;
     /// Reads `2 * LANES` bytes, one into each word.
     unsafe fn bytes_to_words<const SIGNED: bool>(from: *const u8) -> Self;
+    /// Reads `LANES` unsigned words, one into each lane.
+    unsafe fn words_to_lanes(from: *const u8) -> Self;
+    /// Reads 16 bytes at `offset` from each of `LANES` rows. Vector `i` has little-endian word `i` of each row.
+    unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4];
     /// The first `1..=4 * LANES` bytes at `from`, then zeros, in memory order.
     unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self;
     unsafe fn and(self, other: Self) -> Self;
@@ -88,10 +92,21 @@ pub trait Ints: Vector<Lane = i32> {
     unsafe fn xor(self, other: Self) -> Self;
     /// Shifts each lane by `0..32` bits.
     unsafe fn shift_left(self, bits: u32) -> Self;
+    /// The same, shifting in zeros.
+    unsafe fn shift_right(self, bits: u32) -> Self;
+    /// The lesser of each pair of unsigned bytes.
+    unsafe fn min_bytes(self, other: Self) -> Self;
+    /// Replaces each byte, which is below 16, by that entry of the table.
+    unsafe fn lookup(self, table: &[i8; 16]) -> Self;
     /// Multiplies the signed words of `a` and `b`, and adds two of the products to each lane.
     unsafe fn add_word_products(self, a: Self, b: Self) -> Self;
 
     inline_fns! {
+        unsafe fn splat_bytes(byte: u8) -> Self { Self::splat(i32::from_ne_bytes([byte; 4])) }
+        /// Copies one of each lane's bytes to all four.
+        unsafe fn repeat_byte(self, byte: u8) -> Self {
+            self.shift_right(8 * u32::from(byte)).and(Self::splat(0xff)).mul(Self::splat_bytes(1))
+        }
         /// Moves each lane's two words to where `add_word_products` adds them to that lane.
         unsafe fn word_panel_order(self) -> Self { self }
         /// Reads two words, and puts them in that order for every lane.
@@ -104,4 +119,9 @@ pub trait Floats: Vector<Lane = f32> {
     /// The integer register with as many lanes.
     type Ints: Ints;
     unsafe fn from_ints(ints: Self::Ints) -> Self;
+    unsafe fn from_bits(bits: Self::Ints) -> Self;
+    /// Converts lanes that each hold the bits of an f16.
+    unsafe fn from_halves(halves: Self::Ints) -> Self;
+    /// Reads `LANES` f16s.
+    unsafe fn load_halves(from: *const u8) -> Self;
 }

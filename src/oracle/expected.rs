@@ -2,7 +2,8 @@
 
 use core::marker::PhantomData;
 
-use crate::Element;
+use crate::element::Kind;
+use crate::{Element, bf16, f16};
 
 /// The right value of one output element of type `C`.
 #[derive(Clone, Copy, Debug)]
@@ -21,16 +22,17 @@ impl<C: Element> Expected<C> {
 
     /// `alpha·Σab + beta·previous`, summed in `f32` in any order.
     pub(super) fn float_sum(
-        factors: impl Iterator<Item = (f64, f64)>,
+        factors: impl Iterator<Item = ([f64; 2], f64)>,
         alpha: f64,
         beta: f64,
         previous: f64,
     ) -> Self {
         let (mut sum, mut magnitude, mut terms) = (0.0, 0.0, 0.0);
         if alpha != 0.0 {
-            for (a, b) in factors {
-                sum += a * b;
-                magnitude += if (a * b).is_finite() { (a * b).abs() } else { 0.0 };
+            for ([a, min], b) in factors {
+                sum += (a + min) * b;
+                let size = (a.abs() + min.abs()) * b.abs();
+                magnitude += if size.is_finite() { size } else { 0.0 };
                 terms += 1.0;
             }
         }
@@ -44,10 +46,25 @@ impl<C: Element> Expected<C> {
         // Each product, and each scaling of a partial sum, may lose up to the smallest subnormal.
         let underflow = (terms + 2.0) * (1.0 + scaled(alpha.abs(), 1.0)) * f64::from(f32::from_bits(1));
         let error = if total == 0.0 { 0.0 } else { gamma * total };
+        let value = scaled(alpha, sum) + old;
+        // Half the spacing of a narrow output's values, relative and at the least, and the largest of them.
+        let (roundoff, least, largest) = match C::KIND {
+            Kind::F16 => {
+                (f16::EPSILON.to_f64() / 2.0, f16::MIN_POSITIVE_SUBNORMAL.to_f64() / 2.0, f16::MAX.to_f64())
+            }
+            Kind::Bf16 => (
+                bf16::EPSILON.to_f64() / 2.0,
+                bf16::MIN_POSITIVE_SUBNORMAL.to_f64() / 2.0,
+                bf16::MAX.to_f64(),
+            ),
+            _ => (0.0, 0.0, f64::from(f32::MAX)),
+        };
+        let reach = if value.is_finite() { value.abs() + error + underflow } else { 0.0 };
         Self {
-            value: scaled(alpha, sum) + old,
-            bound: error + underflow,
-            may_overflow: total.max(magnitude) * (1.0 + gamma.min(1.0)) > f64::from(f32::MAX),
+            value,
+            bound: error + underflow + if roundoff == 0.0 { 0.0 } else { (roundoff * reach).max(least) },
+            may_overflow: reach > largest
+                || total.max(magnitude) * (1.0 + gamma.min(1.0)) > f64::from(f32::MAX),
             output: PhantomData,
         }
     }
@@ -58,7 +75,7 @@ impl<C: Element> Expected<C> {
     }
 
     /// How far a right answer may be from [`value`](Self::value): 0 for integers, and for floats
-    /// γ(k+2)·(|alpha|·Σ|ab| + |beta·c|) plus underflow.
+    /// γ(k+2)·(|alpha|·Σ|ab| + |beta·c|) plus underflow and the output's rounding.
     pub fn bound(&self) -> f64 {
         self.bound
     }

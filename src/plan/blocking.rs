@@ -16,7 +16,8 @@ use crate::tier::cache::Caches;
 /// Rows of the right operand that [`Path::Streaming`] reads side by side: no more than prefetchers follow.
 pub const STREAMS: usize = 8;
 
-/// The most scratch for the left operand, and again for the sums. Panels take up to 1 MiB more.
+/// The most scratch for the left operand, before a quarter more for padding. The sums take up to two thirds as
+/// much again, and panels 1 MiB.
 const MAX_BUFFER: usize = 3 << 20;
 
 /// Sizes in elements, each at least 1. Only `depth` affects rounding.
@@ -47,47 +48,69 @@ impl Blocking {
         // The depth at which a strip of six rows fills under half of the first-level cache: the unit of all sizes.
         let unit = (l1_lanes / 16).max(1);
         let widest = kernels.wide_columns[0];
-        let (block_depth, block_columns) = match route.path {
-            Path::Dots => {
+        // Every block of columns reads a job's rows again, so they should stay in the last-level cache.
+        let (buffer, row_bytes) = (MAX_BUFFER.min(8 * caches.l2), route.packed_left_bytes(depth).max(1));
+        let mut most_rows = (buffer / row_bytes).clamp(unit, 4 * unit);
+        let (block_depth, block_columns) = match (route.path, route.blocks) {
+            (Path::Quantized, Some(blocks)) => {
+                // Here that is every tile of columns, and the second-level cache.
+                most_rows = (caches.l2 / 4 * 3 / row_bytes).clamp(unit.div_ceil(4), unit);
+                let panel_blocks =
+                    caches.l1 / 4 * 3 / (blocks.decoded_bytes * blocks.tile_columns / blocks.lanes);
+                let limit = (2 * l1_lanes / rows.clamp(1, most_rows)).min(4 * unit);
+                (
+                    even_part(depth, panel_blocks * blocks.record.len, blocks.record.len),
+                    even_part(columns, limit, blocks.tile_columns),
+                )
+            }
+            (Path::Dots, _) => {
                 // Long dot products repay their totals, so the left operand is left to the second-level cache.
                 let held = caches.common().l2 / 4 / lane / rows.clamp(1, 2 * MAX_DOT_ROWS);
                 (even_part(depth, held * group, 4 * vector), even_part(columns, 4 * unit, 24))
             }
-            Path::Streaming => {
+            (Path::Streaming, _) => {
                 let held = 4 * l1_lanes / rows.clamp(1, 2 * kernels.rows);
                 (even_part(depth, 2 * unit, STREAMS), even_part(columns, held, widest))
             }
-            Path::Blocked => {
+            _ => {
                 // A narrow operand spends the room on depth, which lengthens the left operand's streams.
                 let (room, panel) = (caches.common().l2 / 2 / lane, kernels.panel_columns);
                 let steps = (room / columns.clamp(1, room).next_multiple_of(panel)).clamp(2 * unit, 8 * unit);
-                let block_depth = even_part(depth, steps * group, vector);
+                let block_depth = even_part(depth, steps * group, vector.max(route.right_step_len()));
                 let limit = (caches.l2 / 2 / (block_depth / group * lane)).min(4 * unit);
                 (block_depth, even_part(columns, limit, panel))
             }
         };
 
-        let buffer = MAX_BUFFER.min(8 * caches.l2) / lane;
         let blocks = depth.div_ceil(block_depth).max(1);
-        // Every block of columns reads a job's rows again, so they should stay in the last-level cache.
-        let mut most_rows = (buffer / depth.div_ceil(group).max(1)).clamp(unit, 4 * unit);
         let (mut job_columns, mut slab_blocks) = (block_columns, blocks);
         if route.packs_left {
             // Rows that fit at their whole depth are packed once for all their jobs.
-            let single_block_rows = buffer / block_depth.div_ceil(group);
+            let single_block_rows = buffer / route.packed_left_bytes(block_depth);
             if single_block_rows / blocks >= rows.min(unit / 4).max(1) {
                 most_rows = most_rows.min(single_block_rows / blocks);
             } else {
                 // Otherwise every job packs its own, and has to be wide to repay that.
                 most_rows = unit.min(single_block_rows).min(rows).max(1);
                 slab_blocks = (single_block_rows / most_rows).clamp(1, blocks);
-                job_columns = even_part(columns, (buffer / most_rows).min(4 * unit), block_columns);
+                job_columns =
+                    even_part(columns, (buffer / 3 * 2 / lane / most_rows).min(4 * unit), block_columns);
             }
         }
         if route.stages_sums {
-            most_rows = most_rows.min(buffer / job_columns);
+            most_rows = most_rows.min(buffer / 3 * 2 / lane / job_columns);
         }
-        let job_rows = if rows <= most_rows { rows.max(1) } else { even_part(rows, most_rows, kernels.rows) };
+        let strip = route.quantized().map_or(kernels.rows, |blocks| blocks.tile_tokens);
+        let job_rows = if rows <= most_rows {
+            rows.max(1)
+        } else {
+            even_part(rows, most_rows, strip.min(most_rows).max(1))
+        };
+        if route.packs_left {
+            // The padding of a few rows can outweigh them.
+            let block_bytes = route.packed_left_rows(job_rows) * route.packed_left_bytes(block_depth);
+            slab_blocks = slab_blocks.min(buffer / 4 * 5 / block_bytes).max(1);
+        }
         Self {
             job_rows,
             job_columns,
@@ -116,20 +139,24 @@ impl ScratchMap {
         let (kernels, group) = (route.right.packed, route.right.group);
         let (lane, panel) = (kernels.lane_bytes, kernels.panel_columns);
         // An odd number of cache lines, so that rows fall in different sets.
-        let stride = |lanes: usize| (lanes.saturating_mul(lane).div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
+        let stride = |bytes: usize| (bytes.div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
         let (mut left_stride, mut panels) = (0, 0);
         if route.packs_left {
-            left_stride = stride(blocking.slab.div_ceil(group));
-            // Transposing writes whole squares.
-            let transposes = route.geometry.left.step != route.left.element_bytes as isize
-                && route.geometry.left.stride == route.left.element_bytes as isize;
-            panels =
-                left_stride * blocking.job_rows.next_multiple_of(if transposes { kernels.lanes } else { 1 });
+            left_stride = stride(route.packed_left_bytes(blocking.slab));
+            panels = left_stride * route.packed_left_rows(blocking.job_rows);
         }
-        let panel_stride = stride(blocking.depth / group * panel);
-        let sums =
-            panels + if route.path == Path::Blocked { blocking.columns / panel * panel_stride } else { 0 };
-        let sums_stride = stride(blocking.job_columns);
+        let (panel_stride, panel_count) = match route.quantized() {
+            Some(blocks) => (
+                stride(blocking.depth / blocks.record.len * blocks.decoded_bytes),
+                blocks.tile_columns / blocks.lanes,
+            ),
+            None if route.path == Path::Blocked => {
+                (stride(blocking.depth / group * panel * lane), blocking.columns / panel)
+            }
+            None => (0, 0),
+        };
+        let sums = panels + panel_count * panel_stride;
+        let sums_stride = stride(blocking.job_columns * lane);
         let row_sums = sums + if route.stages_sums { blocking.job_rows * sums_stride } else { 0 };
         let total = row_sums + if route.right.offset != 0 { blocking.job_rows * size_of::<i32>() } else { 0 };
         Self { left_stride, panels, panel_stride, sums, sums_stride, row_sums, total }

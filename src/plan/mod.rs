@@ -13,14 +13,15 @@ use crate::error::{Cause, Error};
 use crate::family::Family;
 use crate::kernel::Scaling;
 use crate::layout::Layout;
+use crate::operand::Stored;
 use crate::tier::cache::Caches;
 use crate::{Matmul, Tier};
 
 /// All that the gate knows of the operands.
 pub struct Operands {
     pub family: &'static Family,
-    pub a: Layout,
-    pub b: Layout,
+    pub a: Stored,
+    pub b: Stored,
     pub c: Layout,
     pub c_initialised: bool,
 }
@@ -43,7 +44,20 @@ pub fn schedule(options: &Matmul, operands: &Operands) -> Result<Schedule, Error
         geometry.depth = 0;
     }
     let caches = options.caches.unwrap_or_else(Caches::probed);
-    let route = Route::cheapest(family, tier, geometry, caches.common());
+    let route = match (operands.a.blocks, operands.b.blocks) {
+        (Some((format, _)), _) | (_, Some((format, _))) => {
+            let (kernels, swapped) =
+                (&family.blocks[format as usize][tier.index()], operands.a.blocks.is_some());
+            let path = if options.f32_activations { Path::Blocked } else { Path::Quantized };
+            Route::new(family, tier, geometry, path, swapped, caches.common()).with_blocks(kernels)
+        }
+        _ if options.f32_activations => {
+            return Err(
+                Cause::Unusable { option: "f32_activations", needs: "an operand in a block format" }.into()
+            );
+        }
+        _ => Route::cheapest(family, tier, geometry, caches.common()),
+    };
     let blocking = Blocking::new(&route, caches);
     Ok(Schedule { family, scaling, scratch: ScratchMap::new(&route, &blocking), route, blocking })
 }

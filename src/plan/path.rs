@@ -4,6 +4,7 @@ use super::{Geometry, Strides};
 use crate::Tier;
 use crate::element::Kind;
 use crate::family::Family;
+use crate::kernel::quantized::table::BlockKernels;
 use crate::kernel::table::{Packers, RightKernels};
 use crate::tier::cache::Caches;
 
@@ -16,6 +17,8 @@ pub enum Path {
     Streaming,
     /// Through panels packed into the second-level cache.
     Blocked,
+    /// As blocks of integers, against activations quantized to bytes.
+    Quantized,
 }
 
 /// A product turned the way that it will run.
@@ -27,6 +30,8 @@ pub struct Route {
     pub left_kind: Kind,
     pub left: &'static Packers,
     pub right: &'static RightKernels,
+    /// If the right operand is blocks.
+    pub blocks: Option<&'static BlockKernels>,
     /// Whether the left operand goes through scratch.
     pub packs_left: bool,
     /// Whether the sums do.
@@ -86,7 +91,7 @@ impl Route {
     }
 
     #[inline]
-    fn new(
+    pub fn new(
         family: &Family,
         tier: Tier,
         geometry: Geometry,
@@ -106,7 +111,57 @@ impl Route {
         let packs_left = !left.native || geometry.left.step != lane || realigns;
         let stages_sums = family.output != family.sum || (path != Path::Dots && geometry.output.step != lane);
         let right_is_small = geometry.right_bytes(right) <= caches.l1 / 2;
-        Self { path, swapped, geometry, left_kind, left, right, packs_left, stages_sums, right_is_small }
+        Self {
+            path,
+            swapped,
+            geometry,
+            left_kind,
+            left,
+            right,
+            blocks: None,
+            packs_left,
+            stages_sums,
+            right_is_small,
+        }
+    }
+
+    pub fn with_blocks(self, kernels: &'static BlockKernels) -> Self {
+        let quantized = self.path == Path::Quantized;
+        Self {
+            blocks: Some(kernels),
+            packs_left: self.packs_left || quantized,
+            stages_sums: self.stages_sums || quantized,
+            ..self
+        }
+    }
+
+    /// The kernels for blocks, if the activations are quantized.
+    #[inline]
+    pub fn quantized(&self) -> Option<&'static BlockKernels> {
+        self.blocks.filter(|_| self.path == Path::Quantized)
+    }
+
+    /// Elements in one step along the right operand's depth.
+    #[inline]
+    pub fn right_step_len(&self) -> usize {
+        self.blocks.map_or(1, |kernels| kernels.record.len)
+    }
+
+    /// The rows that `rows` of the left operand take in scratch: transposing writes whole squares.
+    #[inline]
+    pub fn packed_left_rows(&self, rows: usize) -> usize {
+        let (Strides { stride, step }, element) = (self.geometry.left, self.left.element_bytes as isize);
+        let transposes = rows > 1 && step != element && stride == element && self.path != Path::Quantized;
+        if transposes { rows.next_multiple_of(self.right.packed.lanes) } else { rows }
+    }
+
+    /// The size of `depth` elements of the left operand in scratch.
+    #[inline]
+    pub fn packed_left_bytes(&self, depth: usize) -> usize {
+        match self.quantized() {
+            Some(kernels) => (depth / kernels.record.len).saturating_mul(kernels.record.bytes),
+            None => depth.div_ceil(self.right.group).saturating_mul(self.right.packed.lane_bytes),
+        }
     }
 
     /// `None` if the path can't read the right operand.

@@ -1,9 +1,11 @@
 //! Checks shapes as NumPy's `matmul` does, and reduces them to three matrices.
 
 use super::Operands;
+use crate::Format;
 use crate::element::Kind;
 use crate::error::{Cause, Error};
 use crate::layout::{Axes, Layout};
+use crate::operand::Stored;
 
 /// More terms than this would take years. Only strides of 0 can describe such a product.
 const MAX_TERMS: u64 = 1 << 60;
@@ -22,6 +24,13 @@ impl Strides {
     fn new(sizes: [usize; 2], strides: [isize; 2], kind: Kind) -> Self {
         let bytes = |axis: usize| kind.bytes() as isize * if sizes[axis] == 1 { 1 } else { strides[axis] };
         Self { stride: bytes(0), step: bytes(1) }
+    }
+
+    /// For blocks, a step is one block.
+    fn input(sizes: [usize; 2], strides: [isize; 2], kind: Kind, blocks: Option<(Format, bool)>) -> Self {
+        let Some((format, _)) = blocks else { return Self::new(sizes, strides, kind) };
+        let step = format.block_bytes() as isize;
+        Self { stride: strides[0] / format.block_len() as isize * step, step }
     }
 
     pub fn transposed(self) -> Self {
@@ -49,11 +58,19 @@ impl Geometry {
 }
 
 pub fn geometry(&Operands { family, ref a, ref b, ref c, .. }: &Operands) -> Result<Geometry, Error> {
-    for (of, Layout { shape, .. }) in [("a", a), ("b", b)] {
+    for (of, &Stored { layout: Layout { shape, .. }, blocks }, needs_transposed) in
+        [("a", a, false), ("b", b, true)]
+    {
+        if let Some((format, _)) =
+            blocks.filter(|&(_, transposed)| shape.rank() > 1 && transposed != needs_transposed)
+        {
+            return Err(Cause::BlockAxis { of, format, shape }.into());
+        }
         if !(1..=2).contains(&shape.rank()) {
             return Err(Cause::OperandRank { of, rank: shape.rank(), allowed: "rank 1 or 2" }.into());
         }
     }
+    let (a_blocks, b_blocks, a, b) = (a.blocks, b.blocks, &a.layout, &b.layout);
     // A vector's padding makes it one row, which is what both operands need.
     let right = b.transposed();
     let ([rows, depth], [columns, b_depth]) = (a.shape.matrix(), right.shape.matrix());
@@ -73,8 +90,8 @@ pub fn geometry(&Operands { family, ref a, ref b, ref c, .. }: &Operands) -> Res
         rows,
         columns,
         depth,
-        left: Strides::new([rows, depth], a.strides.matrix(), family.a),
-        right: Strides::new([columns, depth], right.strides.matrix(), family.b),
+        left: Strides::input([rows, depth], a.strides.matrix(), family.a, a_blocks),
+        right: Strides::input([columns, depth], right.strides.matrix(), family.b, b_blocks),
         output: Strides::new([rows, columns], [if has_columns { first } else { last }, last], family.output),
     })
 }

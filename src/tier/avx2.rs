@@ -5,7 +5,9 @@ use core::arch::x86_64::*;
 
 use super::short;
 use crate::kernel::multiply::Words;
-use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, Vector};
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
+use crate::kernel::quantized::CodeDot;
+use crate::kernel::shuffle::transpose_sections;
 use crate::kernel::{Isa, Tile, Vectors};
 
 target!(Avx2, "avx2", ["avx2", "fma", "f16c"]);
@@ -14,12 +16,13 @@ register!(Ymm, __m256i);
 impl Vectors for Avx2 {
     type F32 = Ymm<f32>;
     // Of 16 registers: 12 sums, 2 of the panel, a broadcast, and a mask or an integer product.
-    const TILE: Tile = Tile { rows: 6, vectors: 2, chains: 8, dot_columns: &[8, 4, 3, 3], prefetches: true };
+    const TILE: Tile = Tile { rows: 6, vectors: 2, chains: 8, dot_columns: &[8, 4, 3, 3], code_vectors: 2, tuned: true };
 }
 
 impl Isa for Avx2 {
     type Base = Self;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Ymm<i32>>;
+    type Codes = Self;
 }
 
 /// Hides a value's history. Otherwise LLVM regroups chains of integer additions, and spills the sums.
@@ -107,11 +110,28 @@ impl Ints for Ymm<i32> {
                 [short::read(from, bytes), [0; 2]]
             })
         }
+        unsafe fn words_to_lanes(from: *const u8) -> Self { Self::of(_mm256_cvtepu16_epi32(_mm_loadu_si128(from.cast()))) }
+        unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
+            let mut sections = [Self::zero(); 4];
+            for row in 0..4 {
+                sections[row] = Self::of(_mm256_loadu2_m128i(rows[row + 4].add(offset).cast(), rows[row].add(offset).cast()));
+            }
+            transpose_sections(sections)
+        }
         unsafe fn and(self, other: Self) -> Self { Self::of(_mm256_and_si256(self.0, other.0)) }
         unsafe fn or(self, other: Self) -> Self { Self::of(_mm256_or_si256(self.0, other.0)) }
         unsafe fn xor(self, other: Self) -> Self { Self::of(_mm256_xor_si256(self.0, other.0)) }
         unsafe fn shift_left(self, bits: u32) -> Self {
             Self::of(_mm256_sll_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
+        }
+        unsafe fn shift_right(self, bits: u32) -> Self {
+            Self::of(_mm256_srl_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
+        }
+        unsafe fn min_bytes(self, other: Self) -> Self { Self::of(_mm256_min_epu8(self.0, other.0)) }
+        unsafe fn lookup(self, table: &[i8; 16]) -> Self { Self::of(_mm256_shuffle_epi8(Self::of([*table; 2]).0, self.0)) }
+        unsafe fn repeat_byte(self, byte: u8) -> Self {
+            let firsts = Self::of([[[0_u8; 4], [4; 4], [8; 4], [12; 4]]; 2]);
+            Self::of(_mm256_shuffle_epi8(self.0, firsts.or(Self::splat_bytes(byte)).0))
         }
         unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
             Self::of(pin(_mm256_add_epi32(self.0, _mm256_madd_epi16(a.0, b.0))))
@@ -124,5 +144,20 @@ impl Floats for Ymm<f32> {
 
     inline_fns! {
         unsafe fn from_ints(ints: Ymm<i32>) -> Self { Self::of(_mm256_cvtepi32_ps(ints.0)) }
+        unsafe fn from_bits(bits: Ymm<i32>) -> Self { Self::of(bits) }
+        unsafe fn from_halves(halves: Ymm<i32>) -> Self {
+            let [low, high] = halves.bits();
+            Self::of(_mm256_cvtph_ps(_mm_packus_epi32(low, high)))
+        }
+        unsafe fn load_halves(from: *const u8) -> Self { Self::of(_mm256_cvtph_ps(_mm_loadu_si128(from.cast()))) }
+    }
+}
+
+impl CodeDot for Avx2 {
+    const SUMS_IN_WORDS: bool = true;
+
+    #[inline(always)]
+    unsafe fn add_products(sums: Ymm<i32>, codes: Ymm<i32>, activations: Ymm<i32>) -> Ymm<i32> {
+        Ymm::of(pin(_mm256_add_epi16(sums.0, _mm256_maddubs_epi16(codes.0, activations.0))))
     }
 }

@@ -4,7 +4,9 @@ use core::arch::asm;
 use core::arch::x86_64::*;
 
 use crate::kernel::multiply::Words;
-use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, Vector};
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
+use crate::kernel::quantized::CodeDot;
+use crate::kernel::shuffle::transpose_sections;
 use crate::kernel::{Isa, Tile, Vectors};
 
 // To the compiler `avx512f` implies AVX2, FMA and F16C, so the probe asks for them too.
@@ -14,12 +16,13 @@ register!(Zmm, __m512i);
 impl Vectors for Avx512 {
     type F32 = Zmm<f32>;
     // 24 sums, 4 of the panel and a broadcast. 12 × 2 would need twelve pointers into the left operand.
-    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 8, dot_columns: &[8, 8, 6, 6], prefetches: true };
+    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 8, dot_columns: &[8, 8, 6, 6], code_vectors: 2, tuned: true };
 }
 
 impl Isa for Avx512 {
     type Base = Self;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Zmm<i32>>;
+    type Codes = Self;
 }
 
 /// Hides a value's history. Otherwise LLVM regroups chains of integer additions, and spills the sums.
@@ -100,11 +103,31 @@ impl Ints for Zmm<i32> {
         unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self {
             Self::of(_mm512_maskz_loadu_epi8(u64::MAX >> (64 - bytes), from.cast()))
         }
+        unsafe fn words_to_lanes(from: *const u8) -> Self { Self::of(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from.cast()))) }
+        unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
+            let mut sections = [Self::zero(); 4];
+            for row in 0..4 {
+                let mut all = _mm512_castsi128_si512(_mm_loadu_si128(rows[row].add(offset).cast()));
+                all = _mm512_inserti32x4::<1>(all, _mm_loadu_si128(rows[row + 4].add(offset).cast()));
+                all = _mm512_inserti32x4::<2>(all, _mm_loadu_si128(rows[row + 8].add(offset).cast()));
+                sections[row] = Self::of(_mm512_inserti32x4::<3>(all, _mm_loadu_si128(rows[row + 12].add(offset).cast())));
+            }
+            transpose_sections(sections)
+        }
         unsafe fn and(self, other: Self) -> Self { Self::of(_mm512_and_si512(self.0, other.0)) }
         unsafe fn or(self, other: Self) -> Self { Self::of(_mm512_or_si512(self.0, other.0)) }
         unsafe fn xor(self, other: Self) -> Self { Self::of(_mm512_xor_si512(self.0, other.0)) }
         unsafe fn shift_left(self, bits: u32) -> Self {
             Self::of(_mm512_sll_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
+        }
+        unsafe fn shift_right(self, bits: u32) -> Self {
+            Self::of(_mm512_srl_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
+        }
+        unsafe fn min_bytes(self, other: Self) -> Self { Self::of(_mm512_min_epu8(self.0, other.0)) }
+        unsafe fn lookup(self, table: &[i8; 16]) -> Self { Self::of(_mm512_shuffle_epi8(Self::of([*table; 4]).0, self.0)) }
+        unsafe fn repeat_byte(self, byte: u8) -> Self {
+            let firsts = Self::of([[[0_u8; 4], [4; 4], [8; 4], [12; 4]]; 4]);
+            Self::of(_mm512_shuffle_epi8(self.0, firsts.or(Self::splat_bytes(byte)).0))
         }
         unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
             Self::of(pin(_mm512_add_epi32(self.0, _mm512_madd_epi16(a.0, b.0))))
@@ -117,5 +140,17 @@ impl Floats for Zmm<f32> {
 
     inline_fns! {
         unsafe fn from_ints(ints: Zmm<i32>) -> Self { Self::of(_mm512_cvtepi32_ps(ints.0)) }
+        unsafe fn from_bits(bits: Zmm<i32>) -> Self { Self::of(bits) }
+        unsafe fn from_halves(halves: Zmm<i32>) -> Self { Self::of(_mm512_cvtph_ps(_mm512_cvtepi32_epi16(halves.0))) }
+        unsafe fn load_halves(from: *const u8) -> Self { Self::of(_mm512_cvtph_ps(_mm256_loadu_si256(from.cast()))) }
+    }
+}
+
+impl CodeDot for Avx512 {
+    const SUMS_IN_WORDS: bool = true;
+
+    #[inline(always)]
+    unsafe fn add_products(sums: Zmm<i32>, codes: Zmm<i32>, activations: Zmm<i32>) -> Zmm<i32> {
+        Zmm::of(pin(_mm512_add_epi16(sums.0, _mm512_maddubs_epi16(codes.0, activations.0))))
     }
 }

@@ -4,6 +4,7 @@ use core::arch::x86_64::_mm512_dpbusd_epi32;
 
 use super::avx512::{Avx512, Zmm};
 use crate::kernel::Isa;
+use crate::kernel::quantized::CodeDot;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
 
 target!(
@@ -15,6 +16,7 @@ target!(
 impl Isa for Avx512Vnni {
     type Base = Avx512;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Dpbusd<LEFT_SIGNED>;
+    type Codes = Self;
 }
 
 pub struct Dpbusd<const LEFT_SIGNED: bool>;
@@ -31,4 +33,11 @@ impl<const LEFT_SIGNED: bool> Multiply for Dpbusd<LEFT_SIGNED> {
 
 impl<const LEFT_SIGNED: bool> ByteMultiply for Dpbusd<LEFT_SIGNED> {
     const RIGHT_SIGNED: Option<bool> = Some(!LEFT_SIGNED);
+}
+
+impl CodeDot for Avx512Vnni {
+    #[inline(always)]
+    unsafe fn add_products(sums: Zmm<i32>, codes: Zmm<i32>, activations: Zmm<i32>) -> Zmm<i32> {
+        Dpbusd::<false>::accumulate(sums, codes, activations)
+    }
 }

@@ -4,6 +4,7 @@ use core::arch::x86_64::_mm256_dpbusd_avx_epi32;
 
 use super::avx2::{Avx2, Ymm};
 use crate::kernel::Isa;
+use crate::kernel::quantized::CodeDot;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
 
 target!(
@@ -15,6 +16,7 @@ target!(
 impl Isa for AvxVnni {
     type Base = Avx2;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Dpbusd<LEFT_SIGNED>;
+    type Codes = Self;
 }
 
 pub struct Dpbusd<const LEFT_SIGNED: bool>;
@@ -31,4 +33,11 @@ impl<const LEFT_SIGNED: bool> Multiply for Dpbusd<LEFT_SIGNED> {
 
 impl<const LEFT_SIGNED: bool> ByteMultiply for Dpbusd<LEFT_SIGNED> {
     const RIGHT_SIGNED: Option<bool> = Some(!LEFT_SIGNED);
+}
+
+impl CodeDot for AvxVnni {
+    #[inline(always)]
+    unsafe fn add_products(sums: Ymm<i32>, codes: Ymm<i32>, activations: Ymm<i32>) -> Ymm<i32> {
+        Dpbusd::<false>::accumulate(sums, codes, activations)
+    }
 }

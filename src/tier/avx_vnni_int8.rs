@@ -3,6 +3,7 @@
 use core::arch::x86_64::*;
 
 use super::avx2::{Avx2, Ymm};
+use super::avx_vnni::AvxVnni;
 use crate::kernel::Isa;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
 
@@ -11,6 +12,8 @@ target!(AvxVnniInt8, "avx-vnni-int8", ["avxvnniint8", "avxvnni", "avx2", "fma", 
 impl Isa for AvxVnniInt8 {
     type Base = Avx2;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Dpb<LEFT_SIGNED, RIGHT_SIGNED>;
+    // Codes are unsigned and activations signed, which `vpdpbusd` already takes.
+type Codes = AvxVnni;
 }
 
 pub struct Dpb<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool>;

@@ -2,6 +2,7 @@
 
 // Each vector operation is one unsafe step under the contract in `kernel::vector`.
 #![allow(unsafe_op_in_unsafe_fn)]
+#![allow(clippy::needless_range_loop, reason = "indexed loops unroll and vectorise where adapters may not")]
 
 #[macro_use]
 mod target;

@@ -5,7 +5,9 @@ use core::arch::asm;
 
 use super::short;
 use crate::kernel::multiply::Words;
-use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, Vector};
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
+use crate::kernel::quantized::CodeDot;
+use crate::kernel::shuffle::transpose_sections;
 use crate::kernel::{Isa, Tile, Vectors};
 
 target!(Neon, "neon", []);
@@ -14,12 +16,14 @@ register!(Quad, int32x4_t);
 impl Vectors for Neon {
     type F32 = Quad<f32>;
     // 24 sums, 4 of the panel, and the rest for the left operand's lanes.
-    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: &[8, 8, 6, 6], prefetches: true };
+    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: &[8, 8, 6, 6], code_vectors: 4, tuned: true };
+const SIGNED_CODES: bool = true;
 }
 
 impl Isa for Neon {
     type Base = Self;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Quad<i32>>;
+    type Codes = Self;
 }
 
 /// Reads a scalar into a vector register, out of LLVM's sight. It then multiplies by that lane, where it would
@@ -84,10 +88,25 @@ impl Ints for Quad<i32> {
             if SIGNED { Self::of(vmovl_s8(vld1_s8(from.cast()))) } else { Self::of(vmovl_u8(vld1_u8(from))) }
         }
         unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self { Self::of(short::read(from, bytes)) }
+        unsafe fn words_to_lanes(from: *const u8) -> Self { Self::of(vmovl_u16(vreinterpret_u16_u8(vld1_u8(from)))) }
+        unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
+            let mut sections = [Self::zero(); 4];
+            for row in 0..4 {
+                sections[row] = Self::load(rows[row].add(offset));
+            }
+            transpose_sections(sections)
+        }
         unsafe fn and(self, other: Self) -> Self { Self::of(vandq_s32(self.0, other.0)) }
         unsafe fn or(self, other: Self) -> Self { Self::of(vorrq_s32(self.0, other.0)) }
         unsafe fn xor(self, other: Self) -> Self { Self::of(veorq_s32(self.0, other.0)) }
         unsafe fn shift_left(self, bits: u32) -> Self { Self::of(vshlq_s32(self.0, vdupq_n_s32(bits as i32))) }
+        unsafe fn shift_right(self, bits: u32) -> Self { Self::of(vshlq_u32(self.bits(), vdupq_n_s32(-(bits as i32)))) }
+        unsafe fn min_bytes(self, other: Self) -> Self { Self::of(vminq_u8(self.bits(), other.bits())) }
+        unsafe fn lookup(self, table: &[i8; 16]) -> Self { Self::of(vqtbl1q_s8(Self::of(*table).bits(), self.bits())) }
+        unsafe fn repeat_byte(self, byte: u8) -> Self {
+            let firsts = Self::of([[0_u8; 4], [4; 4], [8; 4], [12; 4]]);
+            Self::of(vqtbl1q_u8(self.bits(), firsts.or(Self::splat_bytes(byte)).bits()))
+        }
         // `smlal` and `smlal2` add words `i` and `i + 4` to lane `i`.
         unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
             let low = vmlal_s16(self.0, vget_low_s16(b.bits()), vget_low_s16(a.bits()));
@@ -104,10 +123,30 @@ impl Ints for Quad<i32> {
     }
 }
 
+/// The intrinsic is not stable.
+#[inline(always)]
+unsafe fn widen_halves(halves: uint16x4_t) -> Quad<f32> {
+    let floats: float32x4_t;
+    asm!("fcvtl {:v}.4s, {:v}.4h", lateout(vreg) floats, in(vreg) halves, options(pure, nomem, nostack));
+    Quad::of(floats)
+}
+
 impl Floats for Quad<f32> {
     type Ints = Quad<i32>;
 
     inline_fns! {
         unsafe fn from_ints(ints: Quad<i32>) -> Self { Self::of(vcvtq_f32_s32(ints.0)) }
+        unsafe fn from_bits(bits: Quad<i32>) -> Self { Self::of(bits) }
+        unsafe fn from_halves(halves: Quad<i32>) -> Self { widen_halves(vmovn_u32(halves.bits())) }
+        unsafe fn load_halves(from: *const u8) -> Self { widen_halves(vreinterpret_u16_u8(vld1_u8(from))) }
+    }
+}
+
+impl CodeDot for Neon {
+    #[inline(always)]
+    unsafe fn add_products(sums: Quad<i32>, codes: Quad<i32>, activations: Quad<i32>) -> Quad<i32> {
+        // Two products fit a word, since no activation is -128.
+        let low = vmull_s8(vget_low_s8(codes.bits()), vget_low_s8(activations.bits()));
+        Quad::of(vpadalq_s16(sums.0, vpaddq_s16(low, vmull_high_s8(codes.bits(), activations.bits()))))
     }
 }

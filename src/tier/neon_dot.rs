@@ -5,6 +5,7 @@ use core::arch::asm;
 
 use super::neon::{Neon, Quad};
 use crate::kernel::Isa;
+use crate::kernel::quantized::CodeDot;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
 
 target!(NeonDot, "neon-dot", ["dotprod"]);
@@ -12,6 +13,7 @@ target!(NeonDot, "neon-dot", ["dotprod"]);
 impl Isa for NeonDot {
     type Base = Neon;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Dot<LEFT_SIGNED>;
+    type Codes = Self;
 }
 
 /// The intrinsics are not stable. This carries the feature itself, so that it assembles when not inlined.
@@ -44,4 +46,11 @@ impl<const SIGNED: bool> Multiply for Dot<SIGNED> {
 
 impl<const SIGNED: bool> ByteMultiply for Dot<SIGNED> {
     const RIGHT_SIGNED: Option<bool> = Some(SIGNED);
+}
+
+impl CodeDot for NeonDot {
+    #[inline(always)]
+    unsafe fn add_products(sums: Quad<i32>, codes: Quad<i32>, activations: Quad<i32>) -> Quad<i32> {
+        Dot::<true>::accumulate(sums, codes, activations)
+    }
 }

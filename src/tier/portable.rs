@@ -1,10 +1,8 @@
 //! Vectors as plain arrays, for the compiler to vectorise as far as the target lets it.
 
-#![allow(clippy::needless_range_loop, reason = "indexed loops vectorise where iterator adapters may not")]
-
 use core::ptr::copy_nonoverlapping;
 
-use crate::kernel::vector::{Floats, Ints, Lane, Vector};
+use crate::kernel::vector::{Floats, Ints, Lane, MAX_LANES, Vector};
 
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -48,6 +46,37 @@ unsafe fn byte<const SIGNED: bool>(from: *const u8, index: usize) -> i32 {
     if SIGNED { i32::from(*from.add(index) as i8) } else { i32::from(*from.add(index)) }
 }
 
+/// No portable form of this vectorises, so it is kept to one copy.
+#[inline(never)]
+fn look_up<const N: usize>(lanes: [i32; N], table: &[i8; 16]) -> [i32; N] {
+    lanes.map(|lane| i32::from_ne_bytes(lane.to_ne_bytes().map(|index| table[usize::from(index & 15)] as u8)))
+}
+
+impl<const N: usize> Portable<i32, N> {
+    /// [`CodeDot::add_products`](crate::kernel::quantized::CodeDot::add_products), for activations that are the
+    /// same in every lane.
+    #[inline(always)]
+    pub unsafe fn add_byte_products(mut self, codes: Self, activations: Self) -> Self {
+        let bytes = activations.0[0].to_ne_bytes();
+        for byte in 0..4 {
+            let code = codes.shift_right(8 * byte as u32).and(Self::splat(0xff));
+            self = code.mul_add(Self::splat(i32::from(bytes[byte] as i8)), self);
+        }
+        self
+    }
+}
+
+/// Branch-free, so that it vectorises, and with no arithmetic on subnormals, which is slow on some CPUs.
+#[inline(always)]
+fn half_to_f32(half: u32) -> f32 {
+    let (sign, magnitude) = ((half & 0x8000) << 16, half & 0x7fff);
+    let rebias = if magnitude >= 0x7c00 { 255 - 31 } else { 127 - 15 };
+    let subnormal = magnitude as i32 as f32 / (1 << 24) as f32;
+    f32::from_bits(
+        sign | if magnitude < 0x400 { subnormal.to_bits() } else { (magnitude << 13) + (rebias << 23) },
+    )
+}
+
 impl<const N: usize> Ints for Portable<i32, N> {
     inline_fns! {
         unsafe fn bytes_to_lanes<const SIGNED: bool>(from: *const u8) -> Self {
@@ -61,10 +90,29 @@ impl<const N: usize> Ints for Portable<i32, N> {
             copy_nonoverlapping(from, padded.0.as_mut_ptr().cast(), bytes);
             padded
         }
+        unsafe fn words_to_lanes(from: *const u8) -> Self {
+            lanewise!(|i| from.cast::<u16>().add(i).read_unaligned().into())
+        }
+        unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
+            let mut words = [Self::zero(); 4];
+            for word in 0..4 {
+                words[word] = lanewise!(|i| i32::from_le_bytes(*rows[i].add(offset + 4 * word).cast()));
+            }
+            words
+        }
         unsafe fn and(self, other: Self) -> Self { lanewise!(|i| self.0[i] & other.0[i]) }
         unsafe fn or(self, other: Self) -> Self { lanewise!(|i| self.0[i] | other.0[i]) }
         unsafe fn xor(self, other: Self) -> Self { lanewise!(|i| self.0[i] ^ other.0[i]) }
         unsafe fn shift_left(self, bits: u32) -> Self { lanewise!(|i| self.0[i].wrapping_shl(bits)) }
+        unsafe fn shift_right(self, bits: u32) -> Self { lanewise!(|i| (self.0[i] as u32).wrapping_shr(bits) as i32) }
+        unsafe fn min_bytes(mut self, other: Self) -> Self {
+            let (bytes, others) = ((&raw mut self).cast::<u8>(), (&raw const other).cast::<u8>());
+            for i in 0..4 * N {
+                *bytes.add(i) = (*bytes.add(i)).min(*others.add(i));
+            }
+            self
+        }
+        unsafe fn lookup(self, table: &[i8; 16]) -> Self { Self(look_up(self.0, table)) }
         unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
             let low = lanewise!(|i| i32::from(a.0[i] as i16).wrapping_mul(i32::from(b.0[i] as i16)));
             self.add(low.add(lanewise!(|i| (a.0[i] >> 16).wrapping_mul(b.0[i] >> 16))))
@@ -77,5 +125,8 @@ impl<const N: usize> Floats for Portable<f32, N> {
 
     inline_fns! {
         unsafe fn from_ints(ints: Self::Ints) -> Self { lanewise!(|i| ints.0[i] as f32) }
+        unsafe fn from_bits(bits: Self::Ints) -> Self { lanewise!(|i| f32::from_bits(bits.0[i] as u32)) }
+        unsafe fn from_halves(halves: Self::Ints) -> Self { lanewise!(|i| half_to_f32(halves.0[i] as u32)) }
+        unsafe fn load_halves(from: *const u8) -> Self { Self::from_halves(Ints::words_to_lanes(from)) }
     }
 }

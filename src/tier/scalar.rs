@@ -2,16 +2,25 @@
 
 use super::portable::Portable;
 use crate::kernel::multiply::Words;
+use crate::kernel::quantized::CodeDot;
 use crate::kernel::{Isa, Tile, Vectors};
 
 target!(Scalar, "scalar", []);
 
 impl Vectors for Scalar {
     type F32 = Portable<f32, 1>;
-    const TILE: Tile = Tile { rows: 4, vectors: 2, chains: 4, dot_columns: &[4, 2], prefetches: false };
+    const TILE: Tile = Tile { rows: 4, vectors: 2, chains: 4, dot_columns: &[4, 2], code_vectors: 2, tuned: false };
 }
 
 impl Isa for Scalar {
     type Base = Self;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Portable<i32, 1>>;
+    type Codes = Self;
+}
+
+impl CodeDot for Scalar {
+    #[inline(always)]
+    unsafe fn add_products(sums: Portable<i32, 1>, codes: Portable<i32, 1>, activations: Portable<i32, 1>) -> Portable<i32, 1> {
+        sums.add_byte_products(codes, activations)
+    }
 }

@@ -4,6 +4,7 @@ use multiversion::multiversion;
 
 use super::portable::Portable;
 use crate::kernel::multiply::Words;
+use crate::kernel::quantized::CodeDot;
 use crate::kernel::{Isa, Kernel, Target, Tile, Vectors};
 
 describe!(Sse2, "sse2", []);
@@ -15,17 +16,25 @@ unsafe fn best_clone<K: Kernel>(args: &K::Args) {
 
 impl Target for Sse2 {
     unsafe fn enter<K: Kernel>(args: &K::Args) {
-        best_clone::<K>(args)
+        if const { K::HOT } { best_clone::<K>(args) } else { K::run(args) }
     }
 }
 
 impl Vectors for Sse2 {
     // Eight lanes are two registers, or one with AVX. Four such sums leave room for unfused products.
     type F32 = Portable<f32, 8>;
-    const TILE: Tile = Tile { rows: 4, vectors: 1, chains: 4, dot_columns: &[4, 2], prefetches: false };
+    const TILE: Tile = Tile { rows: 4, vectors: 1, chains: 4, dot_columns: &[4, 2], code_vectors: 1, tuned: false };
 }
 
 impl Isa for Sse2 {
     type Base = Self;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Portable<i32, 8>>;
+    type Codes = Self;
+}
+
+impl CodeDot for Sse2 {
+    #[inline(always)]
+    unsafe fn add_products(sums: Portable<i32, 8>, codes: Portable<i32, 8>, activations: Portable<i32, 8>) -> Portable<i32, 8> {
+        sums.add_byte_products(codes, activations)
+    }
 }

@@ -1,0 +1,91 @@
+//! Fields that several formats share: read from one block, and from a vector with a row in each lane.
+
+use half::f16;
+
+use crate::kernel::vector::{Ints, Vector};
+
+/// An array of `$count` values, without the closure that could lose a tier's target features.
+macro_rules! each {
+    ($count:literal, |$index:ident| $value:expr) => {{
+        let mut vectors = [crate::kernel::vector::Vector::zero(); $count];
+        for $index in 0..$count {
+            vectors[$index] = $value;
+        }
+        vectors
+    }};
+}
+
+/// The f16 at `offset`.
+#[inline]
+pub fn half(block: &[u8], offset: usize) -> f32 {
+    f16::from_le_bytes([block[offset], block[offset + 1]]).to_f32_const()
+}
+
+/// `bits` bits of a byte, from bit `first` up.
+#[inline]
+pub fn field(byte: u8, first: usize, bits: u32) -> i32 {
+    i32::from(byte >> first) & ((1 << bits) - 1)
+}
+
+/// Code `index` of 32 in 16 bytes: first the low nibbles, then the high ones.
+#[inline]
+pub fn nibble(bytes: &[u8], index: usize) -> i32 {
+    field(bytes[index % 16], index / 16 * 4, 4)
+}
+
+/// The same with a fifth bit, from the four bytes before the nibbles.
+#[inline]
+pub fn five_bits(bytes: &[u8], index: usize) -> i32 {
+    nibble(&bytes[4..], index) | field(bytes[index / 8], index % 8, 1) << 4
+}
+
+/// In every byte, moves `bits` bits from bit `from` to bit `to` and clears the rest.
+#[inline(always)]
+pub unsafe fn fields<V: Ints>(bytes: V, from: usize, bits: u32, to: usize) -> V {
+    let moved =
+        if from >= to { bytes.shift_right((from - to) as u32) } else { bytes.shift_left((to - from) as u32) };
+    moved.and(V::splat_bytes((((1 << bits) - 1) << to) as u8))
+}
+
+/// `bits` bits of each lane, from bit `first` up.
+#[inline(always)]
+pub unsafe fn lane_field<V: Ints>(lanes: V, first: usize, bits: u32) -> V {
+    lanes.shift_right(first as u32).and(V::splat((1 << bits) - 1))
+}
+
+/// Byte `index` of the lanes of a run of words.
+#[inline(always)]
+pub unsafe fn byte_of<V: Ints>(words: &[V], index: usize) -> V {
+    lane_field(words[index / 4], index % 4 * 8, 8)
+}
+
+/// Bytes `2 * pair` and `2 * pair + 1` of a run of words, as the two halves of each lane.
+#[inline(always)]
+pub unsafe fn byte_pair<V: Ints>(words: &[V], pair: usize) -> V {
+    byte_of(words, 2 * pair).or(byte_of(words, 2 * pair + 1).shift_left(16))
+}
+
+/// All 32 codes of [`nibble`].
+#[inline(always)]
+pub unsafe fn nibbles<V: Ints>(words: [V; 4]) -> [V; 8] {
+    each!(8, |step| fields(words[step % 4], step / 4 * 4, 4, 0))
+}
+
+/// All 32 codes of [`five_bits`].
+#[inline(always)]
+pub unsafe fn with_fifth_bits<V: Ints>(words: [V; 4], fifth_bits: V) -> [V; 8] {
+    let low = nibbles(words);
+    each!(8, |step| {
+        // Byte i keeps bit 4 + i of a copy of the four bits that it shares, and any of those is at least 16.
+        let copies = fifth_bits.repeat_byte(step as u8 / 2).shift_left(4 - step as u32 % 2 * 4);
+        let own = copies.and(Vector::splat(0x8040_2010_u32 as i32));
+        low[step].or(own.min_bytes(V::splat_bytes(16)))
+    })
+}
+
+/// The entries of a table for all 32 codes of [`nibble`].
+#[inline(always)]
+pub unsafe fn looked_up<V: Ints>(words: [V; 4], table: &[i8; 16]) -> [V; 8] {
+    let indices = nibbles(words);
+    each!(8, |step| indices[step].lookup(table))
+}

@@ -1,0 +1,164 @@
+//! GGUF's block formats: one file for each, with its layout, a scalar decoder and a vector decoder.
+
+// The vector decoders are unsafe steps under the contract in `kernel::vector`.
+#![allow(unsafe_op_in_unsafe_fn)]
+#![allow(clippy::needless_range_loop, reason = "indexed loops with constant bounds unroll")]
+#![allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "these are GGUF's names")]
+
+#[macro_use]
+mod bits;
+mod quantize;
+
+use core::fmt;
+
+use crate::error::{Cause, Error};
+use crate::kernel::quantized::{Coding, Decode};
+
+/// One weight, as `scale * code + min`.
+#[derive(Clone, Copy)]
+pub struct Weight {
+    pub scale: f32,
+    pub code: i32,
+    pub min: f32,
+}
+
+impl Weight {
+    #[inline]
+    fn without_min(scale: f32, code: i32) -> Self {
+        // The one value whose addition changes nothing, not even the sign of a zero.
+        Self { scale, code, min: -0.0 }
+    }
+
+    #[inline]
+    pub fn value(self) -> f32 {
+        self.scale * self.code as f32 + self.min
+    }
+}
+
+/// What a format's file defines besides its vector decoder.
+trait Scalar: Decode {
+    /// The weight at `index` in a whole block.
+    fn weight(block: &[u8], index: usize) -> Weight;
+
+    fn dequantize(bytes: &[u8], floats: &mut [f32]) {
+        let len = <Self::Coding as Coding>::LEN;
+        for (block, floats) in bytes.chunks_exact(Self::BYTES).zip(floats.chunks_exact_mut(len)) {
+            for (index, float) in floats.iter_mut().enumerate() {
+                *float = Self::weight(block, index).value();
+            }
+        }
+    }
+}
+
+/// Declares each format's module and variant, and `for_each_format!`, which makes an array of constants.
+macro_rules! registry {
+    ($($(#[$doc:meta])* $name:ident = $ggml_type:literal in $module:ident,)*) => {
+        $(pub mod $module;)*
+
+        /// A GGUF block format: runs of 32 or 256 small integers that share their scales.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Format {
+            $($(#[$doc])* $name,)*
+        }
+
+        const ALL: &[(Format, &str, u32)] = &[$((Format::$name, stringify!($name), $ggml_type)),*];
+
+        macro_rules! for_each_format {
+            (|$alias:ident| $value:expr) => {
+                [$({
+                    type $alias = crate::format::$module::$name;
+                    $value
+                }),*]
+            };
+        }
+    };
+}
+
+// A line here enrols a format in the kernel tables, the tests and the benchmarks.
+registry! {
+    /// 4 bits and a scale, in blocks of 32.
+    Q4_0 = 2 in q4_0,
+    /// 4 bits, a scale and a minimum, in blocks of 32.
+    Q4_1 = 3 in q4_1,
+    /// 5 bits and a scale, in blocks of 32.
+    Q5_0 = 6 in q5_0,
+    /// 5 bits, a scale and a minimum, in blocks of 32.
+    Q5_1 = 7 in q5_1,
+    /// 8 bits and a scale, in blocks of 32.
+    Q8_0 = 8 in q8_0,
+    /// 2 bits, with a scale and a minimum for each 16, in blocks of 256.
+    Q2_K = 10 in q2_k,
+    /// 3 bits, with a scale for each 16, in blocks of 256.
+    Q3_K = 11 in q3_k,
+    /// 4 bits, with a scale and a minimum for each 32, in blocks of 256.
+    Q4_K = 12 in q4_k,
+    /// 5 bits, with a scale and a minimum for each 32, in blocks of 256.
+    Q5_K = 13 in q5_k,
+    /// 6 bits, with a scale for each 16, in blocks of 256.
+    Q6_K = 14 in q6_k,
+    /// 4 bits into a table of uneven steps, and a scale, in blocks of 32.
+    IQ4_NL = 20 in iq4_nl,
+    /// 4 bits into the same table, with a scale for each 32, in blocks of 256.
+    IQ4_XS = 23 in iq4_xs,
+    /// 4-bit floats and a power of two, in blocks of 32. Scales above 2^100 can overflow before the result does.
+    MXFP4 = 39 in mxfp4,
+}
+
+pub const COUNT: usize = ALL.len();
+
+impl Format {
+    /// Every format.
+    pub fn all() -> impl Iterator<Item = Format> + Clone {
+        ALL.iter().map(|&(format, ..)| format)
+    }
+
+    /// The format that a GGUF file's tensor type stands for.
+    ///
+    /// # Errors
+    /// If the type is not one of [`all`](Self::all). Plain types, such as F16, are held by a [`View`](crate::View).
+    pub fn from_ggml_type(id: u32) -> Result<Self, Error> {
+        Self::all().find(|format| format.ggml_type() == id).ok_or_else(|| Cause::GgmlType { id }.into())
+    }
+
+    /// Its tensor type in a GGUF file.
+    pub const fn ggml_type(self) -> u32 {
+        ALL[self as usize].2
+    }
+
+    /// Its name in GGUF, such as `Q4_K`.
+    pub const fn name(self) -> &'static str {
+        ALL[self as usize].1
+    }
+
+    /// The weights in a block: 32 or 256. Activations are quantized in groups of as many.
+    pub const fn block_len(self) -> usize {
+        const LENS: [usize; COUNT] = for_each_format!(|F| <<F as Decode>::Coding as Coding>::LEN);
+        LENS[self as usize]
+    }
+
+    /// The size of a block.
+    pub const fn block_bytes(self) -> usize {
+        const SIZES: [usize; COUNT] = for_each_format!(|F| F::BYTES);
+        SIZES[self as usize]
+    }
+
+    /// The weight at `index` in a whole block.
+    pub(crate) fn weight(self, block: &[u8], index: usize) -> Weight {
+        let decoders: [fn(&[u8], usize) -> Weight; COUNT] = for_each_format!(|F| F::weight);
+        decoders[self as usize](block, index)
+    }
+
+    /// Decodes as many whole blocks as both slices have.
+    pub(crate) fn dequantize(self, bytes: &[u8], floats: &mut [f32]) {
+        type Decoder = fn(&[u8], &mut [f32]);
+        let decoders: [Decoder; COUNT] = for_each_format!(|F| F::dequantize);
+        decoders[self as usize](bytes, floats);
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

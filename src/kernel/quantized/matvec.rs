@@ -1,0 +1,89 @@
+//! One token: each block is multiplied as it is decoded, and never leaves the registers.
+
+use core::marker::PhantomData;
+
+use super::coding::for_tier;
+use super::rows::{Borrowed, Weights};
+use super::sums::{BlockSums, Grid, MAX_TOKENS, MAX_VECTORS};
+use super::{CodeDot, Coding, Decode, FloatsOf, IntsOf, Sink};
+use crate::kernel::Kernel;
+use crate::kernel::vector::Vector;
+
+/// `sums += weights · activations`.
+///
+/// A kernel's caller promises a record for each block, and a sum for each row, rounded up to whole vectors.
+pub struct Token {
+    pub weights: Weights,
+    pub records: *const u8,
+    pub sums: *mut u8,
+}
+
+pub struct Matvec<D, F>(PhantomData<(D, F)>);
+
+impl<D: CodeDot, F: Decode> Kernel for Matvec<D, F> {
+    type Args = Token;
+
+    #[inline(always)]
+    unsafe fn run(token: &Token) {
+        let lanes = FloatsOf::<D>::LANES;
+        for vector in 0..token.weights.rows.div_ceil(lanes) {
+            let mut rows = Borrowed::<FloatsOf<D>, F>::new(&token.weights, vector * lanes);
+            let place = token.sums.add(vector * size_of::<FloatsOf<D>>());
+            let (mut sum, mut record) = (Vector::load(place), token.records);
+            for _ in 0..token.weights.blocks {
+                let totals = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
+                let mut sink = Multiplier::<D, F::Coding> {
+                    record,
+                    totals,
+                    min_total: Vector::zero(),
+                    sum,
+                    coding: PhantomData,
+                };
+                F::decode(&rows, &mut sink);
+                (sum, record) = (sink.sum, record.add(Multiplier::<D, F::Coding>::RECORD.bytes));
+                rows.next_block();
+            }
+            sum.store(place);
+        }
+    }
+}
+
+struct Multiplier<D: CodeDot, C> {
+    record: *const u8,
+    totals: Grid<IntsOf<D>>,
+    min_total: IntsOf<D>,
+    sum: FloatsOf<D>,
+    coding: PhantomData<C>,
+}
+
+impl<D: CodeDot, C: Coding> BlockSums<D, C> for Multiplier<D, C> {
+    const TOKENS: usize = 1;
+    const VECTORS: usize = 1;
+}
+
+impl<D: CodeDot, C: Coding> Sink<FloatsOf<D>> for Multiplier<D, C> {
+    #[inline(always)]
+    unsafe fn sub_block<const STEPS: usize>(
+        &mut self,
+        sub: usize,
+        mut codes: [IntsOf<D>; STEPS],
+        sub_scale: IntsOf<D>,
+    ) {
+        const { assert!(4 * STEPS == C::SUB_LEN) };
+        for step in 0..STEPS {
+            codes[step] = for_tier::<D::Base, C, _>(codes[step]);
+        }
+        let (records, sub_scales) = ([self.record; MAX_TOKENS], [sub_scale; MAX_VECTORS]);
+        Self::add_sub_block(&mut self.totals, &records, sub, (codes.as_ptr().cast(), 0), &sub_scales);
+    }
+
+    #[inline(always)]
+    unsafe fn sub_mins(&mut self, pair: usize, mins: IntsOf<D>) {
+        self.min_total = Self::add_sub_mins(self.min_total, self.record, pair, mins);
+    }
+
+    #[inline(always)]
+    unsafe fn scale_and_min(&mut self, scale: FloatsOf<D>, min: FloatsOf<D>) {
+        self.sum = Self::add_block(self.sum, self.record, (self.totals[0][0], scale), (self.min_total, min));
+    }
+}

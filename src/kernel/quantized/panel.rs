@@ -1,0 +1,137 @@
+//! Decoded blocks in scratch, a row in each lane: filling them from a format, and turning them into floats.
+
+use core::marker::PhantomData;
+
+use super::coding::for_tier;
+use super::rows::{Borrowed, Weights};
+use super::{Coding, Decode, Sink};
+use crate::kernel::vector::{Floats, Ints, Vector};
+use crate::kernel::{Kernel, Vectors};
+
+/// One decoded block, as consecutive vectors: codes, sub-scales, pairs of sub-minimums, scale and minimum.
+pub struct Decoded<B, C>(pub *mut u8, pub PhantomData<(B, C)>);
+
+impl<B: Vectors, C: Coding> Decoded<B, C> {
+    const SUB_SCALES: usize = C::LEN / 4;
+    const SUB_MINS: usize = Self::SUB_SCALES + if C::SUBS > 1 { C::SUBS } else { 0 };
+    const SCALE: usize = Self::SUB_MINS + C::MIN_PAIRS;
+    pub const BYTES: usize = (Self::SCALE + 1 + C::MINS as usize) * size_of::<B::F32>();
+
+    inline_fns! {
+        pub fn new(start: *mut u8) -> Self { Self(start, PhantomData) }
+        fn vector(&self, index: usize) -> *mut u8 { self.0.wrapping_add(index * size_of::<B::F32>()) }
+        pub fn codes_at(&self, sub: usize) -> *mut u8 { self.vector(sub * C::SUB_LEN / 4) }
+        pub fn sub_scale_at(&self, sub: usize) -> *mut u8 { self.vector(Self::SUB_SCALES + sub) }
+        pub fn sub_mins_at(&self, pair: usize) -> *mut u8 { self.vector(Self::SUB_MINS + pair) }
+        pub fn scale_at(&self) -> *mut u8 { self.vector(Self::SCALE) }
+        /// The scale again, where there is no minimum.
+        pub fn min_at(&self) -> *mut u8 { self.vector(Self::SCALE + C::MINS as usize) }
+    }
+}
+
+type IntsOf<B> = <<B as Vectors>::F32 as Floats>::Ints;
+
+impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
+    #[inline(always)]
+    unsafe fn sub_block<const STEPS: usize>(
+        &mut self,
+        sub: usize,
+        codes: [IntsOf<B>; STEPS],
+        sub_scale: IntsOf<B>,
+    ) {
+        for step in 0..STEPS {
+            for_tier::<B, C, _>(codes[step]).store(self.codes_at(sub).add(step * size_of::<B::F32>()));
+        }
+        if C::SUBS > 1 {
+            sub_scale.store(self.sub_scale_at(sub));
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn sub_mins(&mut self, pair: usize, mins: IntsOf<B>) {
+        mins.store(self.sub_mins_at(pair));
+    }
+
+    #[inline(always)]
+    unsafe fn scale_and_min(&mut self, scale: B::F32, min: B::F32) {
+        scale.store(self.scale_at());
+        if C::MINS {
+            min.store(self.min_at());
+        }
+    }
+}
+
+/// Up to a vector's worth of rows. A kernel's caller promises room in `panel` for their decoded blocks.
+pub struct Unpacking {
+    pub weights: Weights,
+    pub panel: *mut u8,
+}
+
+pub struct Unpack<B, F>(PhantomData<(B, F)>);
+
+impl<B: Vectors, F: Decode> Kernel for Unpack<B, F> {
+    type Args = Unpacking;
+    const HOT: bool = false;
+
+    #[inline(always)]
+    unsafe fn run(&Unpacking { ref weights, panel }: &Unpacking) {
+        let mut rows = Borrowed::<B::F32, F>::new(weights, 0);
+        for block in 0..weights.blocks {
+            F::decode(
+                &rows,
+                &mut Decoded::<B, F::Coding>::new(panel.add(block * Decoded::<B, F::Coding>::BYTES)),
+            );
+            rows.next_block();
+        }
+    }
+}
+
+/// A kernel's caller promises that `panel` holds `blocks` decoded blocks, and that a vector is writable at
+/// every `step` bytes from `floats` for each of their weights.
+pub struct Expansion {
+    pub panel: *mut u8,
+    pub blocks: usize,
+    pub centre: i32,
+    pub floats: *mut u8,
+    pub step: usize,
+}
+
+/// Gives the same floats as the scalar decoders.
+pub struct Expand<B, C>(PhantomData<(B, C)>);
+
+impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
+    type Args = Expansion;
+    const HOT: bool = false;
+
+    #[inline(always)]
+    unsafe fn run(&Expansion { panel, blocks, centre, mut floats, step }: &Expansion) {
+        let (flip, centre) = if C::SIGNED && B::SIGNED_CODES { (0x80, 128) } else { (0, centre) };
+        for index in 0..blocks * C::SUBS {
+            let block = Decoded::<B, C>::new(panel.add(index / C::SUBS * Decoded::<B, C>::BYTES));
+            let (sub, mut scale, mut min) =
+                (index % C::SUBS, B::F32::load(block.scale_at()), B::F32::load(block.min_at()));
+            if C::SUBS > 1 {
+                scale = scale.mul(Floats::from_ints(Vector::load(block.sub_scale_at(sub))));
+                if C::MINS {
+                    let pair = IntsOf::<B>::load(block.sub_mins_at(sub / 2));
+                    min = min.mul(Floats::from_ints(
+                        pair.shift_right(sub as u32 % 2 * 16).and(Vector::splat(0xffff)),
+                    ));
+                }
+            }
+            let mut vector = 0;
+            while vector < C::SUB_LEN / 4 {
+                let codes = IntsOf::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()))
+                    .xor(Ints::splat_bytes(flip));
+                for byte in 0..4 {
+                    let code =
+                        codes.shift_right(8 * byte).and(Vector::splat(0xff)).add(Vector::splat(-centre));
+                    let scaled = B::F32::from_ints(code).mul(scale);
+                    if C::MINS { scaled.add(min) } else { scaled }.store(floats);
+                    floats = floats.wrapping_add(step);
+                }
+                vector = crate::kernel::opaque(vector + 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Reads the same field from several rows of blocks, a row into each lane.
+
+use core::marker::PhantomData;
+
+use super::Decode;
+use crate::kernel::CACHE_LINE;
+use crate::kernel::vector::{Floats, Ints, MAX_LANES, Vector};
+
+/// One block in each of a vector's worth of rows. Fields are little-endian, and `offset`s are in bytes.
+///
+/// The contract is that of [`Vector`]: the blocks are readable, and a field lies within its block.
+pub trait Rows: Copy {
+    type Ints: Ints;
+    type Floats: Floats<Ints = Self::Ints>;
+
+    /// Sixteen bytes, as four words.
+    unsafe fn words(self, offset: usize) -> [Self::Ints; 4];
+    /// An unsigned integer of 1, 2 or 4 bytes. `offset` is a constant.
+    unsafe fn field(self, offset: usize, bytes: usize) -> Self::Ints;
+
+    inline_fns! {
+        unsafe fn half(self, offset: usize) -> Self::Floats { Floats::from_halves(self.field(offset, 2)) }
+    }
+}
+
+/// Where some rows of blocks lie.
+///
+/// A kernel's caller promises that `blocks` blocks are readable in each of the `rows` rows, of which there is
+/// at least one.
+#[derive(Clone, Copy)]
+pub struct Weights {
+    pub start: *const u8,
+    pub stride: isize,
+    pub rows: usize,
+    pub blocks: usize,
+    /// From a vector's first row to the memory to prefetch, straight through, while its blocks are read.
+    pub ahead: isize,
+}
+
+/// Rows as the file has them, transposed in registers.
+pub struct Borrowed<V, F> {
+    rows: [*const u8; MAX_LANES],
+    offset: usize,
+    ahead: *const u8,
+    types: PhantomData<(V, F)>,
+}
+
+impl<V: Floats, F: Decode> Borrowed<V, F> {
+    /// The first block of the rows from `first` on. Lanes beyond the last row repeat it.
+    #[inline(always)]
+    pub unsafe fn new(weights: &Weights, first: usize) -> Self {
+        let mut rows = [weights.start; MAX_LANES];
+        for lane in 0..V::LANES {
+            rows[lane] = weights.start.offset((first + lane).min(weights.rows - 1) as isize * weights.stride);
+        }
+        Self { rows, offset: 0, ahead: rows[0].wrapping_offset(weights.ahead), types: PhantomData }
+    }
+
+    #[inline(always)]
+    pub unsafe fn next_block(&mut self) {
+        for line in 0..(V::LANES * F::BYTES).div_ceil(CACHE_LINE) {
+            V::prefetch(self.ahead.wrapping_add(line * CACHE_LINE));
+        }
+        self.ahead = self.ahead.wrapping_add(V::LANES * F::BYTES);
+        self.offset += F::BYTES;
+    }
+
+    /// A field that no word boundary cuts. Neighbours are taken from the same 16 bytes, to share their loads.
+    #[inline(always)]
+    unsafe fn within_word(&self, offset: usize, bytes: usize) -> V::Ints {
+        let (aligned, last, end) = (offset / 16 * 16, F::BYTES - 16, offset + bytes);
+        let start = if aligned <= last { aligned } else { last - last.wrapping_sub(end) % 4 };
+        let word = self.words(start)[(offset - start) / 4].shift_right((offset - start) as u32 % 4 * 8);
+        word.and(Vector::splat((u32::MAX >> (32 - 8 * bytes)) as i32))
+    }
+}
+
+impl<V: Floats, F: Decode> Rows for &Borrowed<V, F> {
+    type Ints = V::Ints;
+    type Floats = V;
+
+    #[inline(always)]
+    unsafe fn words(self, offset: usize) -> [V::Ints; 4] {
+        Ints::gather_words(&self.rows, self.offset + offset)
+    }
+
+    #[inline(always)]
+    unsafe fn field(self, offset: usize, bytes: usize) -> V::Ints {
+        if offset % 4 + bytes > 4 {
+            self.within_word(offset, 2).or(self.within_word(offset + 2, 2).shift_left(16))
+        } else {
+            self.within_word(offset, bytes)
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The kernels of one format on one tier, as plain data for the planner and the driver.
+
+use super::activations::{Activations, Quantize, Record};
+use super::coding::flips;
+use super::matvec::{Matvec, Token};
+use super::panel::{Decoded, Expand, Expansion, Unpack, Unpacking};
+pub use super::rows::Weights;
+use super::sums::MAX_TOKENS;
+use super::tile::{Tile, Tokens};
+use super::{CodeDot, Decode, FloatsOf};
+use crate::kernel::table::Entry;
+use crate::kernel::vector::Vector;
+use crate::kernel::{Target, Vectors};
+
+pub struct BlockKernels {
+    pub block_bytes: usize,
+    pub record: Record,
+    /// The code that stands for 0, as the multiplier gets it.
+    pub centre: i32,
+    pub lanes: usize,
+    /// Rows of weights in a tile, and so in a panel.
+    pub tile_columns: usize,
+    pub tile_tokens: usize,
+    /// The size of a vector's worth of decoded blocks.
+    pub decoded_bytes: usize,
+    pub quantize: Entry<Activations>,
+    pub matvec: Option<Entry<Token>>,
+    pub unpack: Entry<Unpacking>,
+    pub expand: Entry<Expansion>,
+    /// By tokens less one.
+    pub tiles: [Entry<Tokens>; MAX_TOKENS],
+}
+
+impl BlockKernels {
+    pub const fn new<D: CodeDot, F: Decode>() -> Self {
+        let (tile, lanes) = (D::Base::TILE, FloatsOf::<D>::LANES);
+        let mut tiles: [Entry<Tokens>; MAX_TOKENS] = [D::enter::<Tile<D, F::Coding, 1>>; MAX_TOKENS];
+        if tile.tuned {
+            tiles[1] = D::enter::<Tile<D, F::Coding, 2>>;
+            tiles[2] = D::enter::<Tile<D, F::Coding, 3>>;
+            tiles[3] = D::enter::<Tile<D, F::Coding, 4>>;
+        }
+        Self {
+            block_bytes: F::BYTES,
+            record: Record::new::<D, F::Coding>(),
+            centre: if flips::<D::Base, F::Coding>() { 128 } else { F::CENTRE },
+            lanes,
+            tile_columns: tile.code_vectors * lanes,
+            tile_tokens: if tile.tuned { MAX_TOKENS } else { 1 },
+            decoded_bytes: Decoded::<D::Base, F::Coding>::BYTES,
+            quantize: D::Base::enter::<Quantize<D::Base>>,
+            matvec: if tile.tuned { Some(D::enter::<Matvec<D, F>>) } else { None },
+            unpack: D::Base::enter::<Unpack<D::Base, F>>,
+            expand: D::Base::enter::<Expand<D::Base, F::Coding>>,
+            tiles,
+        }
+    }
+}

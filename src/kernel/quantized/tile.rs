@@ -1,0 +1,77 @@
+//! A few tokens times a panel of decoded blocks. The float sums stay in memory: the integers need the registers.
+
+use core::marker::PhantomData;
+
+use super::panel::Decoded;
+use super::sums::{BlockSums, MAX_TOKENS, MAX_VECTORS};
+use super::{CodeDot, Coding, FloatsOf};
+use crate::kernel::vector::Vector;
+use crate::kernel::{Kernel, Vectors};
+
+/// `sums += activations · panelᵀ`. Strides are in bytes.
+///
+/// A kernel's caller promises `blocks` records for each of its tokens, as many decoded blocks for each of the
+/// tile's vectors, and all of the tile's sums.
+pub struct Tokens {
+    pub records: *const u8,
+    pub records_stride: isize,
+    pub panel: *mut u8,
+    pub vector_stride: usize,
+    pub blocks: usize,
+    pub sums: *mut u8,
+    pub sums_stride: isize,
+}
+
+pub struct Tile<D, C, const TOKENS: usize>(PhantomData<(D, C)>);
+
+impl<D: CodeDot, C: Coding, const TOKENS: usize> BlockSums<D, C> for Tile<D, C, TOKENS> {
+    const TOKENS: usize = TOKENS;
+    const VECTORS: usize = D::Base::TILE.code_vectors;
+}
+
+impl<D: CodeDot, C: Coding, const TOKENS: usize> Kernel for Tile<D, C, TOKENS> {
+    type Args = Tokens;
+
+    #[inline(always)]
+    unsafe fn run(tile: &Tokens) {
+        let stride = tile.vector_stride;
+        for index in 0..tile.blocks {
+            let block = Decoded::<D::Base, C>::new(tile.panel.add(index * Decoded::<D::Base, C>::BYTES));
+            let mut records = [tile.records; MAX_TOKENS];
+            for token in 0..TOKENS {
+                records[token] =
+                    tile.records.offset(token as isize * tile.records_stride).add(index * Self::RECORD.bytes);
+            }
+            let mut totals = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
+            for sub in 0..C::SUBS {
+                let mut sub_scales = [Vector::zero(); MAX_VECTORS];
+                for vector in 0..Self::VECTORS {
+                    sub_scales[vector] = Vector::load(block.sub_scale_at(sub).add(vector * stride));
+                }
+                Self::add_sub_block(&mut totals, &records, sub, (block.codes_at(sub), stride), &sub_scales);
+            }
+            for vector in 0..Self::VECTORS {
+                let scale = Vector::load(block.scale_at().add(vector * stride));
+                let min = Vector::load(block.min_at().add(vector * stride));
+                for token in 0..TOKENS {
+                    let mut min_total = Vector::zero();
+                    for pair in 0..C::MIN_PAIRS {
+                        let mins = Vector::load(block.sub_mins_at(pair).add(vector * stride));
+                        min_total = Self::add_sub_mins(min_total, records[token], pair, mins);
+                    }
+                    let place = tile
+                        .sums
+                        .offset(token as isize * tile.sums_stride)
+                        .add(vector * size_of::<FloatsOf<D>>());
+                    Self::add_block(
+                        Vector::load(place),
+                        records[token],
+                        (totals[token][vector], scale),
+                        (min_total, min),
+                    )
+                    .store(place);
+                }
+            }
+        }
+    }
+}
