@@ -16,7 +16,7 @@ pub struct Buffer {
 
 impl Buffer {
     pub(crate) fn zeroed(element: Element, count: usize) -> Result<Self> {
-        let size = count * element.size();
+        let size = element.bytes(count);
         let mut storage = Vec::<u8>::new();
         storage
             .try_reserve_exact(size + ALIGNMENT)
@@ -30,6 +30,14 @@ impl Buffer {
         let mut buffer = Self::zeroed(element, count)?;
         element.randomize(buffer.as_mut_slice(), rng);
         Ok(buffer)
+    }
+
+    pub(crate) fn element(&self) -> Element {
+        self.element
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.as_slice::<u8>().len() / self.element.block_bytes() * self.element.block_len()
     }
 
     pub(crate) fn get(&self, index: usize) -> f64 {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 
-use crate::element::{Element, PRODUCTS, Types};
+use crate::element::{Element, Types, products};
 
 /// The order of W's axes in memory. X and Y are always row-major.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +37,7 @@ impl Case {
 
     pub(crate) fn weight_bytes(self) -> f64 {
         let [_, n, k] = self.shape;
-        (n * k * self.types.1.size()) as f64
+        self.types.1.bytes(n * k) as f64
     }
 
     /// W's strides along k and along n, in elements.
@@ -61,7 +61,7 @@ impl Case {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (types, _) = PRODUCTS.iter().find(|(_, types)| *types == self.types).ok_or(fmt::Error)?;
+        let (types, _) = products().find(|(_, types)| *types == self.types).ok_or(fmt::Error)?;
         let [m, n, k] = self.shape;
         let layout = if self.layout == Layout::Nk { "nk" } else { "kn" };
         write!(f, "{types}/{m}x{n}x{k}/{layout}")
@@ -77,11 +77,18 @@ impl FromStr for Case {
             [name, shape, "kn"] => (name, shape, Layout::Kn),
             _ => bail!("expected TYPE/MxNxK, then /nk, /kn or nothing"),
         };
-        let &(_, types) = PRODUCTS.iter().find(|(known, _)| *known == name).with_context(|| {
-            let known: Vec<_> = PRODUCTS.iter().map(|(known, _)| *known).collect();
+        let (_, types) = products().find(|(known, _)| *known == name).with_context(|| {
+            let known: Vec<_> = products().map(|(known, _)| known).collect();
             format!("the type `{name}` is not one of {}", known.join(", "))
         })?;
-        Ok(Self { types, shape: parse_shape(shape)?, layout })
+        let shape = parse_shape(shape)?;
+        let (k, block_len) = (shape[2], types.1.block_len());
+        ensure!(k.is_multiple_of(block_len), "k is {k}, but {name} needs a multiple of {block_len}");
+        ensure!(
+            layout == Layout::Nk || !types.1.is_block(),
+            "{name} is blocked along k, so its layout is nk"
+        );
+        Ok(Self { types, shape, layout })
     }
 }
 

@@ -2,19 +2,23 @@
 
 use anyhow::{Result, ensure};
 
-use crate::{Buffer, Call, Element, Problem};
+use crate::{Buffer, Call, Case, Element, Peer, Problem};
 
-const SAMPLES: usize = 1024;
+pub const SAMPLES: usize = 1024;
+/// How many standard deviations of the noise from rounded activations are allowed.
+const DEVIATIONS: f64 = 7.0;
 
 struct Sample {
     row: usize,
     column: usize,
     value: f64,
     tolerance: f64,
+    /// Added to the tolerance of a library that rounds activations.
+    noise: f64,
 }
 
 pub struct Reference {
-    columns: usize,
+    case: Case,
     samples: Vec<Sample>,
 }
 
@@ -30,25 +34,44 @@ impl Reference {
             corners.into_iter().chain((0..SAMPLES).map(|_| rng.usize(..m * n))).collect()
         };
         let samples = indices.into_iter().map(|index| sample(problem, index / n, index % n)).collect();
-        Self { columns: n, samples }
+        Self { case: problem.case, samples }
     }
 
-    pub fn check(&self, call: &mut Call, y: &mut Buffer) -> Result<()> {
+    /// Runs `peer`'s call once, and returns its relative RMS error.
+    pub fn check(&self, peer: &dyn Peer, call: &mut Call, y: &mut Buffer) -> Result<f64> {
         // NaN as a float, so that the previous library's answer can't pass for this one's.
         y.as_mut_slice::<u8>().fill(0xff);
         call(y)?;
-        for &Sample { row, column, value, tolerance } in &self.samples {
-            let found = y.get(row * self.columns + column);
+        let rounds = peer.rounds_activations(self.case);
+        let mut pairs = Vec::new();
+        for &Sample { row, column, value, tolerance, noise } in &self.samples {
+            let found = y.get(row * self.case.shape[1] + column);
+            let tolerance = if rounds { tolerance + noise } else { tolerance };
             ensure!((found - value).abs() <= tolerance, "Y[{row}, {column}] is {found}, not {value}");
+            pairs.push((found, value));
         }
-        Ok(())
+        Ok(relative_rms_error(pairs))
     }
+}
+
+/// Takes pairs of a found value and the right one.
+pub fn relative_rms_error(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
+    let (error, signal) = pairs.into_iter().fold((0.0, 0.0), |(error, signal), (found, right)| {
+        (error + (found - right).powi(2), signal + right * right)
+    });
+    if error == 0.0 { 0.0 } else { f64::sqrt(error / signal) }
 }
 
 fn sample(problem: &Problem, row: usize, column: usize) -> Sample {
     let [_, _, k] = problem.case.shape;
     let [along_k, along_n] = problem.case.weight_strides();
-    let terms = (0..k).map(|i| problem.x.get(row * k + i) * problem.w.get(i * along_k + column * along_n));
+    let activations = (0..k).map(|i| problem.x.get(row * k + i));
+    let weights = (0..k).map(|i| problem.weight(i * along_k + column * along_n));
+    // Rounding to 8 bits moves each activation uniformly within one step. The worst case of that would let
+    // almost any output pass, so the bound is statistical.
+    let step = activations.clone().map(f64::abs).fold(0.0, f64::max) / 127.0;
+    let noise = DEVIATIONS * step * (weights.clone().map(|w| w * w).sum::<f64>() / 12.0).sqrt();
+    let terms = activations.zip(weights).map(|(x, w)| x * w);
     // An f64 holds any sum of 2^31 byte products exactly.
     let (sum, magnitude) =
         terms.fold((0.0, 0.0), |(sum, magnitude), term| (sum + term, magnitude + term.abs()));
@@ -58,5 +81,5 @@ fn sample(problem: &Problem, row: usize, column: usize) -> Sample {
         let rounding = f64::from(f32::EPSILON) / 2.0;
         (sum, ((k + 2) as f64 * rounding).exp_m1() * magnitude)
     };
-    Sample { row, column, value, tolerance }
+    Sample { row, column, value, tolerance, noise }
 }

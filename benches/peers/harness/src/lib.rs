@@ -1,11 +1,15 @@
 //! Checks and times one library beside its peers and the machine's limits.
 
+mod accuracy;
 mod buffer;
 mod case;
 mod check;
 mod element;
+mod ggml;
+mod library;
 mod limit;
 mod measure;
+mod model;
 mod options;
 mod peer;
 mod problem;
@@ -20,7 +24,7 @@ use clap::Parser;
 
 pub use buffer::Buffer;
 pub use case::{Case, Layout};
-pub use element::Element;
+pub use element::{Element, Format};
 pub use peer::{Call, Peer};
 pub use problem::Problem;
 
@@ -37,11 +41,21 @@ pub unsafe fn run(ours: &dyn Peer, tier: &str) -> Result<()> {
 
     // SAFETY: the caller's promise.
     unsafe { peer::use_one_thread() }?;
-    let peers = peer::load(&options.peers, options.prefix.as_deref())?;
+    let prefix = options.prefix.as_deref();
+    let peers = peer::load(&options.peers, prefix)?;
+    if let Some(path) = &options.errors {
+        let ggml = ggml::Ggml::open(prefix)?;
+        let matrices = model::matrices(path, ggml).with_context(|| path.display().to_string())?;
+        writeln!(stdout(), "{}\n", table::caption(tier))?;
+        return accuracy::report(&matrices, ours, &peers, ggml);
+    }
+
     let table = table::Table::new(&entries, options.all);
-    writeln!(stdout(), "{}", table.heading(tier))?;
+    writeln!(stdout(), "{}\n\n{}", table::caption(tier), table.heading())?;
     for entry in &entries {
-        let times = measure::measure(entry.case, ours, &peers, options.seconds).context(entry.to_string())?;
+        let times = Problem::new(entry.case, prefix)
+            .and_then(|problem| measure::measure(&problem, ours, &peers, options.seconds))
+            .context(entry.to_string())?;
         writeln!(stdout(), "{}", table.row(entry, &times))?;
     }
     Ok(())

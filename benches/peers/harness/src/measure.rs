@@ -7,11 +7,13 @@ use anyhow::{Context, Result};
 use crate::check::Reference;
 use crate::limit::{self, Limit};
 use crate::peer::NamedPeer;
-use crate::{Buffer, Call, Case, Element, Peer, Problem, timing};
+use crate::{Buffer, Call, Element, Peer, Problem, timing};
 
 /// Median times, in seconds.
 pub struct Times {
     pub ours: f64,
+    /// Our relative RMS error.
+    pub error: f64,
     /// Fastest first.
     pub peers: Vec<PeerTime>,
     pub limit: Option<Limit>,
@@ -19,40 +21,40 @@ pub struct Times {
 
 pub struct PeerTime {
     pub name: &'static str,
-    pub exact: bool,
+    /// The relative RMS error, or `None` if the peer saturates.
+    pub error: Option<f64>,
     pub seconds: f64,
 }
 
 struct Entrant<'a> {
     name: &'static str,
-    exact: bool,
+    error: Option<f64>,
     call: Call<'a>,
 }
 
-pub fn measure(case: Case, ours: &dyn Peer, peers: &[NamedPeer], budget: Duration) -> Result<Times> {
-    let problem = Problem::new(case)?;
-    let reference = Reference::new(&problem);
+pub fn measure(problem: &Problem, ours: &dyn Peer, peers: &[NamedPeer], budget: Duration) -> Result<Times> {
+    let reference = Reference::new(problem);
     let y = &mut problem.output()?;
 
-    let mut ours = ours.prepare(&problem)?.context("tiermul has no such product")?;
-    reference.check(&mut ours, y).context("tiermul")?;
+    let mut our_call = ours.prepare(problem)?.context("tiermul has no such product")?;
+    let error = reference.check(ours, &mut our_call, y).context("tiermul")?;
     let mut entrants = Vec::new();
     for peer in peers {
-        entrants.extend(admit(peer, &problem, &reference, y).context(peer.0)?);
+        entrants.extend(admit(peer, problem, &reference, y).context(peer.0)?);
     }
-    let mut probes = limit::probes(&problem);
+    let mut probes = limit::probes(problem);
 
-    let mut calls = vec![&mut ours];
+    let mut calls = vec![&mut our_call];
     calls.extend(entrants.iter_mut().map(|entrant| &mut entrant.call));
     calls.extend(probes.iter_mut().map(|probe| &mut probe.call));
     let medians = timing::medians(calls, y, budget)?;
     let (peer_medians, probe_medians) = medians[1..].split_at(entrants.len());
 
     let mut peers: Vec<_> = std::iter::zip(entrants, peer_medians)
-        .map(|(Entrant { name, exact, .. }, &seconds)| PeerTime { name, exact, seconds })
+        .map(|(Entrant { name, error, .. }, &seconds)| PeerTime { name, error, seconds })
         .collect();
     peers.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    Ok(Times { ours: medians[0], peers, limit: limit::binding(&probes, probe_medians) })
+    Ok(Times { ours: medians[0], error, peers, limit: limit::binding(&probes, probe_medians) })
 }
 
 /// A wrong integer output passes as saturation only if the peer is right on weights too small to saturate.
@@ -64,14 +66,14 @@ fn admit<'a>(
     y: &mut Buffer,
 ) -> Result<Option<Entrant<'a>>> {
     let Some(mut call) = peer.prepare(problem)? else { return Ok(None) };
-    let exact = match reference.check(&mut call, y) {
-        Ok(()) => true,
+    let error = match reference.check(peer.as_ref(), &mut call, y) {
+        Ok(error) => Some(error),
         Err(error) if problem.case.output() != Element::I32 => return Err(error),
         Err(error) => {
             let small = Problem::with_small_weights(problem.case)?;
-            Reference::new(&small).check(&mut peer.prepare(&small)?.ok_or(error)?, y)?;
-            false
+            Reference::new(&small).check(peer.as_ref(), &mut peer.prepare(&small)?.ok_or(error)?, y)?;
+            None
         }
     };
-    Ok(Some(Entrant { name, exact, call }))
+    Ok(Some(Entrant { name, error, call }))
 }

@@ -39,6 +39,10 @@ pub struct Options {
     #[arg(short, long)]
     pub list: bool,
 
+    /// Time nothing; compare the libraries' errors on the matrices of a safetensors file
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["filters", "cases", "seconds", "all", "list"])]
+    pub errors: Option<PathBuf>,
+
     /// Where `run` has installed the C peers
     #[arg(long, env = "TIERMUL_PEERS_DIR", hide = true)]
     pub prefix: Option<PathBuf>,

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::Element::{F32, I8, U8};
+use crate::Element::{Bf16, Block, F16, F32, I8, U8};
 use crate::Layout::{Kn, Nk};
-use crate::element::Types;
-use crate::{Case, Layout};
+use crate::element::{FORMATS, Format, Types};
+use crate::{Case, Element, Layout};
 
 pub struct Entry {
     pub group: &'static str,
@@ -32,7 +32,35 @@ pub fn entries() -> Vec<Entry> {
         group("prefill", (U8, I8), &layers(&[512]), &[Nk], Some(1.0)),
         group("table", (F32, U8), &tables, &[Kn], None),
     ];
-    groups.into_iter().flatten().collect()
+    let halves = [F16, Bf16].map(|half| encoded(half, [1.05, 1.15, 1.05, 1.05]));
+    let blocks = FORMATS.map(|format| encoded(Block(format), block_ratios(format)));
+    groups.into_iter().chain(halves).chain(blocks).flatten().collect()
+}
+
+/// The formats that most model files hold must beat ggml, and the rest be level with it.
+fn block_ratios(format: Format) -> [f64; 4] {
+    match format.name {
+        "q4_0" | "q5_0" | "q8_0" | "q4_k" | "q6_k" => [1.2, 1.7, 1.8, 1.25],
+        _ => [1.0; 4],
+    }
+}
+
+/// f32 activations against `weights`, on the shapes where k is whole blocks.
+fn encoded(weights: Element, [matvec, batch, prefill, dram]: [f64; 4]) -> Vec<Entry> {
+    let whole_blocks = |&[_, _, k]: &[usize; 3]| k.is_multiple_of(weights.block_len());
+    // The same model's output layer, or else as many weights in longer rows.
+    let far_beyond_l3 = [[1, 262_144, 1152], [1, 73_728, 4096]].into_iter().find(whole_blocks);
+    let groups = [
+        ("matvec", layers(&[1]), matvec),
+        ("batch", layers(&[7]), batch),
+        ("prefill", layers(&[512]), prefill),
+        ("dram", Vec::from_iter(far_beyond_l3), dram),
+    ];
+    let entries = groups.into_iter().flat_map(|(name, mut shapes, ratio)| {
+        shapes.retain(whole_blocks);
+        group(name, (F32, weights), &shapes, &[Nk], Some(ratio))
+    });
+    entries.collect()
 }
 
 /// The up and down projections of a small language model, at each batch size.

@@ -9,20 +9,45 @@ const PASSING_SHARE: f64 = 0.9;
 const ABSENT: &str = "-";
 
 /// The columns after the case's name, with their widths: rows are printed before later ones are known.
-const COLUMNS: [(&str, usize); 9] = [
+const COLUMNS: [(&str, usize); 11] = [
     ("Unit", 7),
     ("tiermul", 7),
-    ("Fastest exact peer", 20),
+    ("Fastest peer", 20),
     ("Ratio", 5),
     ("To reach", 8),
-    ("Limit", 14),
+    ("Limit", 16),
     ("Share", 5),
     ("Result", 6),
+    ("Error", 7),
+    ("Peer's", 7),
     ("Every peer", 10),
 ];
 
+/// Titles and widths.
+pub struct Columns(pub Vec<(&'static str, usize)>);
+
+impl Columns {
+    pub fn heading(&self) -> String {
+        let titles = self.line(self.0.iter().map(|&(title, _)| Some(title.into())));
+        let rule = self.line(self.0.iter().map(|&(_, width)| Some("-".repeat(width))));
+        format!("{titles}\n{rule}")
+    }
+
+    pub fn line(&self, cells: impl IntoIterator<Item = Option<String>>) -> String {
+        let padded = std::iter::zip(cells, &self.0)
+            .map(|(cell, (_, width))| format!("| {:width$} ", cell.as_deref().unwrap_or(ABSENT)));
+        padded.collect::<String>() + "|"
+    }
+}
+
+/// The line above a table.
+pub fn caption(tier: &str) -> String {
+    let cpu = cpu_name().unwrap_or_else(|| std::env::consts::ARCH.into());
+    format!("{cpu}, tier `{tier}`, one thread.")
+}
+
 pub struct Table {
-    columns: Vec<(&'static str, usize)>,
+    columns: Columns,
 }
 
 impl Table {
@@ -32,24 +57,26 @@ impl Table {
         if !every_peer {
             columns.pop();
         }
-        Self { columns }
+        Self { columns: Columns(columns) }
     }
 
-    pub fn heading(&self, tier: &str) -> String {
-        let cpu = cpu_name().unwrap_or_else(|| std::env::consts::ARCH.into());
-        let titles = self.line(self.columns.iter().map(|&(title, _)| title.into()));
-        let rule = self.line(self.columns.iter().map(|&(_, width)| "-".repeat(width)));
-        format!("{cpu}, tier `{tier}`, one thread.\n\n{titles}\n{rule}")
+    pub fn heading(&self) -> String {
+        self.columns.heading()
     }
 
     pub fn row(&self, entry: &Entry, times: &Times) -> String {
         let (unit, work) = unit_and_work(entry.case);
         let rate = |seconds: f64| format!("{:.1}", work / seconds / 1e9);
-        let fastest = times.peers.iter().find(|peer| peer.exact);
+        let fastest = times.peers.iter().find(|peer| peer.error.is_some());
         let ratio = fastest.map(|peer| peer.seconds / times.ours);
         let share = times.limit.as_ref().map(|limit| limit.seconds / times.ours);
         let every_peer = times.peers.iter().map(|peer| {
-            format!("{} {}{}", peer.name, rate(peer.seconds), if peer.exact { "" } else { " (inexact)" })
+            format!(
+                "{} {}{}",
+                peer.name,
+                rate(peer.seconds),
+                if peer.error.is_some() { "" } else { " (inexact)" }
+            )
         });
         let cells = [
             Some(entry.to_string()),
@@ -61,14 +88,11 @@ impl Table {
             times.limit.as_ref().map(|limit| format!("{} {}", limit.name, rate(limit.seconds))),
             share.map(|share| format!("{:.0}%", share * 100.0)),
             passes(ratio, entry.must_reach, share).map(|pass| if pass { "pass" } else { "short" }.into()),
+            Some(format!("{:.2e}", times.error)),
+            fastest.and_then(|peer| peer.error).map(|error| format!("{error:.2e}")),
             every_peer.reduce(|list, peer| format!("{list}, {peer}")),
         ];
-        self.line(cells.into_iter().map(|cell| cell.unwrap_or_else(|| ABSENT.into())))
-    }
-
-    fn line(&self, cells: impl Iterator<Item = String>) -> String {
-        cells.zip(&self.columns).map(|(cell, (_, width))| format!("| {cell:width$} ")).collect::<String>()
-            + "|"
+        self.columns.line(cells)
     }
 }
 
@@ -87,6 +111,7 @@ fn unit_and_work(case: Case) -> (&'static str, f64) {
     match (case.output(), case.shape) {
         (Element::I32, _) => ("GOP/s", case.operations()),
         (_, [1, _, _]) => ("GB/s", case.weight_bytes()),
+        _ if case.types.1.is_block() => ("GOP/s", case.operations()),
         _ => ("GFLOP/s", case.operations()),
     }
 }

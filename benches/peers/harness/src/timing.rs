@@ -9,8 +9,9 @@ use crate::{Buffer, Call};
 const MIN_ROUNDS: usize = 3;
 /// The least time that a turn measures.
 const TURN: Duration = Duration::from_millis(2);
-/// A longer call hardly depends on what the previous turn left in the caches.
-const LONGEST_WARM_UP: Duration = Duration::from_millis(20);
+/// The most untimed calls that open a turn. They bring a library's own copy of W back into the caches,
+/// which the others have filled with the shared one.
+const WARM_UPS: u32 = 3;
 
 /// Each call's median time, in seconds.
 pub fn medians(calls: Vec<&mut Call>, y: &mut Buffer, budget: Duration) -> Result<Vec<f64>> {
@@ -31,7 +32,6 @@ pub fn medians(calls: Vec<&mut Call>, y: &mut Buffer, budget: Duration) -> Resul
 struct Player<'a, 'call> {
     call: &'a mut Call<'call>,
     repeats: u32,
-    warm_up: bool,
     seconds: Vec<f64>,
 }
 
@@ -39,18 +39,15 @@ impl<'a, 'call> Player<'a, 'call> {
     fn new(call: &'a mut Call<'call>, y: &mut Buffer) -> Result<Self> {
         let mut repeats = 1;
         loop {
-            let elapsed = time(call, y, repeats)?;
-            if elapsed >= TURN {
-                return Ok(Self { call, repeats, warm_up: elapsed < LONGEST_WARM_UP, seconds: Vec::new() });
+            if time(call, y, repeats)? >= TURN {
+                return Ok(Self { call, repeats, seconds: Vec::new() });
             }
             repeats *= 2;
         }
     }
 
     fn take_turn(&mut self, y: &mut Buffer) -> Result<()> {
-        if self.warm_up {
-            (self.call)(y)?;
-        }
+        time(self.call, y, self.repeats.min(WARM_UPS))?;
         self.seconds.push(time(self.call, y, self.repeats)?.as_secs_f64() / f64::from(self.repeats));
         Ok(())
     }

@@ -58,23 +58,33 @@ macro_rules! peak {
 
 /// The peak of the best instruction that sums the case's type exactly.
 pub fn arithmetic(case: Case) -> Option<Probe<'static>> {
-    let best_first = match case.output() {
-        Element::I32 => vec![
-            peak!(case, "vpdpbusd", "avx512vnni", 64, r"vpdpbusd zmm\i, zmm14, zmm15"),
-            peak!(case, "vpdpbusd", "avxvnni", 32, r"{{vex}} vpdpbusd ymm\i, ymm14, ymm15"),
-            peak!(
-                case,
-                "vpmaddwd",
-                "avx512bw",
-                32,
-                r"vpmaddwd zmm13, zmm14, zmm15; vpaddd zmm\i, zmm\i, zmm13"
-            ),
-            peak!(case, "vpmaddwd", "avx2", 16, r"vpmaddwd ymm13, ymm14, ymm15; vpaddd ymm\i, ymm\i, ymm13"),
-        ],
-        _ => vec![
-            peak!(case, "FMA", "avx512f", 16, r"vfmadd231ps zmm\i, zmm14, zmm15"),
-            peak!(case, "FMA", "fma", 8, r"vfmadd231ps ymm\i, ymm14, ymm15"),
-        ],
+    let vnni = [
+        peak!(case, "vpdpbusd", "avx512vnni", 64, r"vpdpbusd zmm\i, zmm14, zmm15"),
+        peak!(case, "vpdpbusd", "avxvnni", 32, r"{{vex}} vpdpbusd ymm\i, ymm14, ymm15"),
+    ];
+    // A block format's narrow codes don't saturate.
+    let bytes = [
+        peak!(
+            case,
+            "vpmaddubsw",
+            "avx512bw",
+            64,
+            r"vpmaddubsw zmm13, zmm14, zmm15; vpaddw zmm\i, zmm\i, zmm13"
+        ),
+        peak!(case, "vpmaddubsw", "avx2", 32, r"vpmaddubsw ymm13, ymm14, ymm15; vpaddw ymm\i, ymm\i, ymm13"),
+    ];
+    let words = [
+        peak!(case, "vpmaddwd", "avx512bw", 32, r"vpmaddwd zmm13, zmm14, zmm15; vpaddd zmm\i, zmm\i, zmm13"),
+        peak!(case, "vpmaddwd", "avx2", 16, r"vpmaddwd ymm13, ymm14, ymm15; vpaddd ymm\i, ymm\i, ymm13"),
+    ];
+    let floats = [
+        peak!(case, "FMA", "avx512f", 16, r"vfmadd231ps zmm\i, zmm14, zmm15"),
+        peak!(case, "FMA", "fma", 8, r"vfmadd231ps ymm\i, ymm14, ymm15"),
+    ];
+    let best_first = match (case.output(), case.types.1) {
+        (Element::I32, _) => vec![vnni, words],
+        (_, Element::Block(_)) => vec![vnni, bytes],
+        _ => vec![floats],
     };
-    best_first.into_iter().flatten().next()
+    best_first.into_iter().flatten().flatten().next()
 }

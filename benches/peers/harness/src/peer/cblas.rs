@@ -43,7 +43,7 @@ pub fn trans_b(layout: Layout) -> i32 {
 
 impl Peer for Cblas {
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
-        let Problem { case, x, w } = problem;
+        let Problem { case, x, w, .. } = problem;
         if case.types != (F32, F32) {
             return Ok(None);
         }

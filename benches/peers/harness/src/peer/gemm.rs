@@ -10,7 +10,7 @@ use crate::Problem;
 pub struct Gemm;
 
 impl Peer for Gemm {
-    fn prepare<'a>(&'a self, Problem { case, x, w }: &'a Problem) -> Result<Option<Call<'a>>> {
+    fn prepare<'a>(&'a self, Problem { case, x, w, .. }: &'a Problem) -> Result<Option<Call<'a>>> {
         let [m, n, k] = case.shape;
         let [along_k, along_n] = case.weight_strides().map(usize::cast_signed);
         let call: Call = Box::new(move |y| {

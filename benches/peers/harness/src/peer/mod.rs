@@ -3,7 +3,7 @@
 mod cblas;
 mod faer;
 mod gemm;
-mod library;
+mod ggml;
 mod matrixmultiply;
 mod mkl;
 mod onednn;
@@ -13,9 +13,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::{Buffer, Problem};
+use crate::library::Library;
+use crate::{Buffer, Case, Problem};
 use cblas::Cblas;
-use library::Library;
 
 /// Computes a problem's Y into the buffer that the harness made for it. All of it is timed.
 pub type Call<'a> = Box<dyn FnMut(&mut Buffer) -> Result<()> + 'a>;
@@ -23,6 +23,11 @@ pub type Call<'a> = Box<dyn FnMut(&mut Buffer) -> Result<()> + 'a>;
 pub trait Peer {
     /// Does what a user would do only once, untimed. `None` if the library has no such product.
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>>;
+
+    /// Whether the library rounds X to as few as 8 bits, which the check then allows for.
+    fn rounds_activations(&self, case: Case) -> bool {
+        case.types.1.is_block()
+    }
 }
 
 pub type NamedPeer = (&'static str, Box<dyn Peer>);
@@ -35,10 +40,13 @@ const PEERS: &[(&str, Loader)] = &[
     ("gemm", |_| Ok(Box::new(gemm::Gemm))),
     ("matrixmultiply", |_| Ok(Box::new(matrixmultiply::Matrixmultiply))),
     ("rten-gemm", |_| Ok(Box::new(rten::Rten))),
-    ("OpenBLAS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "libopenblas.so.0")?)?))),
-    ("BLIS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "libblis.so")?)?))),
-    ("oneDNN", |prefix| Ok(Box::new(onednn::OneDnn::new(Library::open(prefix, "libdnnl.so")?)?))),
-    ("MKL", |prefix| Ok(Box::new(mkl::Mkl::new(Library::open(prefix, "libmkl_rt.so")?)?))),
+    ("OpenBLAS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "lib/libopenblas.so.0")?)?))),
+    ("BLIS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "lib/libblis.so")?)?))),
+    ("oneDNN", |prefix| Ok(Box::new(onednn::OneDnn::new(Library::open(prefix, "lib/libdnnl.so")?)?))),
+    ("MKL", |prefix| Ok(Box::new(mkl::Mkl::new(Library::open(prefix, "lib/libmkl_rt.so")?)?))),
+    // Last: it would bring in the system's libstdc++, which can be too old for oneDNN.
+    ("ggml", |prefix| ggml::load(prefix, false)),
+    ("ggml-repacked", |prefix| ggml::load(prefix, true)),
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -40,7 +40,7 @@ impl OneDnn {
 
 impl Peer for OneDnn {
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
-        let Problem { case, x, w } = problem;
+        let Problem { case, x, w, .. } = problem;
         let [m, n, k] = case.shape.map(|size| size as i64);
         let trans = if case.layout == Layout::Nk { b'T' } else { b'N' };
         let ldw = case.weight_shape()[1] as i64;

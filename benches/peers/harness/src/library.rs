@@ -15,8 +15,7 @@ impl Library {
     pub fn open(prefix: Option<&Path>, file: &str) -> Result<Self> {
         let prefix = prefix.context("TIERMUL_PEERS_DIR is not set; benches/peers/run sets it")?;
         // SAFETY: the peers' initialisers ask nothing of the process that loads them.
-        let library =
-            unsafe { unix::Library::open(Some(&prefix.join("lib").join(file)), RTLD_NOW | RTLD_LOCAL) }?;
+        let library = unsafe { unix::Library::open(Some(&prefix.join(file)), RTLD_NOW | RTLD_LOCAL) }?;
         Ok(Self(Box::leak(Box::new(library))))
     }
 

@@ -1,0 +1,184 @@
+// ggml behind a few flat calls, so that the harness needs none of its structs.
+// harness/src/ggml.rs mirrors the types and signatures that are not static.
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "ggml-backend.h"
+#include "ggml-cpu.h"
+
+enum peer_status { PEER_OK, PEER_UNSUPPORTED, PEER_BAD_SHAPES, PEER_NO_MEMORY };
+
+// Dense and borrowed. Axes are in ggml's order, innermost first; unused ones are 1.
+struct peer_tensor {
+    const void *data;
+    int64_t shape[GGML_MAX_DIMS];
+    enum ggml_type type;
+};
+
+// Without ids, MUL_MAT: w [k, n, a, b] and x [k, m, A, B] give y [n, m, A, B]. A and B are multiples of a
+// and b, and head h of x uses head h / (A / a) of w.
+// With i32 ids [used, m], MUL_MAT_ID: w [k, n, experts] and x [k, 1 or used, m] give y [n, used, m].
+struct peer_request {
+    struct peer_tensor w, x, ids;
+    int threads;
+    bool repack;
+};
+
+struct peer_product {
+    struct ggml_context *context;
+    struct ggml_tensor *y;
+    struct ggml_cgraph *graph;
+    struct ggml_cplan plan;
+    struct ggml_threadpool *pool;
+    ggml_backend_buffer_t repacked;
+};
+
+static void log_problems(enum ggml_log_level level, const char *text, void *unused) {
+    (void)unused;
+    if (level == GGML_LOG_LEVEL_WARN || level == GGML_LOG_LEVEL_ERROR) {
+        fputs(text, stderr);
+    }
+}
+
+__attribute__((constructor)) static void initialize(void) {
+    ggml_log_set(log_problems, NULL);
+}
+
+// ggml would abort on anything else.
+static bool shapes_agree(const struct peer_request *request) {
+    const int64_t *w = request->w.shape, *x = request->x.shape, *ids = request->ids.shape;
+    for (int axis = 0; axis < GGML_MAX_DIMS; axis++) {
+        if (w[axis] < 1 || x[axis] < 1) {
+            return false;
+        }
+    }
+    if (w[0] != x[0] || w[0] % ggml_blck_size(request->w.type) != 0) {
+        return false;
+    }
+    if (!request->ids.data) {
+        return x[2] % w[2] == 0 && x[3] % w[3] == 0;
+    }
+    return w[3] == 1 && x[3] == 1 && ids[2] == 1 && ids[3] == 1 && ids[1] == x[2] && ids[0] % x[1] == 0;
+}
+
+static struct ggml_tensor *borrow(struct ggml_context *context, const struct peer_tensor *source) {
+    struct ggml_tensor *tensor = ggml_new_tensor(context, source->type, GGML_MAX_DIMS, source->shape);
+    tensor->data = (void *)source->data;
+    return tensor;
+}
+
+// The first of the CPU's extra buffer types that can hold the weights of y, or NULL.
+static ggml_backend_buffer_type_t repacking_type(struct ggml_tensor *y) {
+    ggml_backend_reg_t cpu = ggml_backend_cpu_reg();
+    ggml_backend_dev_t device = ggml_backend_reg_dev_get(cpu, 0);
+    ggml_backend_dev_get_extra_bufts_t extra_types =
+        ggml_backend_reg_get_proc_address(cpu, "ggml_backend_dev_get_extra_bufts");
+    struct ggml_tensor *w = y->src[0];
+    for (ggml_backend_buffer_type_t *type = extra_types(device); *type; type++) {
+        // The device judges an operation by the buffers of its operands.
+        w->buffer = ggml_backend_buft_alloc_buffer(*type, 0);
+        bool supported = ggml_backend_dev_supports_op(device, y);
+        ggml_backend_buffer_free(w->buffer);
+        w->buffer = NULL;
+        if (supported) {
+            return *type;
+        }
+    }
+    return NULL;
+}
+
+static enum peer_status repack(struct peer_product *product) {
+    ggml_backend_buffer_type_t type = repacking_type(product->y);
+    if (!type) {
+        return PEER_UNSUPPORTED;
+    }
+    struct ggml_tensor *w = product->y->src[0];
+    const void *plain = w->data;
+    w->data = NULL;
+    product->repacked = ggml_backend_buft_alloc_buffer(type, ggml_backend_buft_get_alloc_size(type, w));
+    if (!product->repacked) {
+        return PEER_NO_MEMORY;
+    }
+    void *base = ggml_backend_buffer_get_base(product->repacked);
+    if (ggml_backend_tensor_alloc(product->repacked, w, base) != GGML_STATUS_SUCCESS) {
+        return PEER_NO_MEMORY;
+    }
+    ggml_backend_tensor_set(w, plain, 0, ggml_nbytes(w));
+    return PEER_OK;
+}
+
+static enum peer_status build(struct peer_product *product, const struct peer_request *request) {
+    // Room for w, x, ids and y.
+    size_t size = 4 * ggml_tensor_overhead() + ggml_graph_overhead();
+    struct ggml_context *context = ggml_init((struct ggml_init_params){.mem_size = size, .no_alloc = true});
+    product->context = context;
+    struct ggml_tensor *w = borrow(context, &request->w), *x = borrow(context, &request->x);
+    product->y = request->ids.data ? ggml_mul_mat_id(context, w, x, borrow(context, &request->ids))
+                                   : ggml_mul_mat(context, w, x);
+    enum peer_status status = request->repack ? repack(product) : PEER_OK;
+    if (status != PEER_OK) {
+        return status;
+    }
+    product->graph = ggml_new_graph(context);
+    ggml_build_forward_expand(product->graph, product->y);
+
+    struct ggml_threadpool_params pool = ggml_threadpool_params_default(request->threads);
+    product->pool = ggml_threadpool_new(&pool);
+    product->plan = ggml_graph_plan(product->graph, request->threads, product->pool);
+    // Aligned as ggml's own allocations are, and never empty.
+    product->plan.work_data = aligned_alloc(64, GGML_PAD(product->plan.work_size + 1, 64));
+    return product->plan.work_data ? PEER_OK : PEER_NO_MEMORY;
+}
+
+void peer_free(struct peer_product *product) {
+    free(product->plan.work_data);
+    ggml_threadpool_free(product->pool);
+    ggml_backend_buffer_free(product->repacked);
+    ggml_free(product->context);
+    free(product);
+}
+
+// Builds the graph, the plan and the pool. The request's data must outlive the product.
+enum peer_status peer_prepare(const struct peer_request *request, struct peer_product **result) {
+    if (request->threads < 1 || request->threads > GGML_MAX_N_THREADS) {
+        return PEER_UNSUPPORTED;
+    }
+    if (!shapes_agree(request)) {
+        return PEER_BAD_SHAPES;
+    }
+    ggml_cpu_init();
+    struct peer_product *product = calloc(1, sizeof *product);
+    if (!product) {
+        return PEER_NO_MEMORY;
+    }
+    enum peer_status status = build(product, request);
+    if (status == PEER_OK) {
+        *result = product;
+    } else {
+        peer_free(product);
+    }
+    return status;
+}
+
+bool peer_run(struct peer_product *product, float *y) {
+    product->y->data = y;
+    return ggml_graph_compute(product->graph, &product->plan) == GGML_STATUS_SUCCESS;
+}
+
+// Puts the workers to sleep until the next run. They would spin through another library's turn.
+void peer_pause(struct peer_product *product) {
+    ggml_threadpool_pause(product->pool);
+}
+
+size_t peer_row_size(enum ggml_type type, int64_t length) {
+    return length % ggml_blck_size(type) == 0 ? ggml_row_size(type, length) : 0;
+}
+
+void peer_encode(enum ggml_type type, const float *values, void *bytes, int64_t rows, int64_t columns) {
+    ggml_quantize_chunk(type, values, bytes, 0, rows, columns, NULL);
+}
+
+void peer_decode(enum ggml_type type, const void *bytes, float *values, int64_t count) {
+    ggml_get_type_traits(type)->to_float(bytes, values, count);
+}

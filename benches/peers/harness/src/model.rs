@@ -1,0 +1,46 @@
+//! Real weights: some rows of each matrix in a safetensors file.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use safetensors::{Dtype, SafeTensors};
+
+use crate::ggml::Ggml;
+use crate::{Buffer, Element};
+
+/// A multiple of every height that ggml repacks.
+pub const ROWS: usize = 64;
+
+/// `ROWS` evenly spaced rows of a matrix.
+pub struct Matrix {
+    pub name: String,
+    pub columns: usize,
+    pub values: Vec<f32>,
+}
+
+/// In order of name. Leaves out the matrices that have no relative error: all zero, or not finite.
+pub fn matrices(path: &Path, ggml: Ggml) -> Result<Vec<Matrix>> {
+    let file = std::fs::read(path)?;
+    let mut matrices = Vec::new();
+    for (name, tensor) in SafeTensors::deserialize(&file)?.tensors() {
+        let element = match tensor.dtype() {
+            Dtype::F32 => Element::F32,
+            Dtype::F16 => Element::F16,
+            Dtype::BF16 => Element::Bf16,
+            _ => continue,
+        };
+        let &[rows @ (ROWS..), columns @ (1..)] = tensor.shape() else { continue };
+        let row_bytes = element.bytes(columns);
+        let mut chosen = Buffer::zeroed(element, ROWS * columns)?;
+        for (index, row) in chosen.as_mut_slice().chunks_mut(row_bytes).enumerate() {
+            row.copy_from_slice(&tensor.data()[index * rows / ROWS * row_bytes..][..row_bytes]);
+        }
+        let values = ggml.decode(&chosen)?;
+        if values.iter().all(|value| value.is_finite()) && values.iter().any(|&value| value != 0.0) {
+            matrices.push(Matrix { name, columns, values });
+        }
+    }
+    ensure!(!matrices.is_empty(), "no f32, f16 or bf16 matrix has {ROWS} rows or more");
+    matrices.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(matrices)
+}
