@@ -33,10 +33,10 @@ let subs = rows.words(0);
 let (sub_scales, sub_mins) = (each!(4, |word| fields(subs[word], 0, 4, 0)), each!(4, |word| fields(subs[word], 4, 4, 0)));
 for quarter in 0..4 {
 let words = rows.words(16 + 16 * quarter);
-for run in 0..4 {
+unrolled!(for run in 0..4 => {
 let sub = quarter / 2 * 8 + 2 * run + quarter % 2;
 sink.sub_block(sub, each!(4, |step| fields(words[step], 2 * run, 2, 0)), byte_of(&sub_scales, sub));
-}
+});
 }
 for pair in 0..8 { sink.sub_mins(pair, byte_pair(&sub_mins, pair)); }
 sink.scale_and_min(rows.half(80), rows.half(82).mul(Vector::splat(-1.0)));

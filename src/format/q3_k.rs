@@ -32,11 +32,11 @@ for column in 0..2 {
 let mut thirds = rows.words(16 * column);
 for half in 0..2 {
 let words = rows.words(32 + 32 * half + 16 * column);
-for run in 0..4 {
+unrolled!(for run in 0..4 => {
 let sub = 8 * half + 2 * run + column;
 let codes = each!(4, |step| fields(words[step], 2 * run, 2, 0).or(fields(thirds[step], run, 1, 2)));
 sink.sub_block(sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-32)));
-}
+});
 thirds = each!(4, |step| thirds[step].shift_right(4));
 }
 }

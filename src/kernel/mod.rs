@@ -16,6 +16,20 @@ macro_rules! inline_fns {
     )*};
 }
 
+/// A loop over `0..$count`, at most 8, written out. LLVM leaves long bodies rolled, and with them shifts and
+/// array indices that should be constants.
+macro_rules! unrolled {
+    (for $index:ident in 0..$count:expr => $body:block) => {
+        unrolled!($index, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($index:ident, $count:expr, $body:block, $($value:literal)*) => {{$(
+        if const { $value < $count } {
+            let $index: usize = $value;
+            $body
+        }
+    )*}};
+}
+
 pub mod dot;
 pub mod multiply;
 pub mod outer;

@@ -46,6 +46,17 @@ pub struct Borrowed<V, F> {
 }
 
 impl<V: Floats, F: Decode> Borrowed<V, F> {
+    /// Prefetching all of a long block at once would stall, so its codes prefetch their own share.
+    const IS_LONG: bool = F::BYTES > CACHE_LINE;
+
+    /// Prefetches as much as these bytes of every row's block.
+    #[inline(always)]
+    unsafe fn prefetch(&self, offset: usize, bytes: usize) {
+        for line in 0..(V::LANES * bytes).div_ceil(CACHE_LINE) {
+            V::prefetch(self.ahead.wrapping_add(offset * V::LANES + line * CACHE_LINE));
+        }
+    }
+
     /// The first block of the rows from `first` on. Lanes beyond the last row repeat it.
     #[inline(always)]
     pub unsafe fn new(weights: &Weights, first: usize) -> Self {
@@ -58,8 +69,11 @@ impl<V: Floats, F: Decode> Borrowed<V, F> {
 
     #[inline(always)]
     pub unsafe fn next_block(&mut self) {
-        for line in 0..(V::LANES * F::BYTES).div_ceil(CACHE_LINE) {
-            V::prefetch(self.ahead.wrapping_add(line * CACHE_LINE));
+        if Self::IS_LONG {
+            self.prefetch(0, 16);
+            self.prefetch(F::BYTES - 16, 16);
+        } else {
+            self.prefetch(0, F::BYTES);
         }
         self.ahead = self.ahead.wrapping_add(V::LANES * F::BYTES);
         self.offset += F::BYTES;
@@ -70,7 +84,8 @@ impl<V: Floats, F: Decode> Borrowed<V, F> {
     unsafe fn within_word(&self, offset: usize, bytes: usize) -> V::Ints {
         let (aligned, last, end) = (offset / 16 * 16, F::BYTES - 16, offset + bytes);
         let start = if aligned <= last { aligned } else { last - last.wrapping_sub(end) % 4 };
-        let word = self.words(start)[(offset - start) / 4].shift_right((offset - start) as u32 % 4 * 8);
+        let word = V::Ints::gather_words(&self.rows, self.offset + start)[(offset - start) / 4]
+            .shift_right((offset - start) as u32 % 4 * 8);
         word.and(Vector::splat((u32::MAX >> (32 - 8 * bytes)) as i32))
     }
 }
@@ -81,6 +96,9 @@ impl<V: Floats, F: Decode> Rows for &Borrowed<V, F> {
 
     #[inline(always)]
     unsafe fn words(self, offset: usize) -> [V::Ints; 4] {
+        if Borrowed::<V, F>::IS_LONG {
+            self.prefetch(offset, 16);
+        }
         Ints::gather_words(&self.rows, self.offset + offset)
     }
 

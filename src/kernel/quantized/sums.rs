@@ -29,45 +29,81 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         (codes, stride): (*const u8, usize),
         sub_scales: &[IntsOf<D>; MAX_VECTORS],
     ) {
-        for digit in 0..Self::RECORD.digits {
-            for run in 0..C::SUB_LEN / 4 / Self::RUN {
-                let mut partial: Grid<IntsOf<D>> = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
-                if !C::MINS {
-                    let start = Self::RECORD.sums_at + 4 * (sub * Self::RECORD.digits + digit);
-                    for token in 0..Self::TOKENS {
-                        partial[token] = [Vector::broadcast(records[token].add(start)); MAX_VECTORS];
-                    }
-                }
-                for within in 0..Self::RUN {
-                    let step = run * Self::RUN + within;
-                    let mut held = [Vector::zero(); MAX_VECTORS];
-                    for vector in 0..Self::VECTORS {
-                        held[vector] =
-                            Vector::load(codes.add(vector * stride + step * size_of::<IntsOf<D>>()));
-                    }
-                    for token in 0..Self::TOKENS {
-                        let bytes = Vector::broadcast(
-                            records[token].add(digit * C::LEN + sub * C::SUB_LEN + 4 * step),
-                        );
-                        for vector in 0..Self::VECTORS {
-                            partial[token][vector] =
-                                D::add_products(partial[token][vector], held[vector], bytes);
-                        }
-                    }
-                }
-                for vector in 0..Self::VECTORS {
-                    let factor = if C::SUBS > 1 { sub_scales[vector] } else { Vector::splat(1) }
-                        .shift_left(4 * digit as u32);
-                    let both_words = factor.and(Vector::splat(0xffff)).or(factor.shift_left(16));
-                    for token in 0..Self::TOKENS {
-                        let (total, partial) = (&mut totals[token][vector], partial[token][vector]);
-                        *total = if D::SUMS_IN_WORDS {
-                            total.add_word_products(partial, both_words)
-                        } else {
-                            partial.mul_add(factor, *total)
-                        };
-                    }
-                }
+        let runs = const { C::SUB_LEN / 4 / Self::RUN };
+        Self::add_run(totals, records, (sub, 0, 0), (codes, stride), sub_scales);
+        // A sub-block has either two digits or two runs, or one of each.
+        if const { Self::RECORD.digits * C::SUB_LEN / 4 > Self::RUN } {
+            Self::add_run(
+                totals,
+                records,
+                (sub, Self::RECORD.digits - 1, runs - 1),
+                (codes, stride),
+                sub_scales,
+            );
+        }
+    }
+
+    /// Adds as many steps of one digit as the partial sums can take.
+    #[inline(always)]
+    unsafe fn add_run(
+        totals: &mut Grid<IntsOf<D>>,
+        records: &Records,
+        (sub, digit, run): (usize, usize, usize),
+        (codes, stride): (*const u8, usize),
+        sub_scales: &[IntsOf<D>; MAX_VECTORS],
+    ) {
+        const { assert!(Self::RECORD.digits * C::SUB_LEN / 4 <= 2 * Self::RUN) };
+        // Each digit loads the codes afresh: kept from the last, they would spill.
+        let codes = if Self::TOKENS > 1 && digit > 0 { core::hint::black_box(codes) } else { codes };
+        let mut partial: Grid<IntsOf<D>> = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
+        if !C::MINS {
+            let start = Self::RECORD.sums_at + 4 * (sub * Self::RECORD.digits + digit);
+            for token in 0..Self::TOKENS {
+                partial[token] = [Vector::broadcast(records[token].add(start)); MAX_VECTORS];
+            }
+        }
+        let first = (codes.add(run * Self::RUN * size_of::<IntsOf<D>>()), stride);
+        let offset = digit * C::LEN + sub * C::SUB_LEN + 4 * run * Self::RUN;
+        // The full tile is worth its code unrolled.
+        if const { Self::TOKENS == MAX_TOKENS } {
+            unrolled!(for step in 0..Self::RUN => { Self::step(&mut partial, records, offset, first, step) });
+        } else {
+            for step in 0..Self::RUN {
+                Self::step(&mut partial, records, offset, first, step);
+            }
+        }
+        for vector in 0..Self::VECTORS {
+            let factor =
+                if C::SUBS > 1 { sub_scales[vector] } else { Vector::splat(1) }.shift_left(4 * digit as u32);
+            let both_words = factor.and(Vector::splat(0xffff)).or(factor.shift_left(16));
+            for token in 0..Self::TOKENS {
+                let (total, partial) = (&mut totals[token][vector], partial[token][vector]);
+                *total = if D::SUMS_IN_WORDS {
+                    total.add_word_products(partial, both_words)
+                } else {
+                    partial.mul_add(factor, *total)
+                };
+            }
+        }
+    }
+
+    /// Adds four codes of each row times the four activations that they meet.
+    #[inline(always)]
+    unsafe fn step(
+        partial: &mut Grid<IntsOf<D>>,
+        records: &Records,
+        offset: usize,
+        (codes, stride): (*const u8, usize),
+        step: usize,
+    ) {
+        let mut held = [Vector::zero(); MAX_VECTORS];
+        for vector in 0..Self::VECTORS {
+            held[vector] = Vector::load(codes.add(vector * stride + step * size_of::<IntsOf<D>>()));
+        }
+        for token in 0..Self::TOKENS {
+            let bytes = Vector::broadcast(records[token].add(offset + 4 * step));
+            for vector in 0..Self::VECTORS {
+                partial[token][vector] = D::add_products(partial[token][vector], held[vector], bytes);
             }
         }
     }
