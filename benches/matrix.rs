@@ -6,11 +6,12 @@ use std::hint::black_box;
 use std::iter::repeat_with;
 use std::time::Duration;
 
-use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
+use criterion::measurement::WallTime;
+use criterion::{Bencher, BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput};
 use fastrand::Rng;
-use tiermul::{Element, Matmul, Product, Tier, View, ViewMut};
+use tiermul::{Blocks, Element, Format, Matmul, Product, Tier, View, ViewMut, bf16, f16};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Weights {
     /// W[n, k], as model files store it.
     RowMajor,
@@ -38,15 +39,24 @@ fn main() {
         .measurement_time(Duration::from_secs(1))
         .sample_size(10)
         .configure_from_args();
-    let (float, unsigned, signed) =
-        (|rng: &mut Rng| rng.f32() - 0.5, |rng: &mut Rng| rng.u8(..), |rng: &mut Rng| rng.i8(..));
+    let (unsigned, signed) = (|rng: &mut Rng| rng.u8(..), |rng: &mut Rng| rng.i8(..));
+    let (half, brain) =
+        (|rng: &mut Rng| f16::from_f32(float(rng)), |rng: &mut Rng| bf16::from_f32(float(rng)));
     bench_types::<_, _, f32>(&mut criterion, float, float);
+    bench_types::<_, _, f32>(&mut criterion, float, half);
+    bench_types::<_, _, f32>(&mut criterion, float, brain);
+    bench_types::<_, _, f16>(&mut criterion, half, half);
+    bench_types::<_, _, bf16>(&mut criterion, brain, brain);
     bench_types::<_, _, i32>(&mut criterion, unsigned, unsigned);
     bench_types::<_, _, i32>(&mut criterion, unsigned, signed);
     bench_types::<_, _, i32>(&mut criterion, signed, unsigned);
     bench_types::<_, _, i32>(&mut criterion, signed, signed);
     bench_types::<_, _, f32>(&mut criterion, float, unsigned);
     bench_types::<_, _, f32>(&mut criterion, float, signed);
+    for format in Format::all() {
+        bench_format(&mut criterion, format, false);
+        bench_format(&mut criterion, format, true);
+    }
     criterion.final_summary();
 }
 
@@ -57,9 +67,7 @@ fn bench_types<X: Element, W: Element, Y: Element + Default>(
 ) where
     for<'a> View<'a, X>: Product<View<'a, W>, Y>,
 {
-    let types = format!("{}x{}", std::any::type_name::<X>(), std::any::type_name::<W>());
-    let mut group = criterion.benchmark_group(types);
-    group.sampling_mode(SamplingMode::Flat);
+    let mut group = criterion.benchmark_group(format!("{}x{}", short_name::<X>(), short_name::<W>()));
     for &([m, n, k], weights) in SHAPES {
         let (suffix, w_strides) = match weights {
             Weights::RowMajor => ("", [k as isize, 1]),
@@ -68,17 +76,62 @@ fn bench_types<X: Element, W: Element, Y: Element + Default>(
         // Lazy, so that a filtered run fills only what it times.
         let data = LazyCell::new(|| (random_values(m * k, random_x), random_values(n * k, random_w)));
         let mut y = vec![Y::default(); m * n];
-        group.throughput(Throughput::Elements(2 * (m * n * k) as u64));
-        for tier in Tier::available() {
-            let matmul = Matmul::new().tier(tier);
-            group.bench_function(BenchmarkId::new(tier.name(), format!("{m}x{n}x{k}{suffix}")), |bencher| {
-                let x = View::new(&data.0, &[m, k]).unwrap();
-                let w = View::strided(&data.1, 0, &[n, k], &w_strides).unwrap().t();
-                bencher.iter(|| matmul.run(x, w, ViewMut::new(black_box(&mut y), &[m, n]).unwrap()).unwrap());
-            });
-        }
+        bench_tiers(&mut group, [m, n, k], suffix, |bencher, matmul| {
+            let x = View::new(&data.0, &[m, k]).unwrap();
+            let w = View::strided(&data.1, 0, &[n, k], &w_strides).unwrap().t();
+            bencher.iter(|| matmul.run(x, w, ViewMut::new(black_box(&mut y), &[m, n]).unwrap()).unwrap());
+        });
     }
-    group.finish();
+}
+
+fn bench_format(criterion: &mut Criterion, format: Format, f32_activations: bool) {
+    let mode = if f32_activations { "-unquantized" } else { "" };
+    let mut group = criterion.benchmark_group(format!("f32x{format}{mode}"));
+    for &([m, n, k], _) in SHAPES.iter().filter(|(_, weights)| *weights == Weights::RowMajor) {
+        let k = k.next_multiple_of(format.block_len());
+        // No kernel branches on a weight, so one block serves for all.
+        let blocks = n * k / format.block_len();
+        let data = LazyCell::new(|| (random_values(m * k, float), ordinary_block(format).repeat(blocks)));
+        let mut y = vec![0.0_f32; m * n];
+        bench_tiers(&mut group, [m, n, k], "", |bencher, matmul| {
+            let matmul = matmul.f32_activations(f32_activations);
+            let (x, w) =
+                (View::new(&data.0, &[m, k]).unwrap(), Blocks::new(format, &data.1, &[n, k]).unwrap());
+            bencher.iter(|| matmul.run(x, w.t(), ViewMut::new(black_box(&mut y), &[m, n]).unwrap()).unwrap());
+        });
+    }
+}
+
+fn bench_tiers(
+    group: &mut BenchmarkGroup<WallTime>,
+    [m, n, k]: [usize; 3],
+    suffix: &str,
+    mut bench: impl FnMut(&mut Bencher, Matmul),
+) {
+    group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(2 * (m * n * k) as u64));
+    for tier in Tier::available() {
+        let id = BenchmarkId::new(tier.name(), format!("{m}x{n}x{k}{suffix}"));
+        group.bench_function(id, |bencher| bench(bencher, Matmul::new().tier(tier)));
+    }
+}
+
+fn short_name<T>() -> &'static str {
+    std::any::type_name::<T>().rsplit("::").next().unwrap()
+}
+
+fn float(rng: &mut Rng) -> f32 {
+    rng.f32() - 0.5
+}
+
+/// Random bytes whose weights are near 1 in size, since subnormals and NaNs can change the timing.
+fn ordinary_block(format: Format) -> Vec<u8> {
+    let mut rng = Rng::with_seed(1);
+    let mut weights = vec![0.0_f32; format.block_len()];
+    let is_ordinary = |block: &Vec<u8>| {
+        Blocks::new(format, block, &[1, format.block_len()]).unwrap().dequantize(&mut weights).unwrap();
+        (1.0..100.0).contains(&weights.iter().map(|weight| weight.abs()).sum::<f32>())
+    };
+    repeat_with(|| (0..format.block_bytes()).map(|_| rng.u8(..)).collect()).find(is_ordinary).unwrap()
 }
 
 fn random_values<T>(len: usize, random: fn(&mut Rng) -> T) -> Vec<T> {

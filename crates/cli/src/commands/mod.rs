@@ -15,7 +15,7 @@ struct Filters {
     /// Run only these tiers [default: every usable one]
     #[arg(long = "tier", value_name = "TIER", value_delimiter = ',')]
     tiers: Vec<String>,
-    /// Run only these operand types, such as f32xf32, u8xi8 or f32xu8
+    /// Run only these operand types, such as f32xf32, u8xi8, f32xbf16 or f32xQ4_K
     #[arg(long = "type", value_name = "TYPES", value_delimiter = ',')]
     types: Vec<Types>,
 }

@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use memmap2::Mmap;
 
-use super::{Suite, describe_skipped, safetensors};
+use super::{Suite, describe_skipped, gguf, safetensors};
 
-/// What people often have in place of a safetensors file, by how it starts.
+/// What people often have in place of a model file, by how it starts.
 const LOOK_ALIKES: &[(&[u8], &str)] = &[
-    (b"GGUF", "a GGUF file"),
+    (b"tjgg", "a model in GGJT, the format before GGUF"),
     (b"PK\x03\x04", "a zip archive, such as a PyTorch checkpoint"),
     (b"\x93NUMPY", "a NumPy array"),
     (b"version https://git-lfs", "a Git LFS pointer to a file that was never fetched"),
@@ -33,9 +33,10 @@ impl InputFile {
     pub fn suite(&self, batch_sizes: &[usize]) -> Result<Suite<'_>> {
         let bytes = &*self.0;
         if let Some((_, kind)) = LOOK_ALIKES.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-            bail!("not a safetensors file: it is {kind}");
+            bail!("not a safetensors or GGUF file: it is {kind}");
         }
-        let suite = Suite::from_tensors(safetensors::tensors(bytes)?, batch_sizes);
+        let read = if bytes.starts_with(gguf::MAGIC) { gguf::tensors } else { safetensors::tensors };
+        let suite = Suite::from_tensors(read(bytes)?, batch_sizes);
         if suite.entries.is_empty() {
             ensure!(!suite.skipped.is_empty(), "holds no tensors");
             bail!("holds no matrix that tiermul can multiply (skipped {})", describe_skipped(&suite.skipped));

@@ -2,6 +2,7 @@
 
 pub mod built_in;
 mod file;
+mod gguf;
 mod safetensors;
 
 use std::collections::BTreeMap;
@@ -50,7 +51,8 @@ impl<'a> Entry<'a> {
 
 impl<'a> Suite<'a> {
     /// Groups a model's matrices by shape and type, and lists each group at every batch size.
-    fn from_tensors(tensors: Vec<Tensor<'a>>, batch_sizes: &[usize]) -> Self {
+    fn from_tensors(mut tensors: Vec<Tensor<'a>>, batch_sizes: &[usize]) -> Self {
+        tensors.sort_by(|a, b| a.name.cmp(&b.name));
         let mut suite = Self::default();
         let mut groups = BTreeMap::new();
         for Tensor { name, type_name, shape, bytes } in tensors {

@@ -8,8 +8,8 @@ use super::Tensor;
 /// The format's own limit.
 const LARGEST_HEADER: u64 = 100_000_000;
 
-/// The file's tensors, sorted by name. The crate checks the header against itself. The lengths are checked
-/// here, since its errors don't tell a foreign file from a cut-off one.
+/// The file's tensors. The crate checks the header against itself. The lengths are checked here, since its
+/// errors don't tell a foreign file from a cut-off one.
 pub fn tensors(file: &[u8]) -> Result<Vec<Tensor<'_>>> {
     let (header, data) = split(file)?;
     let metadata: Metadata = serde_json::from_slice(header).context("damaged safetensors header")?;
@@ -23,19 +23,17 @@ pub fn tensors(file: &[u8]) -> Result<Vec<Tensor<'_>>> {
         shape: info.shape.clone(),
         bytes: &data[info.data_offsets.0..info.data_offsets.1],
     });
-    let mut tensors: Vec<_> = tensors.collect();
-    tensors.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(tensors)
+    Ok(tensors.collect())
 }
 
 /// The header and the data.
 fn split(file: &[u8]) -> Result<(&[u8], &[u8])> {
     let Some((&header_len, rest)) = file.split_first_chunk() else {
-        bail!("cut off or not a safetensors file: it has only {} bytes", file.len());
+        bail!("cut off or not a safetensors or GGUF file: it has only {} bytes", file.len());
     };
     let header_len = u64::from_le_bytes(header_len);
     let opens_like_json = rest.first().is_none_or(|&byte| byte == b'{');
-    ensure!(header_len <= LARGEST_HEADER && opens_like_json, "not a safetensors file");
+    ensure!(header_len <= LARGEST_HEADER && opens_like_json, "not a safetensors or GGUF file");
     rest.split_at_checked(header_len as usize).with_context(|| {
         format!("cut off: its header should have {header_len} bytes, and has {}", rest.len())
     })

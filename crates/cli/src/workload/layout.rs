@@ -67,6 +67,11 @@ impl Placement {
         })
     }
 
+    /// The buffer's size, if it holds `T`s.
+    pub fn bytes<T>(&self) -> u128 {
+        self.len as u128 * size_of::<T>() as u128
+    }
+
     pub fn position(&self, [row, column]: [usize; 2]) -> usize {
         self.offset.wrapping_add_signed(row as isize * self.strides[0] + column as isize * self.strides[1])
     }

@@ -1,8 +1,9 @@
 //! One product, Y[m, n] = X[m, k] · W[n, k]ᵀ, with its types erased so that commands treat all alike.
 
 mod accuracy;
-mod dense;
+mod input;
 mod layout;
+mod product;
 mod shape;
 mod types;
 mod value;
@@ -35,15 +36,21 @@ pub struct Settings {
     pub beta: f64,
     /// L1 and L2 bytes, in place of the library's.
     pub cache_sizes: Option<(usize, usize)>,
+    /// For block formats only: leave the activations unquantized.
+    pub f32_activations: bool,
 }
 
 impl Settings {
     pub fn plain(tier: Tier) -> Self {
-        Self { tier, alpha: 1.0, beta: 0.0, cache_sizes: None }
+        Self { tier, alpha: 1.0, beta: 0.0, cache_sizes: None, f32_activations: false }
     }
 
     fn matmul(&self) -> Matmul {
-        let matmul = Matmul::new().tier(self.tier).alpha(self.alpha).beta(self.beta);
+        let matmul = Matmul::new()
+            .tier(self.tier)
+            .alpha(self.alpha)
+            .beta(self.beta)
+            .f32_activations(self.f32_activations);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
     }
 }
@@ -51,6 +58,9 @@ impl Settings {
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "tier {}, alpha {}, beta {}", self.tier, self.alpha, self.beta)?;
+        if self.f32_activations {
+            f.write_str(", f32 activations")?;
+        }
         self.cache_sizes.map_or(Ok(()), |(l1, l2)| write!(f, ", caches of {l1} and {l2} bytes"))
     }
 }

@@ -2,47 +2,94 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Error, Result};
+use tiermul::{Format, bf16, f16};
 
-use super::{Case, Workload, dense};
+use super::input::Dense;
+use super::product::prepare;
+use super::{Case, Shape, Workload};
 
-/// The types of X and W.
+/// The types of X, W and Y.
 #[derive(Clone, Copy)]
 pub struct Types {
-    /// X's type, `x`, then W's.
+    /// X's type, `x`, then W's. A narrow output follows a colon.
     pub name: &'static str,
-    /// Whether the product sums in floats, and so takes any alpha and beta.
-    pub float_sums: bool,
-    prepare: for<'a> fn(&Case<'a>) -> Result<Box<dyn Workload + 'a>>,
+    kind: Kind,
+}
+
+type Prepare = for<'a> fn(&Case<'a>) -> Result<Box<dyn Workload + 'a>>;
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Floats(Prepare),
+    Integers(Prepare),
+    BlocksRight(Format),
+    BlocksLeft(Format),
 }
 
 macro_rules! dense {
-    ($x:ty, $w:ty => $y:ty, float_sums: $float_sums:literal) => {
-        Types {
-            name: concat!(stringify!($x), "x", stringify!($w)),
-            float_sums: $float_sums,
-            prepare: dense::prepare::<$x, $w, $y>,
-        }
+    ($kind:ident => $y:ty, $suffix:literal: $(($x:ty, $w:ty))*) => {
+        &[$(Types {
+            name: concat!(stringify!($x), "x", stringify!($w), $suffix),
+            kind: Kind::$kind(|case| prepare::<Dense<$x>, Dense<$w>, $y>(Dense::default(), Dense::default(), case)),
+        }),*]
     };
 }
 
+const DENSE: &[&[Types]] = &[
+    dense!(Floats => f32, "": (f32, f32) (f32, f16) (f32, bf16)),
+    dense!(Floats => f32, "": (f16, f32) (f16, f16) (f16, bf16) (bf16, f32) (bf16, f16) (bf16, bf16)),
+    dense!(Floats => f16, ":f16": (f32, f32) (f16, f16)),
+    dense!(Floats => bf16, ":bf16": (f32, f32) (bf16, bf16)),
+    dense!(Integers => i32, "": (u8, u8) (u8, i8) (i8, u8) (i8, i8)),
+    dense!(Floats => f32, "": (f32, u8) (f32, i8) (u8, f32) (i8, f32)),
+];
+
+/// The library lists its formats at run time, so their names are made once and kept.
+static ALL: LazyLock<Vec<Types>> = LazyLock::new(|| {
+    let blocks = Format::all().flat_map(|format| {
+        [
+            Types { name: format!("f32x{format}").leak(), kind: Kind::BlocksRight(format) },
+            Types { name: format!("{format}xf32").leak(), kind: Kind::BlocksLeft(format) },
+        ]
+    });
+    DENSE.concat().into_iter().chain(blocks).collect()
+});
+
 impl Types {
-    pub const ALL: &[Self] = &[
-        dense!(f32, f32 => f32, float_sums: true),
-        dense!(u8, u8 => i32, float_sums: false),
-        dense!(u8, i8 => i32, float_sums: false),
-        dense!(i8, u8 => i32, float_sums: false),
-        dense!(i8, i8 => i32, float_sums: false),
-        dense!(f32, u8 => f32, float_sums: true),
-        dense!(f32, i8 => f32, float_sums: true),
-        dense!(u8, f32 => f32, float_sums: true),
-        dense!(i8, f32 => f32, float_sums: true),
-    ];
+    pub fn all() -> &'static [Self] {
+        &ALL
+    }
+
+    /// Whether the product sums in floats, and so takes any alpha and beta.
+    pub fn float_sums(&self) -> bool {
+        !matches!(self.kind, Kind::Integers(_))
+    }
+
+    /// The block format of either operand.
+    pub fn format(&self) -> Option<Format> {
+        match self.kind {
+            Kind::BlocksRight(format) | Kind::BlocksLeft(format) => Some(format),
+            Kind::Floats(_) | Kind::Integers(_) => None,
+        }
+    }
+
+    /// The shape with k rounded up to whole blocks.
+    pub fn fit(&self, shape: Shape) -> Shape {
+        Shape { k: shape.k.next_multiple_of(self.format().map_or(1, |format| format.block_len())), ..shape }
+    }
 
     /// Allocates and fills the case's operands.
     pub fn prepare<'a>(&self, case: &Case<'a>) -> Result<Box<dyn Workload + 'a>> {
-        (self.prepare)(case).with_context(|| format!("{self} at {}", case.shape))
+        let floats = Dense::<f32>::default();
+        let workload = match self.kind {
+            Kind::Floats(prepare) | Kind::Integers(prepare) => prepare(case),
+            Kind::BlocksRight(format) => prepare::<Dense<f32>, Format, f32>(floats, format, case),
+            Kind::BlocksLeft(format) => prepare::<Format, Dense<f32>, f32>(format, floats, case),
+        };
+        workload.with_context(|| format!("{self} at {}", case.shape))
     }
 
     /// The product that a model's weights of this type take part in: they meet f32 activations.
@@ -67,8 +114,8 @@ impl FromStr for Types {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.iter().copied().find(|types| types.name.eq_ignore_ascii_case(name)).with_context(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|types| types.name).collect();
+        ALL.iter().copied().find(|types| types.name.eq_ignore_ascii_case(name)).with_context(|| {
+            let names: Vec<_> = ALL.iter().map(|types| types.name).collect();
             format!("expected one of {}", names.join(", "))
         })
     }

@@ -1,8 +1,19 @@
-//! Test data for each element type.
+//! Test data for each element type and block format.
 
+use std::iter::repeat_n;
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
 use bytemuck::Pod;
 use fastrand::Rng;
-use tiermul::Element;
+use tiermul::{Blocks, Element, Format, bf16, f16};
+
+use crate::memory;
+
+/// Finding a good block takes many draws, so a large matrix picks from this many.
+const DISTINCT_BLOCKS: usize = 64;
+/// For a block's largest weight: nothing overflows, and no subnormals slow the timing.
+const MODERATE: RangeInclusive<f32> = 0.25..=8.0;
 
 pub trait Value: Element + Pod + Into<f64> {
     /// Put in an output before a run, to show if it is read or left unwritten.
@@ -19,6 +30,20 @@ impl Value for f32 {
     }
 }
 
+macro_rules! half_values {
+    ($($half:ident),*) => {$(
+        impl Value for $half {
+            const POISON: Self = Self::NAN;
+
+            fn random(rng: &mut Rng) -> Self {
+                Self::from_f32(f32::random(rng))
+            }
+        }
+    )*};
+}
+
+half_values!(f16, bf16);
+
 macro_rules! integer_values {
     ($($integer:ident),*) => {$(
         impl Value for $integer {
@@ -34,3 +59,27 @@ macro_rules! integer_values {
 }
 
 integer_values!(u8, i8, i32);
+
+/// `len` bytes of whole blocks, whose codes and sub-scales cover their full range.
+pub fn random_blocks(format: Format, len: usize, rng: &mut Rng) -> Result<Vec<u8>> {
+    let distinct = DISTINCT_BLOCKS.min(len / format.block_bytes());
+    let choices: Vec<_> = (0..distinct).map(|_| moderate_block(format, rng)).collect::<Result<_>>()?;
+    let mut bytes = memory::try_collect(repeat_n(0, len))?;
+    for block in bytes.chunks_exact_mut(format.block_bytes()) {
+        block.copy_from_slice(&choices[rng.usize(..distinct)]);
+    }
+    Ok(bytes)
+}
+
+/// Any bytes are a block, but most have a huge, tiny or non-finite scale.
+fn moderate_block(format: Format, rng: &mut Rng) -> Result<Vec<u8>> {
+    let (mut block, mut weights) = (vec![0; format.block_bytes()], vec![0.0_f32; format.block_len()]);
+    loop {
+        rng.fill(&mut block);
+        Blocks::new(format, &block, &[1, weights.len()])?.dequantize(&mut weights)?;
+        let largest = weights.iter().map(|weight| weight.abs()).max_by(f32::total_cmp);
+        if largest.is_some_and(|largest| MODERATE.contains(&largest)) {
+            return Ok(block);
+        }
+    }
+}

@@ -26,9 +26,32 @@ fn batch_sizes_apply_to_the_built_in_layer() {
 }
 
 #[test]
+fn block_formats_run_only_whole_blocks() {
+    let report = json(tiermul(BENCH).args(["--shape", "2x3x96"]));
+    let types = json!(["f32xf32", "u8xi8", "f32xu8", "f32xbf16", "f32xQ8_0", "f32xQ4_0"]);
+    assert_eq!(column(&report["results"], "types"), types);
+    assert_refused(&mut tiermul("bench --shape 2x3x288 --type f32xq4_k"), "multiple of 256");
+    let layer = json(&mut tiermul("bench --seconds 0 --m 1 --type f32xQ4_K --tier scalar"));
+    assert_eq!(column(&layer["results"], "k"), json!([1280]));
+}
+
+#[test]
+fn f32_activations_change_only_block_formats() {
+    let errors = |option: &str| {
+        let report = json(&mut tiermul(&format!("{BENCH} --shape 3x20x64 --type f32xf32,f32xQ8_0 {option}")));
+        [0, 1].map(|row| report["results"][row]["tiers"][0]["max_error"].clone())
+    };
+    let (quantized, plain) = (errors(""), errors("--f32-activations"));
+    assert_eq!(quantized[0], plain[0]);
+    assert_ne!(quantized[1], plain[1]);
+}
+
+#[test]
 fn sizes_too_large_for_memory_are_refused() {
     assert_refused(&mut tiermul("bench --shape 100000000x100000000x1"), "MiB of memory");
     assert_refused(tiermul("bench --m").arg(usize::MAX.to_string()), "too large for any memory");
+    let deep = format!("bench --type Q8_0xf32 --shape 1x1x{}", usize::MAX - 31);
+    assert_refused(&mut tiermul(&deep), "too large for any memory");
 }
 
 #[test]

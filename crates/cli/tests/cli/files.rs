@@ -3,8 +3,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const BENCH: &str = "bench --seconds 0";
-
 fn small_model() -> Vec<u8> {
     model(&[
         Tensor::random("layer.1", Dtype::F32, &[9, 17]),
@@ -14,16 +12,6 @@ fn small_model() -> Vec<u8> {
         Tensor::random("positions", Dtype::I64, &[1, 8]),
         Tensor::random("nothing", Dtype::F32, &[0, 8]),
     ])
-}
-
-/// The accuracy of the best tier on a model's first matrix.
-fn max_error(model: &[u8]) -> Value {
-    json(tiermul(BENCH).arg(file(model).path()))["results"][0]["tiers"][0]["max_error"].clone()
-}
-
-#[track_caller]
-fn assert_file_refused(bytes: &[u8], cause: &str) {
-    assert_refused(tiermul(BENCH).arg(file(bytes).path()), cause);
 }
 
 #[test]
@@ -61,6 +49,15 @@ fn the_files_own_weights_are_used_at_any_alignment() {
 }
 
 #[test]
+fn half_precision_weights_are_read_as_their_own_type() {
+    let halves =
+        model(&[Tensor::random("a", Dtype::BF16, &[3, 40]), Tensor::random("b", Dtype::F16, &[4, 40])]);
+    let report = json(tiermul(BENCH).arg("--m=2").arg(file(&halves).path()));
+    assert_eq!(column(&report["results"], "types"), json!(["f32xbf16", "f32xf16"]));
+    assert_eq!(column(&report["results"], "n"), json!([3, 4]));
+}
+
+#[test]
 fn non_finite_weights_match_the_oracle() {
     let bytes = [f32::NAN, 1.0, f32::INFINITY, 1.0].map(f32::to_le_bytes).concat();
     assert_eq!(max_error(&model(&[Tensor { bytes, ..Tensor::random("w", Dtype::F32, &[2, 2]) }])), 0.0);
@@ -93,10 +90,10 @@ fn a_file_cut_off_anywhere_says_so() {
 
 #[test]
 fn foreign_files_are_named() {
-    assert_file_refused(b"<!DOCTYPE html><title>Not found</title>", "not a safetensors file");
-    assert_file_refused(b"{\"hidden\": 384}", "not a safetensors file");
-    assert_file_refused(&[0; 64], "not a safetensors file");
-    assert_file_refused(b"GGUF\x03\0\0\0", "GGUF");
+    assert_file_refused(b"<!DOCTYPE html><title>Not found</title>", "not a safetensors or GGUF file");
+    assert_file_refused(b"{\"hidden\": 384}", "not a safetensors or GGUF file");
+    assert_file_refused(&[0; 64], "not a safetensors or GGUF file");
+    assert_file_refused(b"tjgg\x03\0\0\0", "GGJT");
     assert_file_refused(b"PK\x03\x04\0\0\0\0", "zip archive");
     assert_file_refused(b"version https://git-lfs", "Git LFS");
 }

@@ -3,5 +3,6 @@
 mod bench;
 mod check;
 mod files;
+mod gguf;
 mod support;
 mod tiers;

@@ -6,6 +6,9 @@ use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 use serde_json::Value;
 use tempfile::NamedTempFile;
+use tiermul::{bf16, f16};
+
+pub const BENCH: &str = "bench --seconds 0";
 
 pub fn tiermul(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tiermul"));
@@ -39,6 +42,16 @@ pub fn assert_refused(command: &mut Command, cause: &str) {
     assert_eq!((output.status.code(), stderr.lines().count(), output.stdout.len()), (Some(2), 1, 0));
 }
 
+#[track_caller]
+pub fn assert_file_refused(bytes: &[u8], cause: &str) {
+    assert_refused(tiermul(BENCH).arg(file(bytes).path()), cause);
+}
+
+/// The accuracy of the best tier on a model's first matrix.
+pub fn max_error(model: &[u8]) -> Value {
+    json(tiermul(BENCH).arg(file(model).path()))["results"][0]["tiers"][0]["max_error"].clone()
+}
+
 /// One field of each object in a JSON array.
 pub fn column(rows: &Value, field: &str) -> Value {
     rows.as_array().unwrap().iter().map(|row| row[field].clone()).collect()
@@ -61,6 +74,8 @@ impl Tensor {
         let len = shape.iter().product::<usize>();
         let bytes = match dtype {
             Dtype::F32 => (0..len).flat_map(|_| (rng.f32() - 0.5).to_le_bytes()).collect(),
+            Dtype::F16 => (0..len).flat_map(|_| f16::from_f32(rng.f32()).to_le_bytes()).collect(),
+            Dtype::BF16 => (0..len).flat_map(|_| bf16::from_f32(rng.f32()).to_le_bytes()).collect(),
             _ => (0..len * dtype.bitsize() / 8).map(|_| rng.u8(..)).collect(),
         };
         Self { name, dtype, shape: shape.into(), bytes }

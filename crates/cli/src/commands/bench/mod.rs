@@ -23,7 +23,7 @@ const DEFAULT_BATCH_SIZES: [usize; 3] = [1, 7, 512];
 
 #[derive(Args)]
 pub struct Options {
-    /// A .safetensors model, whose weight matrices replace the built-in shapes
+    /// A .safetensors or .gguf model, whose weight matrices replace the built-in shapes
     file: Option<PathBuf>,
     #[command(flatten)]
     filters: Filters,
@@ -33,6 +33,9 @@ pub struct Options {
     /// Run these shapes on random data: Y[M, N] = X[M, K] times W[N, K] transposed
     #[arg(long = "shape", value_name = "MxNxK", value_delimiter = ',', conflicts_with_all = ["file", "m"])]
     shapes: Vec<Shape>,
+    /// Multiply block formats by the activations as they are, without quantizing them
+    #[arg(long)]
+    f32_activations: bool,
     /// How long to time each row
     #[arg(long, default_value = "0.2", value_parser = parse_seconds)]
     seconds: Duration,
@@ -41,7 +44,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<impl Report> {
     let tiers = options.filters.tiers()?;
     let thorough = if options.filters.tiers.is_empty() { vec![Tier::selected()?] } else { tiers.clone() };
-    let runner = Runner::new(tiers, thorough, options.seconds);
+    let runner = Runner::new(tiers, thorough, options.seconds, options.f32_activations);
 
     let file;
     let suite = match &options.file {
@@ -52,7 +55,12 @@ pub fn run(options: &Options) -> Result<impl Report> {
         None => options.random_suite()?,
     };
     let results = runner.run(&suite.entries)?;
-    Ok(BenchReport::new(options.file.as_deref().map(describe), results, suite.skipped))
+    Ok(BenchReport::new(
+        options.file.as_deref().map(describe),
+        options.f32_activations,
+        results,
+        suite.skipped,
+    ))
 }
 
 impl Options {
@@ -72,7 +80,7 @@ impl Options {
         if !self.shapes.is_empty() {
             built_in::with_shapes(types, &self.shapes)
         } else if !self.m.is_empty() {
-            built_in::with_shapes(types, &built_in::layer(&self.batch_sizes()))
+            built_in::layer(types, &self.batch_sizes())
         } else {
             built_in::standard(types, &DEFAULT_BATCH_SIZES)
         }

@@ -20,6 +20,7 @@ pub struct BenchReport {
     #[serde(flatten)]
     machine: Machine,
     file: Option<String>,
+    f32_activations: bool,
     passed: bool,
     results: Vec<EntryResult>,
     skipped: BTreeMap<String, usize>,
@@ -86,9 +87,14 @@ impl EntryResult {
 }
 
 impl BenchReport {
-    pub fn new(file: Option<String>, results: Vec<EntryResult>, skipped: BTreeMap<String, usize>) -> Self {
+    pub fn new(
+        file: Option<String>,
+        f32_activations: bool,
+        results: Vec<EntryResult>,
+        skipped: BTreeMap<String, usize>,
+    ) -> Self {
         let passed = tier_results(&results).all(|result| result.accuracy.mismatches == 0);
-        Self { machine: Machine::detect(), file, passed, results, skipped }
+        Self { machine: Machine::detect(), file, f32_activations, passed, results, skipped }
     }
 }
 
@@ -109,6 +115,9 @@ impl fmt::Display for BenchReport {
         writeln!(f, "{}", self.machine)?;
         if let Some(file) = &self.file {
             writeln!(f, "File: {}", escape(file))?;
+        }
+        if self.f32_activations {
+            writeln!(f, "Block formats take their activations unquantized.")?;
         }
         writeln!(f, "\n{}\n", table(columns, self.results.iter().flat_map(EntryResult::rows)))?;
         if !self.skipped.is_empty() {

@@ -25,13 +25,19 @@ pub struct Runner {
     /// The tiers that run every matrix, however long it takes.
     thorough: Vec<Tier>,
     timing_budget: Duration,
+    f32_activations: bool,
     /// Each tier's best GOP/s so far on each pairing of types, to foresee slow calls.
     best_rates: HashMap<(&'static str, &'static str), f64>,
 }
 
 impl Runner {
-    pub fn new(tiers: Vec<Tier>, thorough: Vec<Tier>, timing_budget: Duration) -> Self {
-        Self { tiers, thorough, timing_budget, best_rates: HashMap::new() }
+    pub fn new(
+        tiers: Vec<Tier>,
+        thorough: Vec<Tier>,
+        timing_budget: Duration,
+        f32_activations: bool,
+    ) -> Self {
+        Self { tiers, thorough, timing_budget, f32_activations, best_rates: HashMap::new() }
     }
 
     pub fn run(mut self, entries: &[Entry]) -> Result<Vec<EntryResult>> {
@@ -62,7 +68,8 @@ impl Runner {
         if !thorough && self.looks_too_slow(entry, tier) {
             return Ok(result);
         }
-        let settings = Settings::plain(tier);
+        let f32_activations = self.f32_activations && entry.types.format().is_some();
+        let settings = Settings { f32_activations, ..Settings::plain(tier) };
         let mut spent = Duration::ZERO;
         for matrix in &entry.matrices {
             let mut workload = entry.types.prepare(&entry.case(matrix))?;
@@ -99,7 +106,7 @@ mod tests {
         let tier = Tier::selected()?;
         let suite = built_in::with_shapes(&["f32xf32".parse()?], &[Shape::new(2, 3, 4)])?;
         for (thorough, gops, checked) in [(vec![], 1e-12, 0), (vec![], 1.0, 1), (vec![tier], 1e-12, 1)] {
-            let mut runner = Runner::new(vec![tier], thorough, Duration::ZERO);
+            let mut runner = Runner::new(vec![tier], thorough, Duration::ZERO, false);
             runner.best_rates.insert((tier.name(), "f32xf32"), gops);
             assert_eq!(runner.run_tier(&suite.entries[0], tier)?.matrices_checked, checked);
         }

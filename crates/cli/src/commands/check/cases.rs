@@ -31,38 +31,50 @@ pub struct Trial {
     pub samples: usize,
     alpha_and_beta: (f64, f64),
     cache_sizes: Option<(usize, usize)>,
+    f32_activations: bool,
 }
 
 impl Trial {
     pub fn settings(&self, tier: Tier, types: &Types) -> Settings {
         let (alpha, beta) = self.alpha_and_beta;
         // Integer sums can overwrite the output or add to it, and no more.
-        let (alpha, beta) = if types.float_sums { (alpha, beta) } else { (1.0, f64::from(beta != 0.0)) };
-        Settings { tier, alpha, beta, cache_sizes: self.cache_sizes }
+        let (alpha, beta) = if types.float_sums() { (alpha, beta) } else { (1.0, f64::from(beta != 0.0)) };
+        let f32_activations = self.f32_activations && types.format().is_some();
+        Settings { tier, alpha, beta, cache_sizes: self.cache_sizes, f32_activations }
     }
 }
 
-pub fn trials() -> Vec<Trial> {
+pub fn trials(types: &Types) -> Vec<Trial> {
     let mut rng = Rng::with_seed(SEED);
     let large = LARGE_SHAPES.into_iter().flat_map(|shape| {
-        [Layout::RowMajor, Layout::ColumnMajor].map(|w| Trial {
-            case: Case { shape, layouts: Layouts { w, ..Layouts::default() }, weights: None },
+        // Plain weights have two main layouts, and blocks have two kinds of activations.
+        [(Layout::RowMajor, false), (Layout::ColumnMajor, true)].map(|(w, f32_activations)| Trial {
+            case: Case {
+                shape: types.fit(shape),
+                layouts: Layouts { w, ..Layouts::default() },
+                weights: None,
+            },
             samples: LARGE_SAMPLES,
             alpha_and_beta: ALPHAS_AND_BETAS[0],
             cache_sizes: None,
+            f32_activations,
         })
     });
-    (0..SMALL_CASES).map(|_| small_trial(&mut rng)).chain(large).collect()
+    (0..SMALL_CASES).map(|_| small_trial(types, &mut rng)).chain(large).collect()
 }
 
-fn small_trial(rng: &mut Rng) -> Trial {
-    let shape = Shape::new(size(rng, 50), size(rng, 80), size(rng, 150));
+fn small_trial(types: &Types, rng: &mut Rng) -> Trial {
+    let (m, n, depth) = (size(rng, 50), size(rng, 80), size(rng, 150));
+    // Up to five blocks, however long they are.
+    let shape =
+        Shape::new(m, n, types.format().map_or(depth, |format| depth.div_ceil(32) * format.block_len()));
     let layouts = Layouts { x: input_layout(rng), w: input_layout(rng), y: pick(rng, &OUTPUT_LAYOUTS) };
     Trial {
         case: Case { shape, layouts, weights: None },
         samples: shape.m * shape.n,
         alpha_and_beta: pick(rng, &ALPHAS_AND_BETAS),
         cache_sizes: rng.bool().then_some(TINY_CACHES),
+        f32_activations: rng.bool(),
     }
 }
 

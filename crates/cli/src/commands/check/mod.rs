@@ -39,11 +39,11 @@ struct Row {
 
 pub fn run(options: &Options) -> Result<impl Report> {
     let tiers = options.filters.tiers()?;
-    let all_types: Vec<_> = Types::ALL.iter().filter(|types| options.filters.admits(types)).collect();
-    let trials = cases::trials();
+    let all_types: Vec<_> = Types::all().iter().filter(|types| options.filters.admits(types)).collect();
     let progress = progress_bar(all_types.len() * tiers.len())?;
     let mut results = Vec::new();
     for types in all_types {
+        let trials = cases::trials(types);
         for &tier in &tiers {
             progress.set_message(format!("{types} on {tier}"));
             let mut accuracy = Accuracy::default();

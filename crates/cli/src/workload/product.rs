@@ -1,15 +1,15 @@
-//! The workload whose operands are both plain views.
+//! The workload for any pairing of inputs.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::iter::repeat_n;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use fastrand::Rng;
+use tiermul::Product;
 use tiermul::oracle::Oracle;
-use tiermul::{Product, View};
 
+use super::input::{Buffer, Input, Request};
 use super::layout::Placement;
 use super::value::Value;
 use super::{Accuracy, Case, Settings, Shape, Workload};
@@ -17,48 +17,41 @@ use crate::memory;
 
 const SEED: u64 = 1;
 
-struct Dense<'a, X, W: Clone, Y> {
-    x: Vec<X>,
-    w: Cow<'a, [W]>,
+struct Prepared<'a, X: Input, W: Input, Y> {
+    x: Buffer<'a, X>,
+    w: Buffer<'a, W>,
     y: Vec<Y>,
-    x_at: Placement,
-    w_at: Placement,
     y_at: Placement,
 }
 
-pub fn prepare<'a, X: Value, W: Value, Y: Value>(case: &Case<'a>) -> Result<Box<dyn Workload + 'a>>
+pub fn prepare<'a, X: Input, W: Input, Y: Value>(
+    x: X,
+    w: W,
+    case: &Case<'a>,
+) -> Result<Box<dyn Workload + 'a>>
 where
-    for<'v> View<'v, X>: Product<View<'v, W>, Y>,
+    for<'v> X::Operand<'v>: Product<W::Operand<'v>, Y>,
 {
     let Shape { m, n, k } = case.shape;
-    let x_at = Placement::new(case.layouts.x, m, k)?;
-    let w_at = Placement::new(case.layouts.w, n, k)?;
+    let x_request = Request { shape: [m, k], layout: case.layouts.x, stored: None };
+    let w_request = Request { shape: [n, k], layout: case.layouts.w, stored: case.weights };
+    let input_bytes = Buffer::room_needed(x, &x_request)? + Buffer::room_needed(w, &w_request)?;
     let y_at = Placement::new(case.layouts.y, m, n)?;
-
-    let aligned_weights = case.weights.and_then(|bytes| bytemuck::try_cast_slice(bytes).ok());
-    let w_bytes = if aligned_weights.is_some() { 0 } else { bytes_of::<W>(&w_at) };
-    memory::ensure_room(bytes_of::<X>(&x_at) + w_bytes + bytes_of::<Y>(&y_at))?;
+    memory::ensure_room(input_bytes + y_at.bytes::<Y>())?;
 
     let mut rng = Rng::with_seed(SEED);
-    let x = random_values::<X>(x_at.len, &mut rng)?;
-    let w = match (aligned_weights, case.weights) {
-        (Some(values), _) => Cow::Borrowed(values),
-        (None, Some(bytes)) => {
-            memory::try_collect(bytes.chunks_exact(size_of::<W>()).map(bytemuck::pod_read_unaligned))?.into()
-        }
-        (None, None) => random_values::<W>(w_at.len, &mut rng)?.into(),
-    };
+    let (x, w) = (Buffer::new(x, &x_request, &mut rng)?, Buffer::new(w, &w_request, &mut rng)?);
     let y = memory::try_collect(repeat_n(Y::POISON, y_at.len))?;
-    Ok(Box::new(Dense { x, w, y, x_at, w_at, y_at }))
+    Ok(Box::new(Prepared { x, w, y, y_at }))
 }
 
-impl<X: Value, W: Value, Y: Value> Workload for Dense<'_, X, W, Y>
+impl<X: Input, W: Input, Y: Value> Workload for Prepared<'_, X, W, Y>
 where
-    for<'v> View<'v, X>: Product<View<'v, W>, Y>,
+    for<'v> X::Operand<'v>: Product<W::Operand<'v>, Y>,
 {
     fn run(&mut self, settings: &Settings) -> Result<()> {
-        let (x, w) = (self.x_at.view(&self.x)?, self.w_at.view(&self.w)?);
-        Ok(settings.matmul().run(x, w.t(), self.y_at.view_mut(&mut self.y)?)?)
+        let y = self.y_at.view_mut(&mut self.y)?;
+        Ok(settings.matmul().run(self.x.operand()?, self.w.transposed()?, y)?)
     }
 
     fn verify(&mut self, settings: &Settings, samples: usize) -> Result<(Accuracy, Duration)> {
@@ -74,8 +67,7 @@ where
         self.run(settings)?;
         let elapsed = start.elapsed();
 
-        let (x, w) = (self.x_at.view(&self.x)?, self.w_at.view(&self.w)?);
-        let oracle = Oracle::new(&settings.matmul(), x, w.t())?;
+        let oracle = Oracle::new(&settings.matmul(), self.x.operand()?, self.w.transposed()?)?;
         let mut accuracy = Accuracy::default();
         for (index, previous) in before {
             let expected = oracle.expect(&index, previous).expect("samples lie inside the output");
@@ -90,16 +82,8 @@ where
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&*self.x) + size_of_val(&*self.w) + size_of_val(&*self.y)
+        self.x.bytes() + self.w.bytes() + size_of_val(&*self.y)
     }
-}
-
-fn bytes_of<T>(placement: &Placement) -> u128 {
-    placement.len as u128 * size_of::<T>() as u128
-}
-
-fn random_values<T: Value>(len: usize, rng: &mut Rng) -> Result<Vec<T>> {
-    memory::try_collect((0..len).map(|_| T::random(rng)))
 }
 
 /// Every index of a small output. Of a large one, the corners, where the remainders are, then random ones.

@@ -1,0 +1,74 @@
+//! Reading a header's fields in order. Nothing here allocates, and nothing is trusted beyond the file's end.
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub const U32: u32 = 4;
+const STRING: u32 = 8;
+const ARRAY: u32 = 9;
+/// The format sets no limit, but the stack does. Real files nest once.
+const DEEPEST_ARRAY: usize = 64;
+
+pub struct Cursor<'a> {
+    pub rest: &'a [u8],
+}
+
+impl<'a> Cursor<'a> {
+    pub fn u32(&mut self) -> Result<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Result<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+
+    pub fn string(&mut self) -> Result<&'a [u8]> {
+        let len = self.count("bytes of text", 1)?;
+        self.take(len)
+    }
+
+    /// Reads a count of items that each take at least `least_bytes` of what follows.
+    pub fn count(&mut self, items: &str, least_bytes: usize) -> Result<usize> {
+        let (count, left) = (self.u64()?, self.rest.len());
+        usize::try_from(count).ok().filter(|&count| count <= left / least_bytes).with_context(|| {
+            format!("cut off or damaged: {count} {items} can't fit in the {left} bytes left")
+        })
+    }
+
+    /// Passes over a metadata value that lies within `depth` arrays.
+    pub fn skip_value(&mut self, value_type: u32, depth: usize) -> Result<()> {
+        match value_type {
+            STRING => self.string().map(drop),
+            ARRAY => {
+                ensure!(depth < DEEPEST_ARRAY, "damaged: arrays nest more than {DEEPEST_ARRAY} deep");
+                let element_type = self.u32()?;
+                let len = self.count("array elements", least_bytes(element_type)?)?;
+                (0..len).try_for_each(|_| self.skip_value(element_type, depth + 1))
+            }
+            _ => self.take(least_bytes(value_type)?).map(drop),
+        }
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        Ok(self.take(N)?.try_into()?)
+    }
+
+    fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+        self.rest.split_off(..len).context("cut off in its header")
+    }
+}
+
+/// The size of a number, or of an empty string or array.
+fn least_bytes(value_type: u32) -> Result<usize> {
+    Ok(match value_type {
+        // u8, i8, bool
+        0 | 1 | 7 => 1,
+        // u16, i16
+        2 | 3 => 2,
+        // i32, f32
+        U32 | 5 | 6 => 4,
+        // u64, i64, f64
+        STRING | 10..=12 => 8,
+        ARRAY => 12,
+        _ => bail!("damaged: no metadata type has the id {value_type}"),
+    })
+}

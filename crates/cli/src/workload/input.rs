@@ -1,0 +1,119 @@
+//! The two kinds of operand, each holding a file's bytes or random ones.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use tiermul::{Blocks, Format, Operand, View};
+
+use super::layout::{Layout, Placement};
+use super::value::{Value, random_blocks};
+use crate::memory;
+
+/// A matrix [rows, k] that is yet to be filled.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub shape: [usize; 2],
+    pub layout: Layout,
+    pub stored: Option<&'a [u8]>,
+}
+
+/// The type of X or W.
+pub trait Input: Copy + 'static {
+    type Unit: Value;
+    type Operand<'v>: Operand;
+
+    /// Where the units lie in their buffer.
+    fn place(self, request: &Request) -> Result<Placement>;
+    fn random(self, len: usize, rng: &mut Rng) -> Result<Vec<Self::Unit>>;
+    /// The matrix and its transpose.
+    fn operands<'v>(self, at: &Placement, units: &'v [Self::Unit]) -> Result<[Self::Operand<'v>; 2]>;
+}
+
+/// Plain numbers, in any layout.
+#[derive(Clone, Copy, Default)]
+pub struct Dense<T>(PhantomData<T>);
+
+impl<T: Value> Input for Dense<T> {
+    type Unit = T;
+    type Operand<'v> = View<'v, T>;
+
+    fn place(self, &Request { shape: [rows, k], layout, .. }: &Request) -> Result<Placement> {
+        Placement::new(layout, rows, k)
+    }
+
+    fn random(self, len: usize, rng: &mut Rng) -> Result<Vec<T>> {
+        memory::try_collect((0..len).map(|_| T::random(rng)))
+    }
+
+    fn operands<'v>(self, at: &Placement, units: &'v [T]) -> Result<[View<'v, T>; 2]> {
+        at.view(units).map(|view| [view, view.t()])
+    }
+}
+
+/// Blocks are rows of bytes, whatever layout is asked for.
+impl Input for Format {
+    type Unit = u8;
+    type Operand<'v> = Blocks<'v>;
+
+    fn place(self, &Request { shape: [rows, k], .. }: &Request) -> Result<Placement> {
+        ensure!(k.is_multiple_of(self.block_len()), "k must be a multiple of {}", self.block_len());
+        let row_bytes = (k / self.block_len()).checked_mul(self.block_bytes());
+        Placement::new(Layout::RowMajor, rows, row_bytes.context("k is too large for any memory")?)
+    }
+
+    fn random(self, len: usize, rng: &mut Rng) -> Result<Vec<u8>> {
+        random_blocks(self, len, rng)
+    }
+
+    fn operands<'v>(self, at: &Placement, units: &'v [u8]) -> Result<[Blocks<'v>; 2]> {
+        let [rows, row_bytes] = at.shape;
+        let blocks = Blocks::new(self, units, &[rows, row_bytes / self.block_bytes() * self.block_len()])?;
+        Ok([blocks, blocks.t()])
+    }
+}
+
+/// An input and its data.
+pub struct Buffer<'a, I: Input> {
+    input: I,
+    at: Placement,
+    units: Cow<'a, [I::Unit]>,
+}
+
+impl<'a, I: Input> Buffer<'a, I> {
+    /// How much `new` would allocate.
+    pub fn room_needed(input: I, request: &Request) -> Result<u128> {
+        let at = input.place(request)?;
+        Ok(if borrow::<I::Unit>(request).is_some() { 0 } else { at.bytes::<I::Unit>() })
+    }
+
+    pub fn new(input: I, request: &Request<'a>, rng: &mut Rng) -> Result<Self> {
+        let at = input.place(request)?;
+        let units = match (borrow(request), request.stored) {
+            (Some(units), _) => Cow::Borrowed(units),
+            (None, Some(unaligned)) => {
+                let units = unaligned.chunks_exact(size_of::<I::Unit>()).map(bytemuck::pod_read_unaligned);
+                memory::try_collect(units)?.into()
+            }
+            (None, None) => input.random(at.len, rng)?.into(),
+        };
+        Ok(Self { input, at, units })
+    }
+
+    pub fn operand(&self) -> Result<I::Operand<'_>> {
+        Ok(self.input.operands(&self.at, &self.units)?[0])
+    }
+
+    pub fn transposed(&self) -> Result<I::Operand<'_>> {
+        Ok(self.input.operands(&self.at, &self.units)?[1])
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.units)
+    }
+}
+
+fn borrow<'a, T: Value>(request: &Request<'a>) -> Option<&'a [T]> {
+    bytemuck::try_cast_slice(request.stored?).ok()
+}
