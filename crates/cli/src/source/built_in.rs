@@ -9,6 +9,8 @@ use crate::workload::{Layout, Layouts, Shape, Types};
 const DEFAULT_TYPES: [&str; 3] = ["f32xf32", "u8xi8", "f32xu8"];
 /// The commonest weights of language models, which run only the layer.
 const MODEL_TYPES: [&str; 5] = ["f32xbf16", "f32xQ8_0", "f32xQ4_0", "f32xQ4_K", "f32xQ6_K"];
+/// Their longest prompt, which keeps the whole set under a minute although the slow tiers run it too.
+const MODEL_BATCH_LIMIT: usize = 64;
 const CUBES: [usize; 3] = [64, 256, 1024];
 /// A feed-forward layer of a language model with a billion weights, as (n, k).
 const LAYER: (usize, usize) = (6912, 1152);
@@ -18,15 +20,15 @@ const TRANSPOSED_MATVEC: Shape = Shape::new(1, 2048, 2048);
 /// The built-in set: cubes, a layer at each batch size, and a transposed matvec.
 pub fn standard(named: &[Types], batch_sizes: &[usize]) -> Result<Suite<'static>> {
     suite(named, |types| {
-        let layer = layer_entries(types, batch_sizes);
         if named.is_empty() && MODEL_TYPES.contains(&types.name) {
-            return layer;
+            let capped: Vec<_> = batch_sizes.iter().map(|&m| m.min(MODEL_BATCH_LIMIT)).collect();
+            return layer_entries(types, &capped);
         }
         let cubes = CUBES.map(|size| entry(types, types.fit(Shape::new(size, size, size)), Layout::RowMajor));
         // Blocks always run along k.
         let transposed =
             types.format().is_none().then(|| entry(types, TRANSPOSED_MATVEC, Layout::ColumnMajor));
-        cubes.into_iter().chain(layer).chain(transposed).collect()
+        cubes.into_iter().chain(layer_entries(types, batch_sizes)).chain(transposed).collect()
     })
 }
 

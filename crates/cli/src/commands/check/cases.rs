@@ -18,6 +18,8 @@ const LARGE_SHAPES: [Shape; 5] = [
     Shape::new(19, 4133, 35),
 ];
 const LARGE_SAMPLES: usize = 512;
+/// The oracle decodes blocks a weight at a time, which is too slow for every output.
+const BLOCK_SAMPLES: usize = 24;
 /// The plain layouts are listed twice, since they have the most paths.
 const OUTPUT_LAYOUTS: [Layout; 6] = {
     use Layout::*;
@@ -54,7 +56,7 @@ pub fn trials(types: &Types) -> Vec<Trial> {
                 layouts: Layouts { w, ..Layouts::default() },
                 weights: None,
             },
-            samples: LARGE_SAMPLES,
+            samples: types.format().map_or(LARGE_SAMPLES, |_| BLOCK_SAMPLES),
             alpha_and_beta: ALPHAS_AND_BETAS[0],
             cache_sizes: None,
             f32_activations,
@@ -71,7 +73,7 @@ fn small_trial(types: &Types, rng: &mut Rng) -> Trial {
     let layouts = Layouts { x: input_layout(rng), w: input_layout(rng), y: pick(rng, &OUTPUT_LAYOUTS) };
     Trial {
         case: Case { shape, layouts, weights: None },
-        samples: shape.m * shape.n,
+        samples: types.format().map_or(m * n, |_| BLOCK_SAMPLES),
         alpha_and_beta: pick(rng, &ALPHAS_AND_BETAS),
         cache_sizes: rng.bool().then_some(TINY_CACHES),
         f32_activations: rng.bool(),
