@@ -69,7 +69,13 @@ pub unsafe fn multiply(schedule: &Schedule, kernels: &BlockKernels, block: &Bloc
                     kernels.tile_columns,
                 );
                 // SAFETY: the weights are inside the block, and the panel has a stride's room for each vector.
-                unsafe { (kernels.unpack)(&Unpacking { weights, panel: panel.add(vector * vector_stride) }) };
+                unsafe {
+                    (kernels.unpack)(&Unpacking {
+                        weights,
+                        flip: kernels.flip,
+                        panel: panel.add(vector * vector_stride),
+                    })
+                };
             }
             for rows in strips(block.rows, kernels.tile_tokens) {
                 let tokens = Tokens {
@@ -127,7 +133,7 @@ pub unsafe fn dequantize(
             let weights = weights(kernels, source.at(rows.start, 0), rows.len(), &blocks, kernels.lanes);
             // SAFETY: the blocks are inside the source and fit the buffer, and their floats inside the panels.
             unsafe {
-                (kernels.unpack)(&Unpacking { weights, panel });
+                (kernels.unpack)(&Unpacking { weights, flip: 0x80, panel });
                 (kernels.expand)(&Expansion {
                     panel,
                     blocks: blocks.len(),

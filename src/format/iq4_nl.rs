@@ -23,6 +23,6 @@ impl Decode for IQ4_NL {
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
 sink.codes(looked_up(rows.words(2), &STEPS));
-sink.scale(rows.half(0));
+sink.scale(rows.lone_half(0));
     }
 }

@@ -40,6 +40,6 @@ sink.sub_block(sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-32)));
 thirds = each!(4, |step| thirds[step].shift_right(4));
 }
 }
-sink.scale(rows.half(108));
+sink.scale(rows.lone_half(108));
     }
 }

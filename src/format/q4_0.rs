@@ -21,6 +21,6 @@ impl Decode for Q4_0 {
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
 sink.codes(nibbles(rows.words(2)));
-sink.scale(rows.half(0));
+sink.scale(rows.lone_half(0));
     }
 }

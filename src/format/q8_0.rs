@@ -22,6 +22,6 @@ impl Decode for Q8_0 {
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
 let words = [rows.words(2), rows.words(18)];
 sink.codes(each!(8, |step| words[step / 4][step % 4]));
-sink.scale(rows.half(0));
+sink.scale(rows.lone_half(0));
     }
 }

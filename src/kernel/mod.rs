@@ -91,8 +91,6 @@ pub trait Target: 'static {
 pub trait Vectors: Target {
     type F32: Floats;
     const TILE: Tile;
-    /// Whether its multipliers take codes as signed bytes, not unsigned.
-    const SIGNED_CODES: bool = false;
 }
 
 /// All that a tier defines.

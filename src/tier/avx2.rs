@@ -160,4 +160,10 @@ impl CodeDot for Avx2 {
     unsafe fn add_products(sums: Ymm<i32>, codes: Ymm<i32>, activations: Ymm<i32>) -> Ymm<i32> {
         Ymm::of(pin(_mm256_add_epi16(sums.0, _mm256_maddubs_epi16(codes.0, activations.0))))
     }
+
+    /// Moves the codes' signs to the activations. The other way round would have to negate −128.
+    #[inline(always)]
+    unsafe fn signed_products(codes: Ymm<i32>, activations: Ymm<i32>) -> Ymm<i32> {
+        Ymm::of(_mm256_maddubs_epi16(_mm256_abs_epi8(codes.0), _mm256_sign_epi8(activations.0, codes.0)))
+    }
 }

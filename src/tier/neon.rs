@@ -17,7 +17,7 @@ impl Vectors for Neon {
     type F32 = Quad<f32>;
     // 24 sums, 4 of the panel, and the rest for the left operand's lanes.
     const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: &[8, 8, 6, 6], code_vectors: 4, tuned: true };
-const SIGNED_CODES: bool = true;
+
 }
 
 impl Isa for Neon {
@@ -143,6 +143,8 @@ impl Floats for Quad<f32> {
 }
 
 impl CodeDot for Neon {
+const TAKES_SIGNED: bool = true;
+
     #[inline(always)]
     unsafe fn add_products(sums: Quad<i32>, codes: Quad<i32>, activations: Quad<i32>) -> Quad<i32> {
         // Two products fit a word, since no activation is -128.

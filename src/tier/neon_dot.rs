@@ -49,6 +49,8 @@ impl<const SIGNED: bool> ByteMultiply for Dot<SIGNED> {
 }
 
 impl CodeDot for NeonDot {
+const TAKES_SIGNED: bool = true;
+
     #[inline(always)]
     unsafe fn add_products(sums: Quad<i32>, codes: Quad<i32>, activations: Quad<i32>) -> Quad<i32> {
         Dot::<true>::accumulate(sums, codes, activations)

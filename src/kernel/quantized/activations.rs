@@ -10,24 +10,21 @@ use crate::kernel::Kernel;
 pub struct Record {
     pub len: usize,
     sub_len: usize,
-    /// 2 where full-range codes would saturate a word: activations are then split into digits, `low + 16 * high`.
-    pub digits: usize,
+    /// Whether each sub-block has the partial sum to start from, which cancels the codes' centre.
+    pub centred: bool,
     sums_in_words: bool,
-    /// With minimums, the sums are those of the sub-blocks: a word each, or one `f32` for a whole block.
-    /// Otherwise each sub-block and digit has the partial sum to start from, which cancels the codes' centre.
+    /// Whether it has each sub-block's sum, for the minimums: a word each, or one `f32` for a whole block.
     mins: bool,
-    pub sums_at: usize,
     pub scale_at: usize,
     pub bytes: usize,
 }
 
 impl Record {
     pub const fn new<D: CodeDot, C: Coding>() -> Self {
-        let digits = if D::SUMS_IN_WORDS && C::SIGNED { 2 } else { 1 };
-        let sums = if C::MINS { C::SUBS.div_ceil(2) } else { C::SUBS * digits };
-        let (sums_at, scale_at) = (C::LEN * digits, C::LEN * digits + 4 * sums);
+        let centred = !(C::MINS || C::SIGNED && D::TAKES_SIGNED);
+        let scale_at = C::LEN + 4 * if centred { C::SUBS } else { C::SUBS.div_ceil(2) * C::MINS as usize };
         let (len, sub_len, sums_in_words) = (C::LEN, C::SUB_LEN, D::SUMS_IN_WORDS);
-        Self { len, sub_len, digits, sums_in_words, mins: C::MINS, sums_at, scale_at, bytes: scale_at + 4 }
+        Self { len, sub_len, centred, sums_in_words, mins: C::MINS, scale_at, bytes: scale_at + 4 }
     }
 }
 
@@ -58,17 +55,7 @@ impl<B> Kernel for Quantize<B> {
             let scale = if largest.is_finite() { largest / 127.0 } else { f32::NAN };
             to.add(record.scale_at).cast::<f32>().write(scale);
             for run in 0..record.len / RUN {
-                let mut codes = round(floats.add(run).read(), largest);
-                for digit in 0..record.digits {
-                    let mut values = codes;
-                    if digit + 1 < record.digits {
-                        for index in 0..RUN {
-                            values[index] = ((codes[index] + 8) & 15) - 8;
-                            codes[index] = (codes[index] + 8) >> 4;
-                        }
-                    }
-                    write_run(&record, centre, to, run, digit, &values);
-                }
+                write_run(&record, centre, to, run, &round(floats.add(run).read(), largest));
             }
         }
     }
@@ -116,14 +103,7 @@ fn round(mut floats: [f32; RUN], largest: f32) -> [i32; RUN] {
 }
 
 #[inline(always)]
-unsafe fn write_run(
-    record: &Record,
-    centre: i32,
-    to: *mut u8,
-    run: usize,
-    digit: usize,
-    values: &[i32; RUN],
-) {
+unsafe fn write_run(record: &Record, centre: i32, to: *mut u8, run: usize, values: &[i32; RUN]) {
     let mut bytes = [0; RUN];
     // For each half of the run, the sums of the values that go to a lane's low word and to its high word.
     let mut sums = [[0; 2]; 2];
@@ -139,25 +119,21 @@ unsafe fn write_run(
         }
         sums[half] = [by_byte[0] + by_byte[1], by_byte[2] + by_byte[3]];
     }
-    to.add(digit * record.len + run * RUN).cast::<[i8; RUN]>().write(bytes);
+    to.add(run * RUN).cast::<[i8; RUN]>().write(bytes);
 
     let subs = if record.sub_len == RUN { 1 } else { 2 };
     if subs == 1 {
         sums[0] = [sums[0][0] + sums[1][0], sums[0][1] + sums[1][1]];
     }
-    let words = to.add(record.sums_at).cast::<i32>();
+    let words = to.add(record.len).cast::<i32>();
     for within in 0..subs {
         let (sub, [low, high]) = (run * subs + within, sums[within]);
-        if !record.mins {
+        if record.centred {
             let in_words = (-centre * low) & 0xffff | (-centre * high) << 16;
-            words.add(sub * record.digits + digit).write(if record.sums_in_words {
-                in_words
-            } else {
-                -centre * (low + high)
-            });
-        } else if record.len == RUN {
+            words.add(sub).write(if record.sums_in_words { in_words } else { -centre * (low + high) });
+        } else if record.mins && record.len == RUN {
             words.cast::<f32>().write((low + high) as f32);
-        } else {
+        } else if record.mins {
             let word = if cfg!(target_endian = "little") { sub } else { sub ^ 1 };
             words.cast::<i16>().add(word).write((low + high) as i16);
         }

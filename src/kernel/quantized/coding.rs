@@ -1,7 +1,6 @@
 //! The kinds of arithmetic that the formats need. Formats of one kind share their tiles.
 
-use crate::kernel::Vectors;
-use crate::kernel::vector::Ints;
+use super::CodeDot;
 
 pub trait Coding: 'static {
     /// Weights in a block.
@@ -20,15 +19,9 @@ pub trait Coding: 'static {
     const MIN_PAIRS: usize = if Self::MINS { Self::SUBS / 2 } else { 0 };
 }
 
-/// Whether a tier takes signed codes with 128 added, because its multiplier wants them unsigned.
-pub const fn flips<B: Vectors, C: Coding>() -> bool {
-    C::SIGNED && !B::SIGNED_CODES
-}
-
-/// Codes as the tier's multiplier takes them.
-#[inline(always)]
-pub unsafe fn for_tier<B: Vectors, C: Coding, V: Ints>(codes: V) -> V {
-    if const { flips::<B, C>() } { codes.xor(V::splat_bytes(0x80)) } else { codes }
+/// The bits to turn over in each code, so that the multiplier `D` can take it.
+pub const fn flip<D: CodeDot, C: Coding>() -> u8 {
+    if C::SIGNED && !D::TAKES_SIGNED { 0x80 } else { 0 }
 }
 
 macro_rules! codings {

@@ -2,12 +2,12 @@
 
 use core::marker::PhantomData;
 
-use super::coding::for_tier;
+use super::coding::flip;
 use super::rows::{Borrowed, Weights};
 use super::sums::{BlockSums, Grid, MAX_TOKENS, MAX_VECTORS};
 use super::{CodeDot, Coding, Decode, FloatsOf, IntsOf, Sink};
 use crate::kernel::Kernel;
-use crate::kernel::vector::Vector;
+use crate::kernel::vector::{Ints, Vector};
 
 /// `sums += weights · activations`.
 ///
@@ -71,7 +71,7 @@ impl<D: CodeDot, C: Coding> Sink<FloatsOf<D>> for Multiplier<D, C> {
     ) {
         const { assert!(4 * STEPS == C::SUB_LEN) };
         for step in 0..STEPS {
-            codes[step] = for_tier::<D::Base, C, _>(codes[step]);
+            codes[step] = codes[step].xor(Ints::splat_bytes(const { flip::<D, C>() }));
         }
         let (records, sub_scales) = ([self.record; MAX_TOKENS], [sub_scale; MAX_VECTORS]);
         Self::add_sub_block(&mut self.totals, &records, sub, (codes.as_ptr().cast(), 0), &sub_scales);

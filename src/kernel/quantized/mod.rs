@@ -65,10 +65,19 @@ pub trait CodeDot: Isa {
     /// Whether the partial sums are two words to a lane, which wrap, and not the whole lane.
     const SUMS_IN_WORDS: bool = false;
 
-    /// Adds to each lane its four products. In words, the first two go to the low word and may not overflow it.
+    /// Whether it takes codes that are signed bytes as they are. If not, it gets them with 128 added.
+    const TAKES_SIGNED: bool = Self::SUMS_IN_WORDS;
+
+    /// Adds to each lane its four products. In words, the first two go to the low word, and codes are below 128.
     unsafe fn add_products(
         sums: IntsOf<Self>,
         codes: IntsOf<Self>,
         activations: IntsOf<Self>,
     ) -> IntsOf<Self>;
+
+    /// The products of signed codes, in the form of the partial sums. No activation is −128.
+    #[inline(always)]
+    unsafe fn signed_products(codes: IntsOf<Self>, activations: IntsOf<Self>) -> IntsOf<Self> {
+        Self::add_products(Vector::zero(), codes, activations)
+    }
 }

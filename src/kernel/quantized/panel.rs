@@ -2,14 +2,18 @@
 
 use core::marker::PhantomData;
 
-use super::coding::for_tier;
 use super::rows::{Borrowed, Weights};
 use super::{Coding, Decode, Sink};
 use crate::kernel::vector::{Floats, Ints, Vector};
 use crate::kernel::{Kernel, Vectors};
 
 /// One decoded block, as consecutive vectors: codes, sub-scales, pairs of sub-minimums, scale and minimum.
-pub struct Decoded<B, C>(pub *mut u8, pub PhantomData<(B, C)>);
+pub struct Decoded<B, C> {
+    start: *mut u8,
+    /// The [`flip`](super::coding::flip) of signed codes as they are stored.
+    flip: u8,
+    types: PhantomData<(B, C)>,
+}
 
 impl<B: Vectors, C: Coding> Decoded<B, C> {
     const SUB_SCALES: usize = C::LEN / 4;
@@ -18,8 +22,8 @@ impl<B: Vectors, C: Coding> Decoded<B, C> {
     pub const BYTES: usize = (Self::SCALE + 1 + C::MINS as usize) * size_of::<B::F32>();
 
     inline_fns! {
-        pub fn new(start: *mut u8) -> Self { Self(start, PhantomData) }
-        fn vector(&self, index: usize) -> *mut u8 { self.0.wrapping_add(index * size_of::<B::F32>()) }
+        pub fn new(start: *mut u8) -> Self { Self { start, flip: 0, types: PhantomData } }
+        fn vector(&self, index: usize) -> *mut u8 { self.start.wrapping_add(index * size_of::<B::F32>()) }
         pub fn codes_at(&self, sub: usize) -> *mut u8 { self.vector(sub * C::SUB_LEN / 4) }
         pub fn sub_scale_at(&self, sub: usize) -> *mut u8 { self.vector(Self::SUB_SCALES + sub) }
         pub fn sub_mins_at(&self, pair: usize) -> *mut u8 { self.vector(Self::SUB_MINS + pair) }
@@ -40,7 +44,8 @@ impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
         sub_scale: IntsOf<B>,
     ) {
         for step in 0..STEPS {
-            for_tier::<B, C, _>(codes[step]).store(self.codes_at(sub).add(step * size_of::<B::F32>()));
+            let flipped = codes[step].xor(Ints::splat_bytes(if C::SIGNED { self.flip } else { 0 }));
+            flipped.store(self.codes_at(sub).add(step * size_of::<B::F32>()));
         }
         if C::SUBS > 1 {
             sub_scale.store(self.sub_scale_at(sub));
@@ -64,6 +69,7 @@ impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
 /// Up to a vector's worth of rows. A kernel's caller promises room in `panel` for their decoded blocks.
 pub struct Unpacking {
     pub weights: Weights,
+    pub flip: u8,
     pub panel: *mut u8,
 }
 
@@ -74,19 +80,17 @@ impl<B: Vectors, F: Decode> Kernel for Unpack<B, F> {
     const HOT: bool = false;
 
     #[inline(always)]
-    unsafe fn run(&Unpacking { ref weights, panel }: &Unpacking) {
+    unsafe fn run(&Unpacking { ref weights, flip, panel }: &Unpacking) {
         let mut rows = Borrowed::<B::F32, F>::new(weights, 0);
         for block in 0..weights.blocks {
-            F::decode(
-                &rows,
-                &mut Decoded::<B, F::Coding>::new(panel.add(block * Decoded::<B, F::Coding>::BYTES)),
-            );
+            let start = panel.add(block * Decoded::<B, F::Coding>::BYTES);
+            F::decode(&rows, &mut Decoded::<B, F::Coding> { start, flip, types: PhantomData });
             rows.next_block();
         }
     }
 }
 
-/// A kernel's caller promises that `panel` holds `blocks` decoded blocks, and that a vector is writable at
+/// A kernel's caller promises that `panel` holds `blocks` decoded blocks, with signed codes flipped, and that a vector is writable at
 /// every `step` bytes from `floats` for each of their weights.
 pub struct Expansion {
     pub panel: *mut u8,
@@ -105,7 +109,7 @@ impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
 
     #[inline(always)]
     unsafe fn run(&Expansion { panel, blocks, centre, mut floats, step }: &Expansion) {
-        let (flip, centre) = if C::SIGNED && B::SIGNED_CODES { (0x80, 128) } else { (0, centre) };
+        let centre = if C::SIGNED { 128 } else { centre };
         for index in 0..blocks * C::SUBS {
             let block = Decoded::<B, C>::new(panel.add(index / C::SUBS * Decoded::<B, C>::BYTES));
             let (sub, mut scale, mut min) =
@@ -121,8 +125,7 @@ impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
             }
             let mut vector = 0;
             while vector < C::SUB_LEN / 4 {
-                let codes = IntsOf::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()))
-                    .xor(Ints::splat_bytes(flip));
+                let codes = IntsOf::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()));
                 for byte in 0..4 {
                     let code =
                         codes.shift_right(8 * byte).and(Vector::splat(0xff)).add(Vector::splat(-centre));

@@ -19,7 +19,10 @@ pub trait Rows: Copy {
     unsafe fn field(self, offset: usize, bytes: usize) -> Self::Ints;
 
     inline_fns! {
+        /// An f16 next to other fields that are read.
         unsafe fn half(self, offset: usize) -> Self::Floats { Floats::from_halves(self.field(offset, 2)) }
+        /// An f16 with none next to it.
+        unsafe fn lone_half(self, offset: usize) -> Self::Floats { self.half(offset) }
     }
 }
 
@@ -100,6 +103,20 @@ impl<V: Floats, F: Decode> Rows for &Borrowed<V, F> {
             self.prefetch(offset, 16);
         }
         Ints::gather_words(&self.rows, self.offset + offset)
+    }
+
+    /// Gathered in integer registers, which are idle, where the shuffles are not.
+    #[inline(always)]
+    unsafe fn lone_half(self, offset: usize) -> V {
+        if V::LANES < 4 || cfg!(target_endian = "big") {
+            return self.half(offset);
+        }
+        let mut fours = [0; MAX_LANES / 4];
+        for lane in 0..V::LANES {
+            let half = self.rows[lane].add(self.offset + offset).cast::<u16>().read_unaligned();
+            fours[lane / 4] |= u64::from(half) << (16 * (lane % 4));
+        }
+        V::load_halves(fours.as_ptr().cast())
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The kernels of one format on one tier, as plain data for the planner and the driver.
 
 use super::activations::{Activations, Quantize, Record};
-use super::coding::flips;
+use super::coding::flip;
 use super::matvec::{Matvec, Token};
 use super::panel::{Decoded, Expand, Expansion, Unpack, Unpacking};
 pub use super::rows::Weights;
@@ -17,6 +17,7 @@ pub struct BlockKernels {
     pub record: Record,
     /// The code that stands for 0, as the multiplier gets it.
     pub centre: i32,
+    pub flip: u8,
     pub lanes: usize,
     /// Rows of weights in a tile, and so in a panel.
     pub tile_columns: usize,
@@ -43,7 +44,8 @@ impl BlockKernels {
         Self {
             block_bytes: F::BYTES,
             record: Record::new::<D, F::Coding>(),
-            centre: if flips::<D::Base, F::Coding>() { 128 } else { F::CENTRE },
+            flip: flip::<D, F::Coding>(),
+            centre: F::CENTRE + flip::<D, F::Coding>() as i32,
             lanes,
             tile_columns: tile.code_vectors * lanes,
             tile_tokens: if tile.tuned { MAX_TOKENS } else { 1 },
