@@ -1,0 +1,73 @@
+//! Reads a catalog of a model's operations, as people save or paste it. Rows look like this:
+//!
+//! ```text
+//! Op       Decision  Count  Result            Src0              Src1
+//! MUL_MAT  REJECTED  22     f32 [256,7,32,1]  f16 [64,256,4,1]  f32 [64,7,32,1]
+//! ```
+//!
+//! The peer benchmark includes this directory too, so it depends only on `encoding_rs`.
+
+mod cells;
+mod columns;
+mod row;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use columns::Columns;
+pub use row::Row;
+
+#[derive(Debug, Default)]
+pub struct Catalog {
+    /// Every `MUL_MAT` row that could be read.
+    pub rows: Vec<Row>,
+    /// How many rows each other operation has.
+    pub skipped: BTreeMap<String, usize>,
+    /// The line number of each row that could not be read, and why.
+    pub unreadable: Vec<(usize, String)>,
+    pub has_header: bool,
+}
+
+impl Catalog {
+    /// Reads UTF-8 or, after a byte order mark, UTF-16.
+    pub fn read(bytes: &[u8]) -> Self {
+        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
+        let lines = || (1..).zip(text.split(['\n', '\r'])).filter(|(_, line)| !is_comment(line));
+        let first_header = lines().find_map(|(number, line)| Columns::from_header(line).map(|_| number));
+        let mut catalog = Self { has_header: first_header.is_some(), ..Self::default() };
+        let mut columns = Columns::standard();
+        for (number, line) in lines() {
+            // A title may start with MUL_MAT, but further down that is a row which lost its tensors.
+            let is_title = first_header.is_some_and(|header| number < header);
+            if let Some(header) = Columns::from_header(line) {
+                columns = header;
+            } else if (cells::has_tensor(line) || (!is_title && columns.names_product(line)))
+                && let Err(cause) = catalog.add(number, line, &columns)
+            {
+                catalog.unreadable.push((number, cause));
+            }
+        }
+        catalog
+    }
+
+    fn add(&mut self, number: usize, line: &str, columns: &Columns) -> Result<(), String> {
+        let cells @ [op, ..] = columns.pick(line)?;
+        if row::is_product(op) {
+            self.rows.push(Row::parse(number, cells)?);
+        } else if is_name(op) {
+            *self.skipped.entry(op.to_uppercase()).or_default() += 1;
+        } else {
+            return Err(format!("Op is `{op}`, not the name of an operation"));
+        }
+        Ok(())
+    }
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with('#') && Columns::from_header(line).is_none()
+}
+
+fn is_name(op: &str) -> bool {
+    op.starts_with(char::is_alphabetic) && op.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
