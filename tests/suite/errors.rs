@@ -13,7 +13,7 @@ use crate::harness::{allocator, cpu, for_all};
 
 /// Asserts that `call` fails without allocating, with a message that has each of `words`.
 #[track_caller]
-fn assert_refused<T>(kind: ErrorKind, words: &[&str], call: impl FnOnce() -> Result<T, Error>) {
+pub fn assert_refused<T>(kind: ErrorKind, words: &[&str], call: impl FnOnce() -> Result<T, Error>) {
     let (result, usage) = allocator::measure(call);
     let error = result.err().expect("the call must fail");
     let message = (&error as &dyn core::error::Error).to_string();

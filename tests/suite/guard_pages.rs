@@ -3,11 +3,13 @@
 use std::ptr::null_mut;
 
 use proptest::prelude::*;
-use tiermul::{Product, View};
+use tiermul::{Blocks, Product, View};
 
+use crate::harness::block_problem::{BlockProblem, small_block_sizes};
 use crate::harness::problem::{Problem, small_sizes};
-use crate::harness::sample::Sample;
-use crate::harness::{cpu, for_all, for_each_pairing};
+use crate::harness::sample::{Sample, bits};
+use crate::harness::weights::dequantized;
+use crate::harness::{cpu, for_all, for_all_formats, for_each_pairing};
 
 /// A whole number of pages, at any page size that Linux uses.
 const GUARD_BYTES: usize = 1 << 16;
@@ -67,10 +69,30 @@ where
             let mut fenced_c = Fenced::new(&c.buffer, at_end);
             matmul.run(fenced_a, fenced_b, c.placement.view_mut(fenced_c.buffer()))?;
             matmul.run(a.view(), b.view(), c.view_mut())?;
-            let same = c.buffer.iter().zip(fenced_c.buffer()).all(|(c, fenced)| c.bits() == fenced.bits());
-            prop_assert!(same, "on {}", tier);
+            prop_assert!(bits(&c.buffer) == bits(fenced_c.buffer()), "on {}", tier);
         }
         Ok(())
     });
 }
 for_each_pairing!(stays_inside_its_slices);
+
+#[test]
+fn blocks_stay_inside_their_slices() {
+    let problems = |format| (BlockProblem::all(format, small_block_sizes()), prop::bool::weighted(0.8));
+    for_all_formats(80, problems, |format, (mut problem, at_end)| {
+        [problem.dense.a.layout.margin, problem.dense.c.layout.margin] = [0; 2];
+        let (x, w) = problem.operands();
+        let (mut fenced_x, mut fenced_w) = (Fenced::new(&x.buffer, at_end), Fenced::new(w.bytes(), at_end));
+        let fenced_x = x.placement.view(fenced_x.buffer());
+        let fenced_w = Blocks::new(format, fenced_w.buffer(), w.blocks().shape())?;
+        prop_assert!(dequantized(fenced_w) == dequantized(w.blocks()));
+        for tier in cpu::tiers() {
+            let mut y = problem.dense.output::<f32>();
+            let mut fenced_y = Fenced::new(&y.buffer, at_end);
+            problem.run(tier, fenced_x, fenced_w, y.placement.view_mut(fenced_y.buffer()))?;
+            problem.run(tier, x.view(), w.blocks(), y.view_mut())?;
+            prop_assert!(bits(&y.buffer) == bits(fenced_y.buffer()), "on {}", tier);
+        }
+        Ok(())
+    });
+}

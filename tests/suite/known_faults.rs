@@ -8,7 +8,7 @@ use crate::harness::sample::Sample;
 use crate::harness::tensor::Tensor;
 
 /// Values of m for matvec, for the streaming path and for the blocked one.
-const ROWS: [usize; 3] = [1, 7, 17];
+pub const ROWS: [usize; 3] = [1, 7, 17];
 
 /// Asserts on each tier that `a · b` overwrites a poisoned output with `expected`, in row-major order.
 #[track_caller]
@@ -27,7 +27,7 @@ where
 
 /// Asserts that m × k values `a` times k × n values `b` give `sum` throughout, for each path and major.
 #[track_caller]
-fn assert_uniform<A: Sample, B: Sample, C: Sample>(a: A, b: B, [n, k]: [usize; 2], sum: C)
+pub fn assert_uniform<A: Sample, B: Sample, C: Sample>(a: A, b: B, [n, k]: [usize; 2], sum: C)
 where
     for<'a> View<'a, A>: Product<View<'a, B>, C>,
 {

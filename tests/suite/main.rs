@@ -3,9 +3,11 @@
 //! `.ci/emulate` runs it on each CPU in `.ci/cpus`, with `TIERMUL_TEST_CPU` naming the row.
 
 mod api;
+mod blocks;
 mod errors;
 #[cfg(target_os = "linux")]
 mod guard_pages;
+mod halves;
 mod harness;
 mod known_faults;
 mod native;

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use tiermul::{Product, View};
 
 use crate::harness::problem::{Problem, Sizes, small_sizes};
-use crate::harness::sample::Sample;
+use crate::harness::sample::{Sample, bits};
 use crate::harness::{cpu, for_all, for_each_pairing};
 
 pub fn check_against_oracle<A: Sample, B: Sample, C: Sample>(cases: u32, sizes: impl Strategy<Value = Sizes>)
@@ -36,7 +36,7 @@ where
             let [here, there] = [&problem, &moved].map(|problem| {
                 let ((a, b), mut c) = (problem.operands::<A, B>(), problem.output::<C>());
                 problem.matmul().tier(tier).run(a.view(), b.view(), c.view_mut()).unwrap();
-                c.elements().into_iter().map(C::bits).collect::<Vec<_>>()
+                bits(&c.elements())
             });
             prop_assert_eq!(here, there, "on {}", tier);
         }

@@ -1,6 +1,6 @@
 //! The CPU under test, and the tiers that it is there for.
 
-use tiermul::Tier;
+use tiermul::{Format, Tier};
 
 /// A row of `.ci/cpus`.
 pub struct Cpu {
@@ -31,4 +31,8 @@ pub fn tiers() -> Vec<Tier> {
         Some(cpu) => cpu.tiers.iter().map(|name| name.parse().unwrap()).collect(),
         None => Tier::available().collect(),
     }
+}
+
+pub fn formats_and_tiers() -> impl Iterator<Item = (Format, Tier)> {
+    Format::all().flat_map(|format| tiers().into_iter().map(move |tier| (format, tier)))
 }

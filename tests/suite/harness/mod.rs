@@ -1,20 +1,31 @@
 //! What the tests share. A new element type needs a `Sample` and a line in `for_each_pairing!`.
 
 pub mod allocator;
+pub mod block_problem;
 pub mod cpu;
 pub mod layout;
 pub mod problem;
 pub mod sample;
 pub mod tensor;
+pub mod weights;
 
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestError, TestRunner};
+use tiermul::Format;
 
 /// Makes a test for each supported pairing from a function that is generic over `<A, B, C>`.
+///
+/// Of the 26 with f16 or bf16 it takes five, which have each of the two as `A`, `B` and `C`: a float kernel
+/// depends on one operand's type alone, and each pairing adds seconds to the build.
 macro_rules! for_each_pairing {
     ($test:ident) => {
         $crate::harness::for_each_pairing! { $test:
             f32_f32: f32, f32 => f32;
+            f32_f16: f32, tiermul::f16 => f32;
+            bf16_f32: tiermul::bf16, f32 => f32;
+            f16_bf16: tiermul::f16, tiermul::bf16 => tiermul::f16;
+            bf16_bf16: tiermul::bf16, tiermul::bf16 => tiermul::bf16;
+            f32_f32_f16: f32, f32 => tiermul::f16;
             f32_u8: f32, u8 => f32;
             f32_i8: f32, i8 => f32;
             u8_f32: u8, f32 => f32;
@@ -41,13 +52,29 @@ const EMULATED_SHARE: u32 = 10;
 
 /// Checks a property on `cases` seeded values. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
 pub fn for_all<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> TestCaseResult) {
+    search("", cases, values, property);
+}
+
+/// Checks a property on `cases` values for each block format.
+pub fn for_all_formats<S: Strategy>(
+    cases: u32,
+    values: impl Fn(Format) -> S,
+    property: impl Fn(Format, S::Value) -> TestCaseResult,
+) {
+    for format in Format::all() {
+        search(format.name(), cases, values(format), |value| property(format, value));
+    }
+}
+
+/// Each `salt` draws other cases.
+fn search<S: Strategy>(salt: &str, cases: u32, values: S, property: impl Fn(S::Value) -> TestCaseResult) {
     let mut config = Config { failure_persistence: None, max_shrink_iters: 500, ..Config::default() };
     if std::env::var_os("PROPTEST_CASES").is_none() {
         config.cases = if cpu::emulated().is_some() { cases.div_ceil(EMULATED_SHARE) } else { cases };
     }
     if config.rng_seed == RngSeed::Random {
         // The thread is named after the test, so each test draws its own cases.
-        let name = std::thread::current().name().unwrap_or_default().to_owned();
+        let name = std::thread::current().name().unwrap_or_default().to_owned() + salt;
         let seed = name.bytes().fold(0u64, |seed, byte| seed.wrapping_mul(31).wrapping_add(byte.into()));
         config.rng_seed = RngSeed::Fixed(seed);
     }

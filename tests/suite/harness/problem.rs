@@ -58,7 +58,7 @@ impl Contents {
         (layouts, Values::all()).prop_map(|(layout, values)| Self { layout, values })
     }
 
-    fn tensor<T: Sample>(self, shape: &[usize], seed: u64) -> Tensor<T> {
+    pub fn tensor<T: Sample>(self, shape: &[usize], seed: u64) -> Tensor<T> {
         Tensor::random(shape, self.layout, self.values, &mut Rng::with_seed(seed))
     }
 }
@@ -66,16 +66,17 @@ impl Contents {
 #[derive(Clone, Debug)]
 pub struct Problem {
     /// A missing size makes its operand a vector.
-    m: Option<usize>,
-    n: Option<usize>,
-    k: usize,
+    pub m: Option<usize>,
+    pub n: Option<usize>,
+    pub k: usize,
     pub a: Contents,
     pub b: Contents,
     pub c: Contents,
-    alpha: f64,
-    beta: f64,
-    cache_sizes: Option<(usize, usize)>,
-    seed: u64,
+    pub alpha: f64,
+    pub beta: f64,
+    pub f32_activations: bool,
+    pub cache_sizes: Option<(usize, usize)>,
+    pub seed: u64,
 }
 
 impl Problem {
@@ -88,13 +89,13 @@ impl Problem {
             |([m, n, k], vectors, (a, b, c), (alpha, beta, cache_sizes), seed)| {
                 let axis = |size, vector: bool| (size != 1 || !vector).then_some(size);
                 let (m, n) = (axis(m, vectors[0]), axis(n, vectors[1]));
-                Self { m, n, k, a, b, c, alpha, beta, cache_sizes, seed }
+                Self { m, n, k, a, b, c, alpha, beta, f32_activations: false, cache_sizes, seed }
             },
         )
     }
 
     pub fn matmul(&self) -> Matmul {
-        let matmul = Matmul::new().alpha(self.alpha).beta(self.beta);
+        let matmul = Matmul::new().alpha(self.alpha).beta(self.beta).f32_activations(self.f32_activations);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
     }
 
@@ -152,6 +153,6 @@ impl Problem {
     }
 }
 
-fn shape(axes: [Option<usize>; 2]) -> Vec<usize> {
+pub fn shape(axes: [Option<usize>; 2]) -> Vec<usize> {
     axes.into_iter().flatten().collect()
 }

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use tiermul::Element;
+use tiermul::{Element, bf16, f16};
 
 /// The kind of values that fill a tensor.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +42,10 @@ pub trait Sample: Element + Debug + PartialEq + Send + Sync + 'static {
     fn bits(self) -> u64;
 }
 
+pub fn bits<T: Sample>(values: &[T]) -> Vec<u64> {
+    values.iter().map(|value| value.bits()).collect()
+}
+
 impl Sample for f32 {
     const POISON: Self = Self::NAN;
     const SPECIAL: &[Self] =
@@ -62,6 +66,54 @@ impl Sample for f32 {
     fn bits(self) -> u64 {
         if self.is_nan() { u64::MAX } else { self.to_bits().into() }
     }
+}
+
+pub trait Float: Sample {
+    fn nearest(value: f32) -> Self;
+}
+
+impl Float for f32 {
+    fn nearest(value: f32) -> Self {
+        value
+    }
+}
+
+/// `wide` has the bits of the magnitudes that `Values::Wide` takes.
+macro_rules! half_samples {
+    ($($half:ident: wide $wide:expr, greatest $greatest:expr;)*) => {$(
+        impl Float for $half {
+            fn nearest(value: f32) -> Self {
+                Self::from_f32(value)
+            }
+        }
+
+        impl Sample for $half {
+            const POISON: Self = Self::NAN;
+            const SPECIAL: &[Self] =
+                &[Self::NAN, Self::INFINITY, Self::NEG_INFINITY, Self::NEG_ZERO, Self::MIN_POSITIVE_SUBNORMAL];
+            const ALPHAS: &[f64] = f32::ALPHAS;
+            const BETAS: &[f64] = f32::BETAS;
+
+            fn draw(values: Values, rng: &mut Rng) -> Self {
+                let ordinary = f32::draw(Values::Ordinary, rng);
+                let magnitude = match values {
+                    Values::Ordinary | Values::Special => return Self::from_f32(ordinary),
+                    Values::Greatest => return Self::from_f32(ordinary * $greatest),
+                    Values::Wide => rng.u16($wide),
+                    Values::Least => rng.u16(..Self::MIN_POSITIVE.to_bits()),
+                };
+                Self::from_bits(magnitude | u16::from(ordinary < 0.0) << 15)
+            }
+
+            fn bits(self) -> u64 {
+                self.to_f32().bits()
+            }
+        }
+    )*};
+}
+half_samples! {
+    f16: wide ..=f16::MAX.to_bits(), greatest 65_504.0;
+    bf16: wide (127 - 70) << 7..(127 + 40) << 7, greatest 1e15;
 }
 
 macro_rules! integer_samples {

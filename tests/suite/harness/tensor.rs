@@ -49,6 +49,11 @@ impl<T: Sample> Tensor<T> {
         self.placement.view_mut(&mut self.buffer)
     }
 
+    /// The same elements, with no gaps.
+    pub fn row_major(&self) -> Self {
+        Self { buffer: self.elements(), placement: Layout::ROW_MAJOR.place(&self.placement.shape) }
+    }
+
     /// In row-major order.
     pub fn elements(&self) -> Vec<T> {
         let mut elements = Vec::new();

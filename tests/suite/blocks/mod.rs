@@ -1,0 +1,8 @@
+//! The block formats. Tests that take any format run on all of `Format::all()`.
+
+mod decoders;
+mod errors;
+mod known_faults;
+pub mod properties;
+mod quantization;
+mod same_bits;
