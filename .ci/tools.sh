@@ -2,7 +2,6 @@
 # Installs the tools that the checks need, each on first use. Sourced from the repository's root.
 
 export EMU_DIR=${EMU_DIR:-$HOME/.cache/emu}
-linters=$HOME/.cache/tiermul/linters
 aarch64='aarch64-unknown-linux-gnu'
 targets=(x86_64-unknown-linux-gnu "$aarch64" wasm32-unknown-unknown x86_64-pc-windows-msvc)
 
@@ -20,9 +19,10 @@ need_debian() {
     "${root[@]}" apt-get -qq -o DPkg::Lock::Timeout=900 install -y --no-install-recommends "$@"
 }
 
-need_python_linters() {
-    [[ -x $linters/bin/pip ]] || python3 -m venv "$linters"
-    "$linters/bin/pip" install --quiet --disable-pip-version-check --requirement .ci/requirements.txt
+# need_python FOLDER REQUIREMENTS: a virtual environment with those packages.
+need_python() {
+    [[ -x $1/bin/pip ]] || python3 -m venv "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
 }
 
 need_aarch64_linker() {
