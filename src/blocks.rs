@@ -2,6 +2,7 @@
 
 use core::fmt;
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use crate::error::{Cause, Error};
 use crate::format::{Format, Weight};
@@ -39,6 +40,12 @@ unsafe impl Send for Blocks<'_> {}
 unsafe impl Sync for Blocks<'_> {}
 
 impl Format {
+    /// The distance in bytes to the block that holds the weight at `offset`.
+    #[inline]
+    pub(crate) fn bytes_of(self, offset: isize) -> isize {
+        offset.div_euclid(self.block_len() as isize) * self.block_bytes() as isize
+    }
+
     /// The row-major layout of `shape`, if that is whole blocks which take exactly `len` bytes.
     pub(crate) fn check_size(self, shape: &[usize], len: usize) -> Result<Layout, Error> {
         let layout = Layout::row_major(NAME, shape)?;
@@ -82,6 +89,25 @@ impl<'a> Blocks<'a> {
         Self { layout: self.layout.transposed(), transposed, ..self }
     }
 
+    /// Keeps a range of one axis, such as some rows of an embedding table.
+    ///
+    /// # Errors
+    /// If there is no such axis, the range is not within it, or it cuts a block.
+    pub fn slice(self, axis: usize, range: Range<usize>) -> Result<Self, Error> {
+        let (layout, offset) = self.layout.sliced(NAME, axis, range.clone())?;
+        let len = self.format.block_len();
+        let is_blocked = axis + 1 + usize::from(self.transposed) == self.shape().len();
+        if is_blocked && !(range.start.is_multiple_of(len) && range.end.is_multiple_of(len)) {
+            return Err(Cause::Axis {
+                shape: self.layout.shape,
+                axis,
+                why: "can only be sliced between blocks",
+            }
+            .into());
+        }
+        Ok(Self { origin: self.origin.wrapping_offset(self.format.bytes_of(offset)), layout, ..self })
+    }
+
     /// Decodes every weight into `floats`, in the row-major order of [`shape`](Self::shape).
     ///
     /// # Errors
@@ -120,7 +146,7 @@ impl<'a> Blocks<'a> {
         let (len, bytes) = (self.format.block_len(), self.format.block_bytes());
         // SAFETY: they are borrowed, by the caller's promise.
         unsafe {
-            let start = self.origin.offset(offset.div_euclid(len as isize) * bytes as isize);
+            let start = self.origin.offset(self.format.bytes_of(offset));
             core::slice::from_raw_parts(start, weights / len * bytes)
         }
     }

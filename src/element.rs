@@ -4,7 +4,7 @@ use core::fmt;
 
 use half::{bf16, f16};
 
-/// A type that a view can hold: `f32`, [`f16`](struct@f16), [`bf16`], `u8`, `i8` or `i32`.
+/// A type that a view can hold: `f32`, `f64`, [`f16`](struct@f16), [`bf16`], `u8`, `i8` or `i32`.
 pub trait Element: Copy + Send + Sync + fmt::Debug + Sealed + 'static {}
 
 pub trait Sealed {
@@ -51,4 +51,4 @@ macro_rules! elements {
     };
 }
 
-elements!(F32: f32, F16: f16, Bf16: bf16, U8: u8, I8: i8, I32: i32);
+elements!(F32: f32, F64: f64, F16: f16, Bf16: bf16, U8: u8, I8: i8, I32: i32);

@@ -24,6 +24,10 @@ pub enum ErrorKind {
     Tier,
     /// A block format is unknown, or can't hold the weights.
     Format,
+    /// An index names no expert.
+    Index,
+    /// An operand is not like the one that a plan was made for.
+    Plan,
     /// Scratch memory could not be reserved.
     Memory,
 }
@@ -45,6 +49,17 @@ pub enum Cause {
     UninitOutput { beta: f64 },
     Tier { name: Name, known: Option<UnavailableTier>, from_environment: bool },
     Memory { bytes: usize },
+    Reshape { from: Brief<usize>, to: Brief<usize>, same_len: bool },
+    Broadcast { from: Brief<usize>, to: Brief<usize> },
+    Permutation { axes: Axes<usize>, count: usize, rank: usize },
+    Slice { shape: Axes<usize>, axis: usize, start: usize, end: usize },
+    Axis { shape: Axes<usize>, axis: usize, why: &'static str },
+    Batch { a: Brief<usize>, b: Brief<usize>, groups: bool },
+    IndexShape { x: Brief<usize>, indices: Brief<usize> },
+    Index { row: usize, index: i32, experts: usize },
+    PlannedType { of: char, planned: &'static str, found: &'static str },
+    PlannedShape { of: char, planned: Brief<usize>, found: Brief<usize> },
+    PlannedStrides { of: char, planned: Brief<isize>, found: Brief<isize> },
     GgmlType { id: u32 },
     PartBlock { format: Format, shape: Axes<usize> },
     BlockBytes { format: Format, shape: Axes<usize>, needed: usize, len: usize },
@@ -65,6 +80,12 @@ impl Error {
             OperandRank { .. } | Depth { .. } | OutputShape { .. } | TooLarge { .. } => ErrorKind::Shape,
             VectorLength { .. } | BlockAxis { .. } => ErrorKind::Shape,
             Scaling { .. } | UninitOutput { .. } | Unusable { .. } => ErrorKind::Option,
+            Reshape { .. } | Broadcast { .. } | Permutation { .. } | Slice { .. } | Axis { .. } => {
+                ErrorKind::Layout
+            }
+            Batch { .. } | IndexShape { .. } => ErrorKind::Shape,
+            Index { .. } => ErrorKind::Index,
+            PlannedType { .. } | PlannedShape { .. } | PlannedStrides { .. } => ErrorKind::Plan,
             Tier { .. } => ErrorKind::Tier,
             Memory { .. } => ErrorKind::Memory,
         }
@@ -164,6 +185,44 @@ impl fmt::Display for Error {
                 write!(f, "weight {index} is {weight:e}, which {format} can't hold")
             }
             Cause::Unusable { option, needs } => write!(f, "the option {option} needs {needs}"),
+            Cause::Reshape { from, to, same_len } => {
+                let why = if *same_len {
+                    "its strides can't express that without a copy"
+                } else {
+                    "the sizes differ"
+                };
+                write!(f, "can't reshape a view of shape {from:?} to {to:?}: {why}")
+            }
+            Cause::Broadcast { from, to } => write!(f, "can't broadcast a view of shape {from:?} to {to:?}"),
+            Cause::Permutation { axes, count, rank } if *count == axes.len() => {
+                write!(f, "{axes:?} doesn't name each axis of a view of rank {rank} once")
+            }
+            Cause::Permutation { count, rank, .. } => {
+                write!(f, "{count} axes can't permute a view of rank {rank}")
+            }
+            Cause::Slice { shape, axis, start, end } => {
+                write!(f, "{start}..{end} is not a range of axis {axis} of a view of shape {shape:?}")
+            }
+            Cause::Axis { shape, axis, why } => write!(f, "axis {axis} of a view of shape {shape:?} {why}"),
+            Cause::Batch { a, b, groups } => {
+                let hint = if *groups { "; grouped heads need grouped_heads(true)" } else { "" };
+                write!(f, "the batch axes don't broadcast: a has shape {a:?} and b has shape {b:?}{hint}")
+            }
+            Cause::IndexShape { x, indices } => {
+                write!(f, "the rows don't match: x has shape {x:?} and indices has shape {indices:?}")
+            }
+            Cause::Index { row, index, experts } => {
+                write!(f, "row {row} of indices names expert {index}, but w has {experts}")
+            }
+            Cause::PlannedType { of, planned, found } => {
+                write!(f, "{of} is {found}, but the plan is for {planned}")
+            }
+            Cause::PlannedShape { of, planned, found } => {
+                write!(f, "{of} has shape {found:?}, but the plan is for {planned:?}")
+            }
+            Cause::PlannedStrides { of, planned, found } => {
+                write!(f, "{of} has strides {found:?}, but the plan is for {planned:?}")
+            }
             Cause::Memory { bytes } => write!(f, "can't reserve {bytes} bytes of scratch memory"),
         }
     }

@@ -22,6 +22,8 @@ pub struct Family {
     pub b: Kind,
     pub sum: Kind,
     pub output: Kind,
+    /// Whether both operands and the output are plain views of the sum type.
+    pub all_native: bool,
     /// For `a · b`.
     pub direct: Pairing,
     /// For `bᵀ · aᵀ`.
@@ -62,6 +64,7 @@ macro_rules! float_operands {
 
 float_operands! { |T|
     f32 => F32, Native<F32<T>>;
+    f64 => F64, Native<<Base<T> as Vectors>::F64>;
     f16 => F32, Widened<F32<T>, f16>;
     bf16 => F32, Widened<F32<T>, bf16>;
     u8 => F32, Widened<F32<T>, u8>;
@@ -71,7 +74,9 @@ float_operands! { |T|
 pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
     let direct = Pairing { left: A::KERNELS.left, right: B::KERNELS.right };
     let swapped = Pairing { left: B::KERNELS.left, right: A::KERNELS.right };
-    Family { a: A::KIND, b: B::KIND, sum: A::SUM, output: C::KIND, direct, swapped, blocks: &[] }
+    let sum = A::SUM as u8;
+    let all_native = A::KIND as u8 == sum && B::KIND as u8 == sum && C::KIND as u8 == sum;
+    Family { a: A::KIND, b: B::KIND, sum: A::SUM, all_native, output: C::KIND, direct, swapped, blocks: &[] }
 }
 
 /// A type that is multiplied exactly by a right operand of type `Right`.
@@ -99,6 +104,7 @@ pub const fn bytes<A: ByteOperand<B>, B: ByteOperand<A>, C: Element>() -> Family
         a: A::KIND,
         b: B::KIND,
         sum: Kind::I32,
+        all_native: false,
         output: C::KIND,
         direct: A::KERNELS,
         swapped: B::KERNELS,
@@ -109,5 +115,5 @@ pub const fn bytes<A: ByteOperand<B>, B: ByteOperand<A>, C: Element>() -> Family
 pub static BLOCKS: Family = {
     static KERNELS: [[BlockKernels; COUNT]; format::COUNT] =
         for_each_format!(|F| for_each_tier!(|T| BlockKernels::new::<<T as Isa>::Codes, F>()));
-    Family { blocks: &KERNELS, ..floats::<f32, f32, f32>() }
+    Family { blocks: &KERNELS, all_native: false, ..floats::<f32, f32, f32>() }
 };

@@ -39,6 +39,7 @@ mod matmul;
 mod operand;
 pub mod oracle;
 mod plan;
+mod planned;
 mod view;
 mod workspace;
 
@@ -50,8 +51,10 @@ pub use format::Format;
 pub use half::{bf16, f16};
 pub use matmul::{Matmul, matmul, matvec};
 pub use operand::{Operand, Product};
+pub use planned::Plan;
 pub use tier::{Tier, UnavailableTier};
 pub use view::{View, ViewMut};
+pub use workspace::Workspace;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

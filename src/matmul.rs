@@ -1,10 +1,13 @@
 //! The calls that multiply, and their options.
 
+use crate::driver::Origins;
 use crate::error::Cause;
+use crate::family::Family;
+use crate::kernel::Scaling;
 use crate::layout::Layout;
-use crate::plan::{self, Operands};
+use crate::plan::{Axis, Geometry, Indexed, Operands, Program, Tiny};
 use crate::tier::cache::Caches;
-use crate::{Element, Error, Operand, Product, Tier, View, ViewMut, driver};
+use crate::{Element, Error, Operand, Product, Tier, View, ViewMut, Workspace, driver};
 
 /// The options of a product `C = alpha·A·B + beta·C`.
 ///
@@ -24,6 +27,7 @@ pub struct Matmul {
     pub(crate) beta: f64,
     pub(crate) caches: Option<Caches>,
     pub(crate) f32_activations: bool,
+    pub(crate) grouped_heads: bool,
 }
 
 impl Default for Matmul {
@@ -36,7 +40,7 @@ impl Matmul {
     /// A plain product on the [selected](Tier::selected) tier.
     #[inline]
     pub const fn new() -> Self {
-        Self { tier: None, alpha: 1.0, beta: 0.0, caches: None, f32_activations: false }
+        Self { tier: None, alpha: 1.0, beta: 0.0, caches: None, f32_activations: false, grouped_heads: false }
     }
 
     /// Runs on this tier, whatever `TIERMUL_TIER` says.
@@ -66,6 +70,14 @@ impl Matmul {
         Self { f32_activations: keep, ..self }
     }
 
+    /// Lets a batch axis's size in one operand divide its size in the other, as in grouped-query attention.
+    ///
+    /// With 4 key heads under 32 query heads, head `h` uses key head `h / 8`. Without this, that is an error.
+    #[inline]
+    pub const fn grouped_heads(self, allow: bool) -> Self {
+        Self { grouped_heads: allow, ..self }
+    }
+
     /// Sizes blocks for these bytes of first-level data cache and second-level cache, not the probed ones.
     ///
     /// Any sizes give right results, though a float's rounding may differ. Smaller ones use less scratch.
@@ -85,18 +97,82 @@ impl Matmul {
         B: Operand,
         C: Element,
     {
-        let operands = Operands {
-            family: A::FAMILY,
-            a: a.stored(),
-            b: b.stored(),
-            c: c.layout,
-            c_initialised: c.initialised,
-        };
-        let schedule = plan::schedule(self, &operands)?;
-        // SAFETY: the schedule was made for these operands' layouts and types. The operands lend what their
-        // layouts reach, and `c` is borrowed mutably, so it overlaps neither input.
-        unsafe { driver::run(&schedule, a.origin(), b.origin(), c.origin.cast()) }
+        let (operands, origins) = (Operands::of(&a, &b, &c), Origins::of(&a, &b, &c));
+        // SAFETY: the operands lend what their layouts reach, and `c` is borrowed mutably, so it overlaps neither.
+        unsafe {
+            match Program::single_tiny(self, &operands) {
+                Some((tier, geometry, scaling)) if try_tiny(A::FAMILY, tier, &geometry, scaling, origins) => {
+                    Ok(())
+                }
+                _ => self.run_any(Operands::of(&a, &b, &c), origins),
+            }
+        }
     }
+
+    /// # Safety
+    /// `origins` are those of `operands`, as [`driver::run`] requires.
+    unsafe fn run_any(&self, operands: Operands, origins: Origins) -> Result<(), Error> {
+        // SAFETY: the program is made for these operands.
+        unsafe { driver::run(&Program::new(self, &operands)?, origins, None) }
+    }
+
+    /// Multiplies each row of `x` by the matrices that its indices name, as a mixture-of-experts layer does.
+    ///
+    /// | Operand | Shape | With one expert for each row |
+    /// |---|---|---|
+    /// | `x` | `[m, k]`, or `[m, used, k]` to give each choice its own | `[m, k]` |
+    /// | `w` | `[experts, k, n]` | the same |
+    /// | `indices` | `[m, used]` | `[m]` |
+    /// | `y` | `[m, used, n]` | `[m, n]` |
+    ///
+    /// Rows are grouped by expert, so that each expert's weights are read once.
+    ///
+    /// ```
+    /// # use tiermul::{Matmul, View, ViewMut};
+    /// let (x, experts) = (View::new(&[1.0_f32], &[1, 1])?, View::new(&[2.0_f32, 3.0], &[2, 1, 1])?);
+    /// let mut y = [0.0_f32; 3];
+    /// let indices = View::new(&[0, 0, 1], &[1, 3])?;
+    /// Matmul::new().run_indexed(x, experts.t(), indices, ViewMut::new(&mut y, &[1, 3, 1])?)?;
+    /// assert_eq!(y, [2.0, 2.0, 3.0]);
+    /// # Ok::<(), tiermul::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If an index is out of range, and as for [`run`](Self::run).
+    pub fn run_indexed<'x, X, W, Y>(
+        &self,
+        x: View<'x, X>,
+        w: W,
+        indices: View<'_, i32>,
+        y: ViewMut<'_, Y>,
+    ) -> Result<(), Error>
+    where
+        View<'x, X>: Product<W, Y>,
+        W: Operand,
+        Y: Element,
+    {
+        let (indexed, origins) =
+            (Indexed::new(self, &Operands::of(&x, &w, &y), indices)?, Origins::of(&x, &w, &y));
+        // SAFETY: as in `run`.
+        Workspace::borrowed(|workspace| unsafe { driver::indexed::run(&indexed, origins, workspace) })
+    }
+}
+
+/// Runs a product that [`Program::single_tiny`] has let through, unless its strides suit no tiny method.
+///
+/// # Safety
+/// `origins` are as [`driver::run`] requires, for that product.
+unsafe fn try_tiny(
+    family: &Family,
+    tier: Tier,
+    geometry: &Geometry,
+    scaling: Scaling,
+    origins: Origins,
+) -> bool {
+    // SAFETY: the plan is made for these operands.
+    Tiny::new(family, tier, geometry, scaling)
+        .map(|tiny| unsafe { driver::tiny::run(&tiny, origins, Axis::SINGLE) })
+        .is_some()
 }
 
 /// `c = a · b`, with the default [options](Matmul).

@@ -1,8 +1,11 @@
 //! Which operands multiply, and into what.
 
+use crate::driver::Origins;
+use crate::element::Kind;
 use crate::family::{self, Family};
 use crate::layout::Layout;
-use crate::{Blocks, Element, Format, View, bf16, f16};
+use crate::plan::Operands;
+use crate::{Blocks, Element, Format, View, ViewMut, bf16, f16};
 
 /// An input of a product: a [`View`] or [`Blocks`].
 pub trait Operand: Copy + Sealed {}
@@ -21,6 +24,28 @@ pub struct Stored {
     pub layout: Layout,
     /// For blocks: their format, and whether they run along the second last axis.
     pub blocks: Option<(Format, bool)>,
+}
+
+impl Stored {
+    /// A stride in bytes. For blocks it is not that of the blocked axis.
+    #[inline(always)]
+    pub fn bytes(&self, stride: isize, kind: Kind) -> isize {
+        self.blocks.map_or_else(|| stride * kind.bytes() as isize, |(format, _)| format.bytes_of(stride))
+    }
+}
+
+impl Operands {
+    #[inline(always)]
+    pub fn of<A: Product<B, C>, B: Operand, C: Element>(a: &A, b: &B, c: &ViewMut<'_, C>) -> Self {
+        Self { family: A::FAMILY, a: a.stored(), b: b.stored(), c: c.layout, c_initialised: c.initialised }
+    }
+}
+
+impl Origins {
+    #[inline(always)]
+    pub fn of<C>(a: &impl Operand, b: &impl Operand, c: &ViewMut<'_, C>) -> Self {
+        Self { a: a.origin(), b: b.origin(), c: c.origin.cast() }
+    }
 }
 
 impl Operand for Blocks<'_> {}
@@ -65,6 +90,7 @@ impl<T: Element> Sealed for View<'_, T> {
 /// | Operands | Sum in | Output |
 /// |---|---|---|
 /// | `f32`, `f16` or `bf16` × any of them | `f32` | `f32`, `f16`, `bf16` |
+/// | `f64` × `f64` | `f64` | `f64` |
 /// | `f32` × [`Blocks`], in either order | `i32` for each block, then `f32` | `f32` |
 /// | `f32` × `u8` or `i8`, in either order | `f32` | `f32` |
 /// | `u8` or `i8` × `u8` or `i8` | `i32` | `i32` |
@@ -94,6 +120,7 @@ macro_rules! products {
 }
 
 products!(floats: [f32, f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);
+products!(floats: [f64] * [f64] => [f64]);
 products!(floats: [f32] * [u8, i8] => [f32]);
 products!(floats: [u8, i8] * [f32] => [f32]);
 products!(bytes: [u8, i8] * [u8, i8] => [i32]);

@@ -3,6 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
 use crate::layout::Layout;
 use crate::{Element, Error};
@@ -88,6 +89,14 @@ impl<'a, T: Element> View<'a, T> {
         Self { origin, layout, borrow: PhantomData }
     }
 
+    /// Repeats axes of size 1, and new leading axes, to fill `shape`.
+    ///
+    /// # Errors
+    /// If an axis of another size would have to change.
+    pub fn broadcast_to(self, shape: &[usize]) -> Result<Self, Error> {
+        Ok(Self { layout: self.layout.broadcast(INPUT, shape)?, ..self })
+    }
+
     /// The element at `index`, or `None` if there is none.
     pub fn get(&self, index: &[usize]) -> Option<T> {
         // SAFETY: the offset is that of one of the layout's elements, which the view borrows.
@@ -145,6 +154,12 @@ impl<'a, T: Element> ViewMut<'a, T> {
         Ok(Self::at(origin, Layout::raw(OUTPUT, shape, strides, size_of::<T>())?.distinct()?))
     }
 
+    /// Lends the view to one call, and keeps it for the next.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> ViewMut<'_, T> {
+        ViewMut { borrow: PhantomData, ..*self }
+    }
+
     #[inline(always)]
     fn at(origin: *mut T, layout: Layout) -> Self {
         Self { origin, layout, initialised: true, borrow: PhantomData }
@@ -153,7 +168,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
 
 /// What both kinds of view do with their layout.
 macro_rules! layout_methods {
-    ($($view:ident),*) => {$(
+    ($($view:ident: $name:ident),*) => {$(
         impl<T: Element> $view<'_, T> {
             /// The size of each axis.
             #[inline]
@@ -173,6 +188,56 @@ macro_rules! layout_methods {
             pub fn t(self) -> Self {
                 Self { layout: self.layout.transposed(), ..self }
             }
+
+            /// The same elements, in the same row-major order, under another shape.
+            ///
+            /// # Errors
+            /// If the numbers of elements differ, or strides can't express the new shape.
+            pub fn reshape(self, shape: &[usize]) -> Result<Self, Error> {
+                Ok(Self { layout: self.layout.reshaped($name, shape)?, ..self })
+            }
+
+            /// Reorders the axes: new axis `i` is old axis `axes[i]`.
+            ///
+            /// # Errors
+            /// Unless `axes` names each axis once.
+            pub fn permute(self, axes: &[usize]) -> Result<Self, Error> {
+                Ok(Self { layout: self.layout.permuted(axes)?, ..self })
+            }
+
+            /// Keeps a range of one axis.
+            ///
+            /// # Errors
+            /// If there is no such axis, or the range is not within it.
+            pub fn slice(self, axis: usize, range: Range<usize>) -> Result<Self, Error> {
+                let (layout, offset) = self.layout.sliced($name, axis, range)?;
+                Ok(Self { origin: self.origin.wrapping_offset(offset), layout, ..self })
+            }
+
+            /// Keeps every `step`th element of one axis. A negative step starts from the last.
+            ///
+            /// # Errors
+            /// If there is no such axis, or the step is 0.
+            pub fn step_by(self, axis: usize, step: isize) -> Result<Self, Error> {
+                let (layout, offset) = self.layout.stepped($name, axis, step)?;
+                Ok(Self { origin: self.origin.wrapping_offset(offset), layout, ..self })
+            }
+
+            /// Adds an axis of size 1, which becomes axis `axis`.
+            ///
+            /// # Errors
+            /// If `axis` is above the rank, or the rank is already 8.
+            pub fn insert_axis(self, axis: usize) -> Result<Self, Error> {
+                Ok(Self { layout: self.layout.with_axis($name, axis)?, ..self })
+            }
+
+            /// Removes an axis of size 1.
+            ///
+            /// # Errors
+            /// If there is no such axis, or it has another size.
+            pub fn remove_axis(self, axis: usize) -> Result<Self, Error> {
+                Ok(Self { layout: self.layout.without_axis(axis)?, ..self })
+            }
         }
 
         impl<T: Element> fmt::Debug for $view<'_, T> {
@@ -184,4 +249,4 @@ macro_rules! layout_methods {
     )*};
 }
 
-layout_methods!(View, ViewMut);
+layout_methods!(View: INPUT, ViewMut: OUTPUT);

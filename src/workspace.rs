@@ -1,44 +1,78 @@
 //! Scratch memory: reserved fallibly and, with `std`, kept for the thread's next call.
 
 use alloc::vec::Vec;
+use core::fmt;
 use core::mem::MaybeUninit;
 
 use crate::error::{Cause, Error};
 use crate::kernel::CACHE_LINE;
+use crate::plan::Pick;
+
+/// Scratch memory that a caller owns, for [`Plan::run_in`](crate::Plan::run_in). It grows as needed, to under 8 MiB.
+///
+/// With `std` each thread already keeps one. Without, a call that is given none allocates its own.
+#[derive(Default)]
+pub struct Workspace {
+    pub(crate) buffer: Buffer,
+    picks: Vec<Pick>,
+}
 
 #[repr(align(64))]
 struct Line(#[allow(dead_code, reason = "reached through raw pointers")] MaybeUninit<[u8; CACHE_LINE]>);
 
 #[derive(Default)]
-pub struct Workspace(Vec<Line>);
+pub struct Buffer(Vec<Line>);
 
-impl Workspace {
+impl Buffer {
     /// At least `bytes` of memory on a cache line's boundary, with no particular contents.
-    fn reserve(&mut self, bytes: usize) -> Result<*mut u8, Error> {
-        let lines = bytes.div_ceil(CACHE_LINE);
-        if self.0.capacity() < lines {
-            // Free first: the contents don't matter, and old and new together would pass the limit.
-            self.0 = Vec::new();
-            self.0.try_reserve_exact(lines).map_err(|_| Cause::Memory { bytes })?;
-        }
+    pub fn reserve(&mut self, bytes: usize) -> Result<*mut u8, Error> {
+        reserve(&mut self.0, bytes.div_ceil(CACHE_LINE))?;
         Ok(self.0.as_mut_ptr().cast())
     }
 }
 
-#[cfg(feature = "std")]
-std::thread_local! {
-    static KEPT: core::cell::Cell<Workspace> = const { core::cell::Cell::new(Workspace(Vec::new())) };
+fn reserve<T>(list: &mut Vec<T>, count: usize) -> Result<(), Error> {
+    if list.capacity() < count {
+        // Free first: the contents don't matter, and old and new together would pass the limit.
+        *list = Vec::new();
+        list.try_reserve_exact(count).map_err(|_| Cause::Memory { bytes: count * size_of::<T>() })?;
+    }
+    Ok(())
 }
 
-/// Lends `work` at least `bytes` of aligned memory.
-pub fn with_scratch(bytes: usize, work: impl FnOnce(*mut u8)) -> Result<(), Error> {
-    // Taken out while in use, so that a call from a thread's destructors or from within another gets its own.
-    #[cfg(feature = "std")]
-    let mut workspace = KEPT.try_with(core::cell::Cell::take).unwrap_or_default();
-    #[cfg(not(feature = "std"))]
-    let mut workspace = Workspace::default();
-    work(workspace.reserve(bytes)?);
-    #[cfg(feature = "std")]
-    let _ = KEPT.try_with(|kept| kept.set(workspace));
-    Ok(())
+#[cfg(feature = "std")]
+std::thread_local! {
+    static KEPT: core::cell::Cell<Workspace> = const { core::cell::Cell::new(Workspace::new()) };
+}
+
+impl Workspace {
+    /// An empty one, which allocates nothing.
+    pub const fn new() -> Self {
+        Self { buffer: Buffer(Vec::new()), picks: Vec::new() }
+    }
+
+    /// A list with room for `count` picks, and the buffer.
+    pub(crate) fn with_picks(&mut self, count: usize) -> Result<(&mut Vec<Pick>, &mut Buffer), Error> {
+        reserve(&mut self.picks, count)?;
+        Ok((&mut self.picks, &mut self.buffer))
+    }
+
+    /// Lends `work` the thread's own.
+    pub(crate) fn borrowed<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        // Taken out while in use, so that a call from a thread's destructors or from within another gets a new one.
+        #[cfg(feature = "std")]
+        let mut workspace = KEPT.try_with(core::cell::Cell::take).unwrap_or_default();
+        #[cfg(not(feature = "std"))]
+        let mut workspace = Self::new();
+        let result = work(&mut workspace);
+        #[cfg(feature = "std")]
+        let _ = KEPT.try_with(|kept| kept.set(workspace));
+        result
+    }
+}
+
+impl fmt::Debug for Workspace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Workspace {{ bytes: {} }}", self.buffer.0.capacity() * CACHE_LINE)
+    }
 }

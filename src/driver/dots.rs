@@ -1,9 +1,9 @@
 //! The loops around the dot-product tiles.
 
-use super::matrix::{runs, strips};
+use super::matrix::{Matrix, runs, strips};
 use super::{AHEAD, Block};
-use crate::kernel::CACHE_LINE;
 use crate::kernel::dot::Dots;
+use crate::kernel::{CACHE_LINE, Scaling};
 
 use crate::plan::Schedule;
 
@@ -27,25 +27,38 @@ pub unsafe fn multiply(schedule: &Schedule, block: &Block) {
         let rest = (whole < block.columns).then(|| (whole..whole + 1, 1, block.columns - whole));
         for (tiles, spacing, columns) in spaced.chain(rest) {
             for (pass, rows) in strips(block.rows, tile_rows).enumerate() {
-                let dots = Dots {
-                    left: block.left.at(rows.start, depth.start / kernels.group).start,
-                    left_stride: block.left.stride,
-                    right: block.right.at(tiles.start, depth.start).start,
-                    right_stride: block.right.stride,
-                    sums: block.sums.at(rows.start, tiles.start).start,
-                    sums_stride: block.sums.stride,
-                    sums_step: block.sums.step,
-                    depth: depth.len(),
-                    tiles: tiles.len(),
-                    spacing,
-                    columns,
-                    scaling: block.scaling.at_depth(depth.start),
-                    ahead: ahead.wrapping_add_unsigned(pass * bytes * ahead_step / CACHE_LINE),
-                    ahead_step,
-                };
+                let parts = [
+                    block.left.at(rows.start, depth.start / kernels.group),
+                    block.right.at(tiles.start, depth.start),
+                    block.sums.at(rows.start, tiles.start),
+                ];
+                let ahead = ahead.wrapping_add_unsigned(pass * bytes * ahead_step / CACHE_LINE);
+                let first = one_tile(parts, depth.len(), block.scaling.at_depth(depth.start));
+                let dots = Dots { tiles: tiles.len(), spacing, columns, ahead, ahead_step, ..first };
                 // SAFETY: these rows, columns and depth are inside the block, and the route's tier runs here.
                 unsafe { kernels.dots[rows.len() - 1](&dots) };
             }
         }
+    }
+}
+
+/// The arguments for one column of these matrices, with no prefetching.
+#[inline]
+pub fn one_tile([left, right, sums]: [Matrix; 3], depth: usize, scaling: Scaling) -> Dots {
+    Dots {
+        left: left.start,
+        left_stride: left.stride,
+        right: right.start,
+        right_stride: right.stride,
+        sums: sums.start,
+        sums_stride: sums.stride,
+        sums_step: sums.step,
+        depth,
+        tiles: 1,
+        spacing: 1,
+        columns: 1,
+        scaling,
+        ahead: 0,
+        ahead_step: 0,
     }
 }

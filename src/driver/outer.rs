@@ -2,7 +2,7 @@
 
 use super::matrix::{Matrix, Spaced, runs, spaced, strips};
 use super::{AHEAD, Block, pack};
-use crate::kernel::outer::Strip;
+use crate::kernel::outer::{Repeats, Strip};
 use crate::kernel::table::OuterKernels;
 use crate::plan::{STREAMS, Schedule};
 
@@ -73,7 +73,7 @@ pub unsafe fn stream(schedule: &Schedule, block: &Block) {
 /// The block is as its type requires, except that the left operand may have any step. Its sums are contiguous
 /// along the columns, and its right operand too within each panel. The kernels' tier runs here.
 unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahead: Option<isize>) {
-    let (panel_shift, lane_shift) = (kernels.panel_columns.ilog2(), kernels.lanes.ilog2());
+    let panel_shift = kernels.panel_columns.ilog2();
     let lane = kernels.lane_bytes as isize;
     let packed = block.left.step == lane && block.right.step == lane * kernels.panel_columns as isize;
     let main = kernels.main.filter(|_| packed && ahead.is_none());
@@ -97,6 +97,7 @@ unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahea
             columns: whole,
             scaling: block.scaling,
             ahead,
+            repeats: Repeats::ONCE,
         };
         if whole > 0 {
             // SAFETY: these rows and columns are inside the block, and the columns are whole tiles.
@@ -109,7 +110,7 @@ unsafe fn tiles(kernels: &OuterKernels, block: &Block, panel_stride: isize, ahea
             strip.sums = sums.at(0, column).start;
             strip.columns = edge.len();
             // SAFETY: the edge is inside the block and within one panel, and ends in this kernel's last vector.
-            unsafe { kernels.edge[rows.count - 1][(edge.len() - 1) >> lane_shift](&strip) };
+            unsafe { kernels.edge_for(rows.count, edge.len())(&strip) };
         }
     };
     if block.left.stride == block.depth as isize * lane && block.rows > 16 * kernels.rows {

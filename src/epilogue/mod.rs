@@ -64,12 +64,18 @@ pub unsafe fn scale(sums: Matrix, rows: usize, columns: usize, sum: Kind, beta: 
             }
         }
     }
-    if beta == 0.0 && sums.step == sum.bytes() as isize {
+    if beta == 1.0 {
+        return;
+    } else if beta == 0.0 && sums.step == sum.bytes() as isize {
         // SAFETY: the rows are contiguous, and zero is all zero bits in every sum type.
         return (0..rows)
             .for_each(|row| unsafe { sums.at(row, 0).start.write_bytes(0, columns * sum.bytes()) });
     }
-    let scale = if sum == Kind::F32 { typed::<f32> } else { typed::<i32> };
+    let scale = match sum {
+        Kind::F32 => typed::<f32>,
+        Kind::F64 => typed::<f64>,
+        _ => typed::<i32>,
+    };
     // SAFETY: the type is that of the sums.
     unsafe { scale(sums, rows, columns, beta) }
 }

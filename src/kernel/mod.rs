@@ -43,7 +43,7 @@ pub mod vector;
 use multiply::ByteMultiply;
 pub use multiply::Tile;
 use quantized::CodeDot;
-use vector::Floats;
+use vector::{Floats, Vector};
 
 pub const CACHE_LINE: usize = 64;
 
@@ -90,6 +90,7 @@ pub trait Target: 'static {
 /// A target with registers of its own.
 pub trait Vectors: Target {
     type F32: Floats;
+    type F64: Vector<Lane = f64>;
     const TILE: Tile;
 }
 

@@ -99,6 +99,12 @@ impl OuterKernels {
         kernels
     }
 
+    /// The edge kernel for `1..=rows` and `1..=edge_columns`.
+    #[inline(always)]
+    pub fn edge_for(&self, rows: usize, columns: usize) -> Entry<Strip> {
+        self.edge[rows - 1][(columns - 1) >> self.lanes.trailing_zeros()]
+    }
+
     /// Small float products are mostly edge, and get every shape of it.
     const fn packed<I: Isa, M: Multiply>() -> Self {
         let tile = I::Base::TILE;

@@ -17,10 +17,11 @@ mod expected;
 use core::marker::PhantomData;
 
 pub use expected::Expected;
+use expected::{F32, F64};
 
 use crate::element::Kind;
 use crate::error::Cause;
-use crate::layout::Axes;
+use crate::layout::{Axes, MAX_RANK};
 use crate::{Element, Error, Matmul, Operand, Product};
 
 /// A product whose elements can be worked out one at a time, so that a large one can be sampled.
@@ -40,13 +41,28 @@ impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
     /// If the shapes don't multiply.
     pub fn new(options: &Matmul, a: A, b: B) -> Result<Self, Error> {
         let (a_shape, b_shape) = (a.stored().layout.shape, b.stored().layout.shape);
-        let shape = match (&*a_shape, &*b_shape) {
-            ([k], [depth]) if k == depth => Axes::new(&[], 1),
-            (&[m, k], &[depth]) if k == depth => Axes::new(&[m], 1),
-            (&[k], &[depth, n]) if k == depth => Axes::new(&[n], 1),
-            (&[m, k], &[depth, n]) if k == depth => Axes::new(&[m, n], 1),
-            _ => return Err(Cause::Depth { a: a_shape.into(), b: b_shape.into() }.into()),
+        let (Some((&depth, a_rest)), Some((&b_last, b_rest))) = (a_shape.split_last(), b_shape.split_last())
+        else {
+            return Err(Cause::OperandRank { of: "an operand", rank: 0, allowed: "rank 1 or more" }.into());
         };
+        if depth != b_rest.last().copied().unwrap_or(b_last) {
+            return Err(Cause::Depth { a: a_shape.into(), b: b_shape.into() }.into());
+        }
+        // Built from the last axis.
+        let mut sizes = [0; MAX_RANK];
+        let matrix = [b_rest.last().map(|_| b_last), a_rest.last().copied()].into_iter().flatten();
+        let batch = (1..a_rest.len().max(b_rest.len())).map(|back| {
+            let [a, b] = [a_rest, b_rest].map(|rest| rest.iter().rev().nth(back).copied().unwrap_or(1));
+            let divides = options.grouped_heads && a != 0 && b != 0 && (a % b == 0 || b % a == 0);
+            if a == 1 || b == 1 { Some(a * b) } else { (a == b || divides).then_some(a.max(b)) }
+        });
+        let mut rank = 0;
+        for (place, size) in sizes.iter_mut().rev().zip(matrix.map(Some).chain(batch)) {
+            *place =
+                size.ok_or_else(|| Cause::Batch { a: a_shape.into(), b: b_shape.into(), groups: false })?;
+            rank += 1;
+        }
+        let shape = Axes::new(&sizes[MAX_RANK - rank..], 1);
         Ok(Self { options: *options, a, b, shape, output: PhantomData })
     }
 
@@ -61,9 +77,26 @@ impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
             return None;
         }
         let (a_shape, b_shape) = (self.a.stored().layout.shape, self.b.stored().layout.shape);
-        let (row, column) = (index.first().copied().unwrap_or(0), index.last().copied().unwrap_or(0));
-        let a = |step| self.a.parts(&[row, step][2 - a_shape.len()..]).unwrap_or_default();
-        let b = |step| self.b.parts(&[step, column][..b_shape.len()]).unwrap_or_default();
+        let (a_is_matrix, b_is_matrix) = (a_shape.len() > 1, b_shape.len() > 1);
+        let batch_rank = index.len() - usize::from(a_is_matrix) - usize::from(b_is_matrix);
+        // An operand's index, with 0 for its matrix axes. An entry of a smaller axis serves a run of the output's.
+        let entry = |shape: Axes<usize>| {
+            let mut entry = Axes::new(&[0; MAX_RANK][..shape.len()], 0);
+            for (own, output) in (0..shape.len().saturating_sub(2)).rev().zip((0..batch_rank).rev()) {
+                entry[own] = index[output] / (self.shape[output] / shape[own]);
+            }
+            entry
+        };
+        let (a_entry, b_entry) = (entry(a_shape), entry(b_shape));
+        let at = |mut entry: Axes<usize>, matrix: [usize; 2]| {
+            entry.padded[MAX_RANK - 2..].copy_from_slice(&matrix);
+            entry
+        };
+        let (row, column) = (index.get(batch_rank).copied().unwrap_or(0), index.last().copied().unwrap_or(0));
+        let a = |step| self.a.parts(&at(a_entry, [row, step])).unwrap_or_default();
+        let b = |step| {
+            self.b.parts(&at(b_entry, [step, if b_is_matrix { column } else { step }])).unwrap_or_default()
+        };
         let depth = *a_shape.last()?;
         let weights_first = self.a.stored().blocks.is_some();
         let format =
@@ -88,7 +121,9 @@ impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
                 let sum = factors.fold(start, |sum, ([a, _], b)| sum.wrapping_add(a as i64 * b as i64));
                 Expected::exactly(f64::from(sum as i32))
             }
+            Kind::F64 => Expected::float_sum(F64, factors, alpha, beta, previous.to_f64()),
             _ => Expected::float_sum(
+                F32,
                 factors,
                 f64::from(alpha as f32),
                 f64::from(beta as f32),

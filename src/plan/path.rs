@@ -22,6 +22,7 @@ pub enum Path {
 }
 
 /// A product turned the way that it will run.
+#[derive(Clone, Copy)]
 pub struct Route {
     pub path: Path,
     /// Whether `b` is on the left.
@@ -76,10 +77,11 @@ impl Route {
     /// Beyond this the left operand of the paths that read in place no longer stays in cache.
     pub const MAX_STREAMED_ROWS: usize = 48;
 
-    pub fn cheapest(family: &Family, tier: Tier, geometry: Geometry, caches: Caches) -> Self {
+    /// The best of the paths, with the operands as they are or swapped, as `ways` allows.
+    pub fn cheapest(family: &Family, tier: Tier, geometry: Geometry, ways: &[bool], caches: Caches) -> Self {
         let mut best = Self::new(family, tier, geometry, Path::Blocked, false, caches);
         let mut least = u64::MAX;
-        for swapped in [false, true] {
+        for &swapped in ways {
             for path in [Path::Dots, Path::Streaming, Path::Blocked] {
                 let route = Self::new(family, tier, geometry, path, swapped, caches);
                 if let Some(cost) = route.cost(caches).filter(|cost| *cost < least) {

@@ -1,10 +1,9 @@
-//! Checks shapes as NumPy's `matmul` does, and reduces them to three matrices.
+//! Checks shapes as NumPy's `matmul` does, and finds the three matrices of one batch entry.
 
 use super::Operands;
-use crate::Format;
 use crate::element::Kind;
 use crate::error::{Cause, Error};
-use crate::layout::{Axes, Layout};
+use crate::layout::{Axes, MAX_RANK};
 use crate::operand::Stored;
 
 /// More terms than this would take years. Only strides of 0 can describe such a product.
@@ -15,24 +14,29 @@ const MAX_TERMS: u64 = 1 << 60;
 pub struct Strides {
     /// From one row to the next.
     pub stride: isize,
-    /// From one element of a row to the next.
+    /// From one element of a row to the next, or from one block to the next.
     pub step: isize,
 }
 
 impl Strides {
     /// An axis of size 1 counts as contiguous, whatever stride the caller gave it.
-    fn new(sizes: [usize; 2], strides: [isize; 2], kind: Kind) -> Self {
+    #[inline(always)]
+    pub fn new(sizes: [usize; 2], strides: [isize; 2], kind: Kind) -> Self {
         let bytes = |axis: usize| kind.bytes() as isize * if sizes[axis] == 1 { 1 } else { strides[axis] };
         Self { stride: bytes(0), step: bytes(1) }
     }
 
-    /// For blocks, a step is one block.
-    fn input(sizes: [usize; 2], strides: [isize; 2], kind: Kind, blocks: Option<(Format, bool)>) -> Self {
-        let Some((format, _)) = blocks else { return Self::new(sizes, strides, kind) };
-        let step = format.block_bytes() as isize;
-        Self { stride: strides[0] / format.block_len() as isize * step, step }
+    #[inline(always)]
+    pub fn input(operand: &Stored, sizes: [usize; 2], strides: [isize; 2], kind: Kind) -> Self {
+        match operand.blocks {
+            Some((format, _)) => {
+                Self { stride: operand.bytes(strides[0], kind), step: format.block_bytes() as isize }
+            }
+            None => Self::new(sizes, strides, kind),
+        }
     }
 
+    #[inline(always)]
     pub fn transposed(self) -> Self {
         Self { stride: self.step, step: self.stride }
     }
@@ -51,47 +55,107 @@ pub struct Geometry {
 
 impl Geometry {
     /// The same product, transposed.
+    #[inline(always)]
     pub fn swapped(self) -> Self {
         let Self { rows, columns, depth, left, right, output } = self;
         Self { rows: columns, columns: rows, depth, left: right, right: left, output: output.transposed() }
     }
 }
 
-pub fn geometry(&Operands { family, ref a, ref b, ref c, .. }: &Operands) -> Result<Geometry, Error> {
-    for (of, &Stored { layout: Layout { shape, .. }, blocks }, needs_transposed) in
-        [("a", a, false), ("b", b, true)]
-    {
-        if let Some((format, _)) =
-            blocks.filter(|&(_, transposed)| shape.rank() > 1 && transposed != needs_transposed)
+impl Operands {
+    /// Which of the output's matrix axes exist: a vector has none.
+    #[inline(always)]
+    fn has_rows_and_columns(&self) -> (bool, bool) {
+        (self.a.layout.shape.rank() > 1, self.b.layout.shape.rank() > 1)
+    }
+
+    /// The output's padded axes before this one are its batch.
+    #[inline(always)]
+    pub fn output_batch_end(&self) -> usize {
+        let (has_rows, has_columns) = self.has_rows_and_columns();
+        MAX_RANK - usize::from(has_rows) - usize::from(has_columns)
+    }
+
+    /// The output's values for the rows and the columns, with `absent` for a vector's.
+    #[inline(always)]
+    fn output_matrix<T: Copy>(&self, axes: &Axes<T>, absent: T) -> [T; 2] {
+        let [first, last] = axes.matrix();
+        match self.has_rows_and_columns() {
+            (true, true) => [first, last],
+            (true, false) => [last, absent],
+            (false, true) => [absent, last],
+            (false, false) => [absent, absent],
+        }
+    }
+
+    /// The matrices, if their sizes agree. A vector's padding makes it one row, as both operands need.
+    #[inline(always)]
+    pub fn geometry(&self) -> Option<Geometry> {
+        let (left, right) = (&self.a.layout, &self.b.layout.transposed());
+        let ([rows, depth], [columns, right_depth]) = (left.shape.matrix(), right.shape.matrix());
+        let [output_rows, output_columns] = self.output_matrix(&self.c.shape, 1);
+        (depth == right_depth && rows == output_rows && columns == output_columns).then(|| Geometry {
+            rows,
+            columns,
+            depth,
+            left: Strides::input(&self.a, [rows, depth], left.strides.matrix(), self.family.a),
+            right: Strides::input(&self.b, [columns, depth], right.strides.matrix(), self.family.b),
+            output: Strides::new([rows, columns], self.output_matrix(&self.c.strides, 0), self.family.output),
+        })
+    }
+
+    /// Whether the ranks are right for a product with no batch.
+    #[inline(always)]
+    pub fn is_single(&self) -> bool {
+        let ranks = (self.a.layout.shape.rank(), self.b.layout.shape.rank());
+        matches!(ranks, (1..=2, 1..=2)) && self.c.shape.rank() == MAX_RANK - self.output_batch_end()
+    }
+
+    /// Checks all three shapes.
+    pub fn checked_geometry(&self, grouped_heads: bool) -> Result<Geometry, Error> {
+        check_input("a", &self.a, false)?;
+        check_input("b", &self.b, true)?;
+        let (a, b) = (self.a.layout.shape, self.b.layout.shape);
+        let ([rows, depth], [columns, right_depth]) = (a.matrix(), self.b.layout.transposed().shape.matrix());
+        if depth != right_depth {
+            return Err(Cause::Depth { a: a.into(), b: b.into() }.into());
+        }
+        let mut sizes = [1; MAX_RANK];
+        for (size, (&a_size, &b_size)) in
+            sizes.iter_mut().zip(a.padded.iter().zip(&b.padded)).take(MAX_RANK - 2)
         {
-            return Err(Cause::BlockAxis { of, format, shape }.into());
+            let (fewer, more) = (a_size.min(b_size), a_size.max(b_size));
+            let groups = fewer > 1 && more.is_multiple_of(fewer);
+            *size = match (a_size, b_size) {
+                (1, size) | (size, 1) => size,
+                _ if fewer == more || groups && grouped_heads => more,
+                _ => return Err(Cause::Batch { a: a.into(), b: b.into(), groups }.into()),
+            };
         }
-        if !(1..=2).contains(&shape.rank()) {
-            return Err(Cause::OperandRank { of, rank: shape.rank(), allowed: "rank 1 or 2" }.into());
+        let (has_rows, has_columns) = self.has_rows_and_columns();
+        sizes[MAX_RANK - 2..].copy_from_slice(&[if has_rows { rows } else { columns }, columns]);
+        let end = MAX_RANK - 2 + usize::from(has_rows) + usize::from(has_columns);
+        let expected = Axes::new(&sizes[MAX_RANK - a.rank().max(b.rank()).max(2)..end], 1);
+        let geometry = self.geometry().filter(|_| self.c.shape == expected);
+        let geometry = geometry
+            .ok_or_else(|| Cause::OutputShape { expected: expected.into(), found: self.c.shape.into() })?;
+        check_terms(self, depth).map(|()| geometry)
+    }
+}
+
+/// `transposed` is how blocks must lie for this operand.
+pub fn check_input(of: &'static str, operand: &Stored, transposed: bool) -> Result<(), Error> {
+    let shape = operand.layout.shape;
+    match operand.blocks {
+        _ if shape.rank() == 0 => Err(Cause::OperandRank { of, rank: 0, allowed: "rank 1 or more" }.into()),
+        Some((format, found)) if shape.rank() > 1 && found != transposed => {
+            Err(Cause::BlockAxis { of, format, shape }.into())
         }
+        _ => Ok(()),
     }
-    let (a_blocks, b_blocks, a, b) = (a.blocks, b.blocks, &a.layout, &b.layout);
-    // A vector's padding makes it one row, which is what both operands need.
-    let right = b.transposed();
-    let ([rows, depth], [columns, b_depth]) = (a.shape.matrix(), right.shape.matrix());
-    if depth != b_depth {
-        return Err(Cause::Depth { a: a.shape.into(), b: b.shape.into() }.into());
-    }
-    let (has_rows, has_columns) = (a.shape.rank() > 1, b.shape.rank() > 1);
-    let expected = Axes::new(&[rows, columns][usize::from(!has_rows)..1 + usize::from(has_columns)], 1);
-    if c.shape != expected {
-        return Err(Cause::OutputShape { expected: expected.into(), found: c.shape.into() }.into());
-    }
-    if ((rows * columns) as u64).saturating_mul(depth as u64) > MAX_TERMS {
-        return Err(Cause::TooLarge { output: expected, depth }.into());
-    }
-    let [first, last] = c.strides.matrix();
-    Ok(Geometry {
-        rows,
-        columns,
-        depth,
-        left: Strides::input([rows, depth], a.strides.matrix(), family.a, a_blocks),
-        right: Strides::input([columns, depth], right.strides.matrix(), family.b, b_blocks),
-        output: Strides::new([rows, columns], [if has_columns { first } else { last }, last], family.output),
-    })
+}
+
+pub fn check_terms(operands: &Operands, depth: usize) -> Result<(), Error> {
+    let fits = (operands.c.len() as u64).saturating_mul(depth as u64) <= MAX_TERMS;
+    if fits { Ok(()) } else { Err(Cause::TooLarge { output: operands.c.shape, depth }.into()) }
 }

@@ -15,6 +15,7 @@ register!(Ymm, __m256i);
 
 impl Vectors for Avx2 {
     type F32 = Ymm<f32>;
+type F64 = Ymm<f64>;
     // Of 16 registers: 12 sums, 2 of the panel, a broadcast, and a mask or an integer product.
     const TILE: Tile = Tile { rows: 6, vectors: 2, chains: 8, dot_columns: &[8, 4, 3, 3], code_vectors: 2, tuned: true };
 }

@@ -15,6 +15,7 @@ register!(Zmm, __m512i);
 
 impl Vectors for Avx512 {
     type F32 = Zmm<f32>;
+type F64 = Zmm<f64>;
     // 24 sums, 4 of the panel and a broadcast. 12 × 2 would need twelve pointers into the left operand.
     const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 8, dot_columns: &[8, 8, 6, 6], code_vectors: 2, tuned: true };
 }

@@ -15,6 +15,7 @@ register!(Quad, int32x4_t);
 
 impl Vectors for Neon {
     type F32 = Quad<f32>;
+type F64 = Quad<f64>;
     // 24 sums, 4 of the panel, and the rest for the left operand's lanes.
     const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: &[8, 8, 6, 6], code_vectors: 4, tuned: true };
 

@@ -1,7 +1,9 @@
 //! Shapes and strides, and the checks that keep them inside a slice.
 
+mod rearrange;
+
 use core::fmt;
-use core::ops::Deref;
+use core::ops::{Deref, DerefMut};
 
 use crate::error::{Cause, Error};
 
@@ -57,6 +59,13 @@ impl<T> Deref for Axes<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         &self.padded[MAX_RANK.saturating_sub(usize::from(self.rank))..]
+    }
+}
+
+impl<T> DerefMut for Axes<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.padded[MAX_RANK.saturating_sub(usize::from(self.rank))..]
     }
 }
 
@@ -176,6 +185,19 @@ impl Layout {
         } else {
             Err(Cause::Overlap { shape: self.shape.into(), strides: self.strides.into() }.into())
         }
+    }
+
+    /// Equality that skips the padding of a matrix.
+    #[inline(always)]
+    pub fn same(&self, other: &Self) -> bool {
+        let mut same = self.shape.rank == other.shape.rank;
+        for axis in 0..MAX_RANK {
+            if axis + 2 >= MAX_RANK || self.shape.rank > 2 {
+                same &= self.shape.padded[axis] == other.shape.padded[axis];
+                same &= self.strides.padded[axis] == other.strides.padded[axis];
+            }
+        }
+        same
     }
 
     /// The number of elements. A product can only wrap on its way to a factor of 0.

@@ -1,0 +1,125 @@
+//! Reduces batch axes to as few loops as possible, folding them into the matrices where an operand is shared.
+
+use super::{Geometry, Operands};
+use crate::layout::MAX_RANK;
+
+/// Grouped heads split each of the six batch axes in two.
+const MAX_AXES: usize = 2 * (MAX_RANK - 2);
+
+/// Distances in bytes within `a`, `b` and `c`.
+pub type Offsets = [isize; 3];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Axis {
+    pub size: usize,
+    pub strides: Offsets,
+}
+
+impl Axis {
+    pub const SINGLE: Self = Self { size: 1, strides: [0; 3] };
+
+    /// One axis that visits what the two do, if `outer` carries on where `self` ends.
+    fn joined(self, outer: Self) -> Option<Self> {
+        let ends = self.strides.map(|stride| stride.checked_mul(self.size as isize));
+        let strides = if self.size == 1 { outer.strides } else { self.strides };
+        (self.size == 1 || ends == outer.strides.map(Some))
+            .then_some(Self { size: self.size * outer.size, strides })
+    }
+}
+
+/// The loops around one product, innermost first.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    axes: [Axis; MAX_AXES],
+    rank: usize,
+}
+
+impl Batch {
+    pub const NONE: Self = Self { axes: [Axis::SINGLE; MAX_AXES], rank: 0 };
+
+    /// For checked operands whose output is not empty.
+    pub fn new(operands: &Operands) -> Self {
+        let Operands { family, a, b, c, .. } = operands;
+        let mut batch = Self::NONE;
+        for axis in (MAX_RANK - c.shape.rank().min(MAX_RANK)..operands.output_batch_end()).rev() {
+            let (size, own) = (c.shape.padded[axis], axis + MAX_RANK - 2 - operands.output_batch_end());
+            let sizes = [a.layout.shape.padded[own], b.layout.shape.padded[own], size];
+            let strides = [
+                a.bytes(a.layout.strides.padded[own], family.a),
+                b.bytes(b.layout.strides.padded[own], family.b),
+                c.strides.padded[axis] * family.output.bytes() as isize,
+            ];
+            // An operand with fewer entries stays put within a group. Broadcasting is one group.
+            let groups = sizes[0].min(sizes[1]);
+            let within = size / groups;
+            let full = |operand: usize| sizes[operand] == size;
+            batch.push(Axis {
+                size: within,
+                strides: [0, 1, 2].map(|x| if full(x) { strides[x] } else { 0 }),
+            });
+            let apart = |x: usize| strides[x].wrapping_mul(if full(x) { within as isize } else { 1 });
+            batch.push(Axis { size: groups, strides: [0, 1, 2].map(apart) });
+        }
+        batch
+    }
+
+    fn push(&mut self, axis: Axis) {
+        let last = self.rank.checked_sub(1).map(|last| &mut self.axes[last]);
+        match last.and_then(|last| Some((last.joined(axis)?, last))) {
+            _ if axis.size == 1 => {}
+            Some((joined, last)) => *last = joined,
+            None => (self.axes[self.rank], self.rank) = (axis, self.rank + 1),
+        }
+    }
+
+    /// Makes more rows of the axes along which `b` is shared, and more columns of those along which `a` is, so
+    /// that the shared operand is read once. Axes that can't be folded but share one go innermost.
+    pub fn fold(&mut self, geometry: &mut Geometry) {
+        let Geometry { rows, columns, left, right, output, .. } = geometry;
+        let mut matrix = [
+            Axis { size: *rows, strides: [left.stride, 0, output.stride] },
+            Axis { size: *columns, strides: [0, right.stride, output.step] },
+        ];
+        let mut index = 0;
+        while index < self.rank {
+            let axis = self.axes[index];
+            let shares = |side: &usize| axis.strides[1 - side] == 0;
+            let join =
+                |side: usize| Some((side, matrix[side].joined(axis).or_else(|| axis.joined(matrix[side]))?));
+            if let Some((side, joined)) = (0..2).filter(shares).find_map(join) {
+                matrix[side] = joined;
+                self.axes.copy_within(index + 1..self.rank, index);
+                (self.rank, index) = (self.rank - 1, 0);
+            } else {
+                index += 1;
+            }
+        }
+        (*rows, [left.stride, _, output.stride]) = (matrix[0].size, matrix[0].strides);
+        (*columns, [_, right.stride, output.step]) = (matrix[1].size, matrix[1].strides);
+        let shares_neither = |axis: &Axis| axis.strides[0] != 0 && axis.strides[1] != 0;
+        self.axes[..self.rank]
+            .sort_unstable_by_key(|axis| (shares_neither(axis), axis.strides[2].unsigned_abs()));
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.axes[..self.rank].iter().map(|axis| axis.size).product()
+    }
+
+    #[inline]
+    pub fn innermost(&self) -> Axis {
+        if self.rank == 0 { Axis::SINGLE } else { self.axes[0] }
+    }
+
+    /// Where an entry lies.
+    #[inline]
+    pub fn offsets(&self, mut entry: usize) -> Offsets {
+        let mut offsets = [0; 3];
+        for axis in &self.axes[..self.rank] {
+            let index = (entry % axis.size) as isize;
+            offsets = [0, 1, 2].map(|operand| offsets[operand] + index * axis.strides[operand]);
+            entry /= axis.size;
+        }
+        offsets
+    }
+}

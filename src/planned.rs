@@ -1,0 +1,185 @@
+//! A product that has been checked once, to run many times.
+
+use core::fmt;
+
+use crate::driver::{self, Origins};
+use crate::error::Cause;
+use crate::layout::Layout;
+use crate::plan::{Entry, Operands, Path, Program};
+use crate::{Element, Error, Matmul, Operand, Product, Tier, ViewMut, Workspace};
+
+/// A product that has been checked and routed, and runs on any operands of the same types, shapes and strides.
+///
+/// ```
+/// # use tiermul::{Matmul, View, ViewMut};
+/// let (rotation, mut turned) = ([0.0_f32, -1.0, 1.0, 0.0], [0.0_f32; 2]);
+/// let rotation = View::new(&rotation, &[2, 2])?;
+/// let plan = Matmul::new().plan(rotation, View::new(&[0.0_f32; 2], &[2])?, &ViewMut::new(&mut turned, &[2])?)?;
+/// for point in [[1.0_f32, 2.0], [3.0, 4.0]] {
+///     plan.run(rotation, View::new(&point, &[2])?, ViewMut::new(&mut turned, &[2])?)?;
+///     assert_eq!(turned, [-point[1], point[0]]);
+/// }
+/// assert_eq!((plan.path(), plan.scratch_bytes()), ("tiny", 0));
+/// # Ok::<(), tiermul::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Plan {
+    operands: Operands,
+    beta: f64,
+    program: Program,
+}
+
+impl Matmul {
+    /// Checks a product as [`run`](Self::run) would, and reads no elements.
+    ///
+    /// # Errors
+    /// As for `run`, except that scratch is not yet reserved.
+    pub fn plan<A, B, C>(&self, a: A, b: B, c: &ViewMut<'_, C>) -> Result<Plan, Error>
+    where
+        A: Product<B, C>,
+        B: Operand,
+        C: Element,
+    {
+        let operands = Operands::of(&a, &b, c);
+        Ok(Plan { operands, beta: self.beta, program: Program::new(self, &operands)? })
+    }
+}
+
+impl Plan {
+    /// Runs the product. With `std`, only a thread's first run may allocate.
+    ///
+    /// # Errors
+    /// If an operand's type, shape or strides are not the planned ones, or scratch can't be reserved.
+    #[inline(always)]
+    pub fn run<A, B, C>(&self, a: A, b: B, c: ViewMut<'_, C>) -> Result<(), Error>
+    where
+        A: Product<B, C>,
+        B: Operand,
+        C: Element,
+    {
+        self.run_on(None, &Operands::of(&a, &b, &c), Origins::of(&a, &b, &c))
+    }
+
+    /// Runs the product with the caller's own scratch memory.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run).
+    #[inline(always)]
+    pub fn run_in<A, B, C>(
+        &self,
+        workspace: &mut Workspace,
+        a: A,
+        b: B,
+        c: ViewMut<'_, C>,
+    ) -> Result<(), Error>
+    where
+        A: Product<B, C>,
+        B: Operand,
+        C: Element,
+    {
+        self.run_on(Some(workspace), &Operands::of(&a, &b, &c), Origins::of(&a, &b, &c))
+    }
+
+    /// `origins` are those of `found`, which are still borrowed.
+    #[inline(always)]
+    fn run_on(
+        &self,
+        workspace: Option<&mut Workspace>,
+        found: &Operands,
+        origins: Origins,
+    ) -> Result<(), Error> {
+        let planned = &self.operands;
+        let kinds = |Operands { family, .. }: &Operands| [family.a, family.b, family.output];
+        let same_types = kinds(planned) == kinds(found)
+            && planned.a.blocks == found.a.blocks
+            && planned.b.blocks == found.b.blocks;
+        let same_layouts = found.a.layout.same(&planned.a.layout)
+            & found.b.layout.same(&planned.b.layout)
+            & found.c.same(&planned.c);
+        if !(same_types && same_layouts && (found.c_initialised || self.beta == 0.0)) {
+            return Err(self.difference(*found));
+        }
+        // SAFETY: the operands are borrowed, and are just like those that the program was made for.
+        unsafe { driver::run(&self.program, origins, workspace) }
+    }
+
+    #[cold]
+    fn difference(&self, found: Operands) -> Error {
+        let describe = |Operands { family, a, b, c, .. }: &Operands| -> [(&str, Layout); 3] {
+            let name = |blocks: Option<(crate::Format, bool)>, plain| {
+                blocks.map_or(plain, |(format, _)| format.name())
+            };
+            [
+                (name(a.blocks, family.a.name()), a.layout),
+                (name(b.blocks, family.b.name()), b.layout),
+                (family.output.name(), *c),
+            ]
+        };
+        for ((of, planned), found) in
+            ['a', 'b', 'c'].into_iter().zip(describe(&self.operands)).zip(describe(&found))
+        {
+            if planned.0 != found.0 {
+                return Cause::PlannedType { of, planned: planned.0, found: found.0 }.into();
+            } else if planned.1.shape != found.1.shape {
+                return Cause::PlannedShape {
+                    of,
+                    planned: planned.1.shape.into(),
+                    found: found.1.shape.into(),
+                }
+                .into();
+            } else if planned.1.strides != found.1.strides {
+                return Cause::PlannedStrides {
+                    of,
+                    planned: planned.1.strides.into(),
+                    found: found.1.strides.into(),
+                }
+                .into();
+            }
+        }
+        match (self.operands.a.blocks != found.a.blocks, self.operands.b.blocks != found.b.blocks) {
+            (false, false) => Cause::UninitOutput { beta: self.beta }.into(),
+            (in_a, _) => Cause::PlannedType {
+                of: if in_a { 'a' } else { 'b' },
+                planned: "blocks along k",
+                found: "blocks across k",
+            }
+            .into(),
+        }
+    }
+
+    /// The tier that runs it.
+    pub fn tier(&self) -> Tier {
+        self.program.tier
+    }
+
+    /// The loops that run it, for people to read: `empty`, `tiny`, `dots`, `streaming`, `blocked` or `quantized`.
+    /// A later release may choose differently, or have more.
+    pub fn path(&self) -> &'static str {
+        match &self.program.entry {
+            Entry::Empty => "empty",
+            Entry::Tiny(_) => "tiny",
+            Entry::Jobs(schedule) => match schedule.route.path {
+                Path::Dots => "dots",
+                Path::Streaming => "streaming",
+                Path::Blocked => "blocked",
+                Path::Quantized => "quantized",
+            },
+        }
+    }
+
+    /// The scratch memory that each thread needs.
+    pub fn scratch_bytes(&self) -> usize {
+        if let Entry::Jobs(schedule) = &self.program.entry { schedule.scratch.total } else { 0 }
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Plan");
+        fields
+            .field("tier", &self.tier())
+            .field("path", &self.path())
+            .field("scratch_bytes", &self.scratch_bytes())
+            .finish()
+    }
+}
