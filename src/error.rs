@@ -33,6 +33,8 @@ pub enum ErrorKind {
 }
 
 #[derive(Clone, PartialEq)]
+// A tag of one byte would make `Result`s of views copy them in misaligned pieces.
+#[repr(usize)]
 pub enum Cause {
     Rank { of: &'static str, rank: usize },
     StrideCount { of: &'static str, rank: usize, strides: usize },
@@ -54,7 +56,7 @@ pub enum Cause {
     Permutation { axes: Axes<usize>, count: usize, rank: usize },
     Slice { shape: Axes<usize>, axis: usize, start: usize, end: usize },
     Axis { shape: Axes<usize>, axis: usize, why: &'static str },
-    Batch { a: Brief<usize>, b: Brief<usize>, groups: bool },
+    Batch { a: Brief<usize>, b: Brief<usize>, sizes: [usize; 2] },
     IndexShape { x: Brief<usize>, indices: Brief<usize> },
     Index { row: usize, index: i32, experts: usize },
     PlannedType { of: char, planned: &'static str, found: &'static str },
@@ -93,8 +95,13 @@ impl Error {
 }
 
 impl From<Cause> for Error {
-    #[cold]
+    // Inlined, or the optimiser can't tell the `Err` from an `Ok`, and loses all it knew of a view's layout.
+    #[inline(always)]
     fn from(cause: Cause) -> Self {
+        #[cold]
+        #[inline]
+        fn unlikely() {}
+        unlikely();
         Self(cause)
     }
 }
@@ -204,9 +211,13 @@ impl fmt::Display for Error {
                 write!(f, "{start}..{end} is not a range of axis {axis} of a view of shape {shape:?}")
             }
             Cause::Axis { shape, axis, why } => write!(f, "axis {axis} of a view of shape {shape:?} {why}"),
-            Cause::Batch { a, b, groups } => {
-                let hint = if *groups { "; grouped heads need grouped_heads(true)" } else { "" };
-                write!(f, "the batch axes don't broadcast: a has shape {a:?} and b has shape {b:?}{hint}")
+            Cause::Batch { a, b, sizes: [one, other] } => {
+                let groups = *one.min(other) > 1 && one.max(other).is_multiple_of(*one.min(other));
+                let hint = if groups { "; grouped heads need grouped_heads(true)" } else { "" };
+                write!(
+                    f,
+                    "batch axes of {one} and {other} don't broadcast: a has shape {a:?} and b has shape {b:?}{hint}"
+                )
             }
             Cause::IndexShape { x, indices } => {
                 write!(f, "the rows don't match: x has shape {x:?} and indices has shape {indices:?}")
@@ -272,13 +283,13 @@ pub struct Brief<T> {
     rank: usize,
 }
 
-const BRIEF_RANK: usize = 6;
+const BRIEF_RANK: usize = 5;
 const _: () = assert!(size_of::<Error>() < 128);
 
 impl<T: Copy> From<Axes<T>> for Brief<T> {
-    #[inline]
+    #[inline(always)]
     fn from(axes: Axes<T>) -> Self {
-        let [_, _, last @ ..] = axes.padded;
+        let [_, _, _, last @ ..] = axes.padded;
         Self { last, rank: axes.rank() }
     }
 }

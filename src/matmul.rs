@@ -101,7 +101,9 @@ impl Matmul {
         // SAFETY: the operands lend what their layouts reach, and `c` is borrowed mutably, so it overlaps neither.
         unsafe {
             match Program::single_tiny(self, &operands) {
-                Some((tier, geometry, scaling)) if try_tiny(A::FAMILY, tier, &geometry, scaling, origins) => {
+                Some((tier, geometry, scaling))
+                    if try_tiny(A::FAMILY, tier, &geometry, scaling, origins.a, origins.b, origins.c) =>
+                {
                     Ok(())
                 }
                 _ => self.run_any(Operands::of(&a, &b, &c), origins),
@@ -161,18 +163,23 @@ impl Matmul {
 /// Runs a product that [`Program::single_tiny`] has let through, unless its strides suit no tiny method.
 ///
 /// # Safety
-/// `origins` are as [`driver::run`] requires, for that product.
+/// The origins are as [`driver::run`] requires, for that product.
 unsafe fn try_tiny(
     family: &Family,
     tier: Tier,
     geometry: &Geometry,
     scaling: Scaling,
-    origins: Origins,
+    a: *const u8,
+    b: *const u8,
+    c: *mut u8,
 ) -> bool {
     // SAFETY: the plan is made for these operands.
-    Tiny::new(family, tier, geometry, scaling)
-        .map(|tiny| unsafe { driver::tiny::run(&tiny, origins, Axis::SINGLE) })
-        .is_some()
+    let run = |tiny: Tiny| unsafe { driver::tiny::run(&tiny, Origins { a, b, c }, Axis::SINGLE) };
+    if let Some(tiny) = Tiny::single(family, tier, geometry, scaling) {
+        run(tiny);
+        return true;
+    }
+    Tiny::cheapest(family, tier, geometry, scaling).map(run).is_some()
 }
 
 /// `c = a · b`, with the default [options](Matmul).

@@ -61,7 +61,7 @@ impl<'a, T: Element> View<'a, T> {
     ///
     /// # Errors
     /// If an element would lie outside `data`, the size overflows, or there isn't one stride per axis.
-    #[inline]
+    #[inline(always)]
     pub fn strided(data: &'a [T], offset: usize, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
         let layout = Layout::strided(INPUT, shape, strides, offset, data.len())?;
         Ok(Self::at(data.as_ptr().wrapping_add(offset), layout))
@@ -75,7 +75,7 @@ impl<'a, T: Element> View<'a, T> {
     ///
     /// # Errors
     /// If the size or span overflows, or there isn't one stride per axis.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn from_raw_parts(
         origin: *const T,
         shape: &[usize],
@@ -129,7 +129,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
     ///
     /// # Errors
     /// As for [`View::strided`], and unless each stride exceeds the span of the smaller ones.
-    #[inline]
+    #[inline(always)]
     pub fn strided(
         data: &'a mut [T],
         offset: usize,
@@ -149,7 +149,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
     ///
     /// # Errors
     /// As for [`View::from_raw_parts`], and unless each stride exceeds the span of the smaller ones.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn from_raw_parts(origin: *mut T, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
         Ok(Self::at(origin, Layout::raw(OUTPUT, shape, strides, size_of::<T>())?.distinct()?))
     }

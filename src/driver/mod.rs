@@ -13,7 +13,7 @@ use job::{Job, Worker};
 use matrix::Matrix;
 
 use crate::kernel::Scaling;
-use crate::plan::{Batch, Entry, Geometry, Program, Schedule};
+use crate::plan::{Axis, Batch, Entry, Geometry, Program, Schedule, Tiny};
 use crate::{Error, Workspace};
 
 /// How many bytes beyond its loads a kernel prefetches along one long stream.
@@ -75,6 +75,7 @@ pub unsafe fn run(
     unsafe {
         match &program.entry {
             Entry::Empty => {}
+            Entry::Tiny(tiny) if program.batch.is_none() => tiny::run(tiny, origins, Axis::SINGLE),
             Entry::Tiny(tiny) => run_tiny(tiny, &program.batch, origins),
             Entry::Jobs(schedule) => run_jobs(schedule, &program.batch, origins, workspace)?,
         }
@@ -84,13 +85,10 @@ pub unsafe fn run(
 
 /// # Safety
 /// As for [`run`].
-unsafe fn run_tiny(tiny: &crate::plan::Tiny, batch: &Batch, origins: Origins) {
+unsafe fn run_tiny(tiny: &Tiny, batch: &Batch, origins: Origins) {
     let axis = batch.innermost();
     // SAFETY: each call takes the entries along the innermost axis from one of the batch's.
     unsafe {
-        if axis.size == 1 {
-            return tiny::run(tiny, origins, crate::plan::Axis::SINGLE);
-        }
         for first in (0..batch.len()).step_by(axis.size) {
             tiny::run(tiny, origins.moved(batch.offsets(first)), axis);
         }

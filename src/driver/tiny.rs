@@ -15,14 +15,16 @@ use crate::plan::{Axis, Geometry, Method, Tiny};
 /// Each entry has the planned layout and is as [`run`](super::run) requires.
 #[inline(always)]
 pub unsafe fn run(tiny: &Tiny, origins: Origins, axis: Axis) {
-    let Geometry { rows, columns, .. } = tiny.geometry;
-    let kernels = tiny.kernels.packed;
-    // SAFETY: the contracts agree, and the first is taken only for one tile in place.
+    // SAFETY: the contracts agree, and a single kernel is the one for the whole product.
     unsafe {
-        if tiny.method == Method::InPlace && rows <= kernels.rows && columns <= kernels.panel_columns {
-            tile(tiny, origins.matrices(&tiny.geometry, tiny.swapped), [rows, columns], repeats(tiny, axis));
-        } else {
-            several_tiles(tiny, origins, axis);
+        match tiny.single {
+            Some(kernel) => kernel(&strip(
+                tiny,
+                origins.matrices(&tiny.geometry, tiny.swapped),
+                tiny.geometry.columns,
+                repeats(tiny, axis),
+            )),
+            None => several_tiles(tiny, origins.a, origins.b, origins.c, &axis),
         }
     }
 }
@@ -33,11 +35,9 @@ fn repeats(tiny: &Tiny, Axis { size, strides: [a, b, sums] }: Axis) -> Repeats {
     Repeats { count: size, left, right, sums }
 }
 
-/// # Safety
-/// The matrices have these rows and columns, at most a tile's, in every repeat, and suit [`Method::InPlace`].
 #[inline(always)]
-unsafe fn tile(tiny: &Tiny, [left, right, sums]: [Matrix; 3], [rows, columns]: [usize; 2], repeats: Repeats) {
-    let strip = Strip {
+fn strip(tiny: &Tiny, [left, right, sums]: [Matrix; 3], columns: usize, repeats: Repeats) -> Strip {
+    Strip {
         left: left.start,
         left_stride: left.stride,
         left_step: left.step,
@@ -51,32 +51,39 @@ unsafe fn tile(tiny: &Tiny, [left, right, sums]: [Matrix; 3], [rows, columns]: [
         scaling: tiny.scaling,
         ahead: 0,
         repeats,
-    };
-    // SAFETY: the kernel is the one for this tile, on a tier that runs here.
-    unsafe { tiny.kernels.packed.edge_for(rows, columns)(&strip) }
+    }
 }
 
 /// # Safety
-/// As for [`tile`], at the planned size.
+/// The matrices have the planned size in every repeat, and suit [`Method::InPlace`].
 #[inline(always)]
 unsafe fn tiles(tiny: &Tiny, [left, right, sums]: [Matrix; 3], repeats: Repeats) {
     for rows in strips(tiny.geometry.rows, tiny.kernels.packed.rows) {
         for columns in runs(tiny.geometry.columns, tiny.kernels.packed.panel_columns) {
             let parts =
                 [left.at(rows.start, 0), right.at(columns.start, 0), sums.at(rows.start, columns.start)];
-            // SAFETY: the tile is inside the product.
-            unsafe { tile(tiny, parts, [rows.len(), columns.len()], repeats) };
+            // SAFETY: the tile is inside the product, and the kernel is the one for it, on a tier that runs here.
+            unsafe {
+                tiny.kernels.packed.edge_for(rows.len(), columns.len())(&strip(
+                    tiny,
+                    parts,
+                    columns.len(),
+                    repeats,
+                ))
+            };
         }
     }
 }
 
+/// The origins come one by one, in registers: copying them through memory would stall.
+///
 /// # Safety
 /// As for [`run`].
-unsafe fn several_tiles(tiny: &Tiny, origins: Origins, axis: Axis) {
+unsafe fn several_tiles(tiny: &Tiny, a: *const u8, b: *const u8, c: *mut u8, &axis: &Axis) {
     /// Entries that each tile takes in one call. They are still in cache for the next tile.
     const TOGETHER: usize = 4;
     for entries in runs(axis.size, if tiny.method == Method::InPlace { TOGETHER } else { 1 }) {
-        let origins = origins.moved(axis.strides.map(|stride| stride * entries.start as isize));
+        let origins = Origins { a, b, c }.moved(axis.strides.map(|stride| stride * entries.start as isize));
         let matrices = origins.matrices(&tiny.geometry, tiny.swapped);
         // SAFETY: the entries are the caller's, and the plan has checked the strides for its method.
         unsafe {

@@ -79,13 +79,15 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
             total.store(values.as_mut_ptr().add(group * lanes).cast());
         }
         let beta = LaneOf::<S>::from_f64(dots.scaling.beta);
-        for column in 0..opaque(dots.columns) {
+        let mut column = 0;
+        while column < dots.columns {
             let top = dots.sums.offset((first + column * dots.spacing) as isize * dots.sums_step);
             for row in 0..ROWS {
                 let to = top.offset(row as isize * dots.sums_stride).cast::<LaneOf<S>>();
                 let value = values[row * Self::COLUMNS + column % MAX_DOT_COLUMNS];
                 to.write(if dots.scaling.beta == 0.0 { value } else { value.plus(to.read().times(beta)) });
             }
+            column = opaque(column + 1);
         }
     }
 }
@@ -126,11 +128,18 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
             while index * Self::STEP < dots.depth {
                 let elements = Self::STEP.min(dots.depth - index * Self::STEP);
                 let mut right = [Vector::zero(); MAX_DOT_COLUMNS];
-                let mut column = 0;
-                while column < live {
-                    let from = tile.offset(column as isize * gap).add(index * Self::STEP * S::BYTES);
-                    right[column % MAX_DOT_COLUMNS] = S::load_part(from, elements);
-                    column = opaque(column + 1);
+                let offset = index * Self::STEP * S::BYTES;
+                if const { S::NATIVE && I::TILE.tuned } {
+                    for column in 0..Self::COLUMNS {
+                        right[column] = S::load_part(columns[column].add(offset), elements);
+                    }
+                } else {
+                    let mut column = 0;
+                    while column < live {
+                        right[column % MAX_DOT_COLUMNS] =
+                            S::load_part(tile.offset(column as isize * gap).add(offset), elements);
+                        column = opaque(column + 1);
+                    }
                 }
                 Self::step(&mut sums, dots, &right, index, Some(elements.div_ceil(S::GROUP)));
                 index = opaque(index + 1);

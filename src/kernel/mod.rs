@@ -40,6 +40,7 @@ pub mod source;
 pub mod table;
 pub mod vector;
 
+use crate::tier::opaque;
 use multiply::ByteMultiply;
 pub use multiply::Tile;
 use quantized::CodeDot;
@@ -60,12 +61,6 @@ impl Scaling {
     pub fn at_depth(self, start: usize) -> Self {
         if start == 0 { self } else { Self { beta: 1.0, ..self } }
     }
-}
-
-/// Hides a count from the optimiser, so that a loop that is seldom taken stays one copy of its body.
-#[inline(always)]
-fn opaque(count: usize) -> usize {
-    core::hint::black_box(count)
 }
 
 /// A loop that is inlined into a [`Target`], and so compiled once for each.

@@ -12,7 +12,7 @@ use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
 
 /// A few rows of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
-/// A kernel's caller promises that, for the kernel's rows, all `depth` steps of `left` and `right` are
+/// A kernel's caller promises that `depth` is not 0; and that, for the kernel's rows, all its steps of `left` and `right` are
 /// readable and all `columns` of `sums` are writable, and readable too unless beta is 0.
 #[derive(Clone, Copy)]
 pub struct Strip {
@@ -173,13 +173,16 @@ impl<I, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize, const VEC
         let (mut entry, mut copy) = (strip, MaybeUninit::uninit());
         loop {
             let (mut sums, mut at) = Self::start(entry, 0);
-            for _ in 0..entry.depth {
+            let mut steps = entry.depth;
+            loop {
                 Self::step(&mut sums, &mut at, entry, entry.left_step, last_lanes);
+                steps = opaque(steps) - 1;
+                if steps == 0 {
+                    break;
+                }
             }
             Self::finish(&mut sums, entry.sums, entry, last_lanes);
-            if const { !LaneOf::<S>::IS_FLOAT || S::BYTES != size_of::<LaneOf<S>>() }
-                || entry.repeats.count == 1
-            {
+            if const { !(LaneOf::<S>::IS_FLOAT && S::NATIVE) } || entry.repeats.count == 1 {
                 return;
             }
             let Repeats { count, left, right, sums } = entry.repeats;

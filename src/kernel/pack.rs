@@ -126,11 +126,17 @@ impl<I: Vectors, S: Source> Kernel for Transposing<I, S> {
                         S::Vector::prefetch(grid.address(top + lanes + row, vector));
                         square[row] = grid.whole(top + row, vector);
                     }
+                } else if const { S::NATIVE && I::TILE.tuned } {
+                    for row in 0..lanes {
+                        square[row] = grid.clipped((top + row).min(packing.rows - 1), vector);
+                    }
                 } else {
                     // A second array, since a variable index would keep `square` out of registers.
                     let mut edge = square;
-                    for row in 0..opaque(lanes.min(packing.rows - top)) {
+                    let mut row = 0;
+                    while row < lanes.min(packing.rows - top) {
                         edge[row % lanes] = grid.clipped(top + row, vector);
+                        row = opaque(row + 1);
                     }
                     square = edge;
                 }

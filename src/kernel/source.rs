@@ -16,6 +16,9 @@ pub trait Source: 'static {
     /// Elements that go into one lane.
     const GROUP: usize = 1;
 
+    /// Whether the elements are lanes already, whose partial loads are short enough to write out many times.
+    const NATIVE: bool = Self::BYTES == size_of::<LaneOf<Self>>();
+
     /// Reads `LANES * GROUP` consecutive elements.
     unsafe fn load(from: *const u8) -> Self::Vector;
     /// Reads from one to that many, as if zeros followed.

@@ -47,7 +47,7 @@ impl Packers {
     }
 
     const fn new<S: Source>(along: Entry<Packing>, across: Option<Entry<Packing>>) -> Self {
-        Self { element_bytes: S::BYTES, native: S::BYTES == size_of::<LaneOf<S>>(), along, across }
+        Self { element_bytes: S::BYTES, native: S::NATIVE, along, across }
     }
 }
 

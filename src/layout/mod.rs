@@ -1,5 +1,7 @@
 //! Shapes and strides, and the checks that keep them inside a slice.
 
+#![allow(clippy::needless_range_loop, reason = "indexed loops fold away where the rank is a constant")]
+
 mod rearrange;
 
 use core::fmt;
@@ -111,7 +113,7 @@ impl Layout {
     }
 
     /// Any strides, with element 0 at `offset` in a slice of `len` elements.
-    #[inline]
+    #[inline(always)]
     pub fn strided(
         of: &'static str,
         shape: &[usize],
@@ -122,19 +124,17 @@ impl Layout {
         let layout = Self::unbounded(of, shape, strides)?;
         let (below, above) = layout.reach();
         let (first, last) = (offset as i128 + below, offset as i128 + above);
-        let inside = if layout.is_empty() { offset <= len } else { first >= 0 && last < len as i128 };
-        if inside {
-            Ok(layout)
-        } else {
-            Err(match isize::try_from(if first < 0 { first } else { last }) {
-                Ok(element) => Cause::Outside { of, shape: layout.shape.into(), element, len }.into(),
-                Err(_) => Cause::Overflow { of, shape: layout.shape }.into(),
-            })
+        if (first >= 0 && last < len as i128) || (layout.is_empty() && offset == len) {
+            return Ok(layout);
         }
+        Err(match isize::try_from(if first < 0 { first } else { last }) {
+            Ok(element) => Cause::Outside { of, shape: layout.shape.into(), element, len }.into(),
+            Err(_) => Cause::Overflow { of, shape: layout.shape }.into(),
+        })
     }
 
     /// Any strides whose span an allocation could hold.
-    #[inline]
+    #[inline(always)]
     pub fn raw(
         of: &'static str,
         shape: &[usize],
@@ -147,40 +147,43 @@ impl Layout {
         if fits { Ok(layout) } else { Err(Cause::Overflow { of, shape: layout.shape }.into()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn unbounded(of: &'static str, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
         let (shape, count) = counted(of, shape)?;
         if strides.len() != shape.rank() {
             return Err(Cause::StrideCount { of, rank: shape.rank(), strides: strides.len() }.into());
         }
         let mut strides = Axes::new(strides, 0);
-        for (stride, size) in strides.padded.iter_mut().zip(shape.padded) {
-            if size == 1 || count == 0 {
-                *stride = 0;
+        for axis in 0..MAX_RANK {
+            if shape.padded[axis] == 1 || count == 0 {
+                strides.padded[axis] = 0;
             }
         }
         Ok(Self { shape, strides })
     }
 
     /// The lowest and highest offsets from element 0. The sizes sum to under 2^63, so neither overflows.
-    #[inline]
+    #[inline(always)]
     fn reach(&self) -> (i128, i128) {
-        self.shape.padded.iter().zip(self.strides.padded).fold((0, 0), |(below, above), (&size, stride)| {
-            let span = (size as i128 - 1) * stride as i128;
-            (below + span.min(0), above + span.max(0))
-        })
+        let (mut below, mut above) = (0, 0);
+        for axis in 0..MAX_RANK {
+            let span =
+                self.shape.padded[axis].wrapping_sub(1) as isize as i128 * self.strides.padded[axis] as i128;
+            if span < 0 { below += span } else { above += span }
+        }
+        (below, above)
     }
 
     /// Requires each stride to exceed the span of the smaller ones, so that no two elements coincide.
-    #[inline]
+    #[inline(always)]
     pub fn distinct(self) -> Result<Self, Error> {
-        let key = |axis: usize| (self.strides.padded[axis].unsigned_abs(), axis);
-        let moving = (0..MAX_RANK).filter(|&axis| self.shape.padded[axis] > 1 && !self.is_empty());
-        let clears_smaller = |axis: usize| {
-            let smaller = moving.clone().filter(|&other| key(other) < key(axis));
-            key(axis).0 > smaller.map(|other| key(other).0 * (self.shape.padded[other] - 1)).sum()
+        let (shape, strides) = (self.shape.padded, self.strides.padded.map(isize::unsigned_abs));
+        let distinct = if self.shape.rank <= 2 {
+            clear_each_other(self.shape.matrix(), [strides[MAX_RANK - 2], strides[MAX_RANK - 1]])
+        } else {
+            clear_each_other(shape, strides)
         };
-        if moving.clone().all(clears_smaller) {
+        if distinct || self.is_empty() {
             Ok(self)
         } else {
             Err(Cause::Overlap { shape: self.shape.into(), strides: self.strides.into() }.into())
@@ -206,9 +209,9 @@ impl Layout {
         self.shape.padded.iter().fold(1, |count, &size| count.wrapping_mul(size))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.shape.padded.contains(&0)
+        self.len() == 0
     }
 
     /// With the last two axes swapped, if it has two.
@@ -227,6 +230,22 @@ impl Layout {
             index.len() == self.shape.rank() && index.iter().zip(&*self.shape).all(|(i, size)| i < size);
         inside.then(|| index.iter().zip(&*self.strides).map(|(&i, stride)| i as isize * stride).sum())
     }
+}
+
+/// For strides whose spans have been checked not to overflow.
+#[inline]
+fn clear_each_other<const RANK: usize>(shape: [usize; RANK], strides: [usize; RANK]) -> bool {
+    let mut clear = true;
+    for axis in 0..RANK {
+        let mut span = 0;
+        for other in 0..RANK {
+            if other != axis && strides[other] <= strides[axis] {
+                span += strides[other] * shape[other].wrapping_sub(1);
+            }
+        }
+        clear &= shape[axis] == 1 || strides[axis] > span;
+    }
+    clear
 }
 
 /// The shape and its number of elements, if both are within the limits.

@@ -54,12 +54,11 @@ impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
         let batch = (1..a_rest.len().max(b_rest.len())).map(|back| {
             let [a, b] = [a_rest, b_rest].map(|rest| rest.iter().rev().nth(back).copied().unwrap_or(1));
             let divides = options.grouped_heads && a != 0 && b != 0 && (a % b == 0 || b % a == 0);
-            if a == 1 || b == 1 { Some(a * b) } else { (a == b || divides).then_some(a.max(b)) }
+            if a == 1 || b == 1 { Ok(a * b) } else { (a == b || divides).then_some(a.max(b)).ok_or([a, b]) }
         });
         let mut rank = 0;
-        for (place, size) in sizes.iter_mut().rev().zip(matrix.map(Some).chain(batch)) {
-            *place =
-                size.ok_or_else(|| Cause::Batch { a: a_shape.into(), b: b_shape.into(), groups: false })?;
+        for (place, size) in sizes.iter_mut().rev().zip(matrix.map(Ok).chain(batch)) {
+            *place = size.map_err(|sizes| Cause::Batch { a: a_shape.into(), b: b_shape.into(), sizes })?;
             rank += 1;
         }
         let shape = Axes::new(&sizes[MAX_RANK - rank..], 1);

@@ -107,8 +107,14 @@ impl Batch {
     }
 
     #[inline]
+    pub fn is_none(&self) -> bool {
+        self.rank == 0
+    }
+
+    /// For a batch that is not [none](Self::is_none).
+    #[inline]
     pub fn innermost(&self) -> Axis {
-        if self.rank == 0 { Axis::SINGLE } else { self.axes[0] }
+        self.axes[0]
     }
 
     /// Where an entry lies.

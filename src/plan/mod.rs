@@ -99,9 +99,11 @@ impl Program {
         if !operands.family.all_native || !operands.is_single() {
             return None;
         }
-        let geometry = operands.geometry().filter(|geometry| Tiny::admits(operands.family, geometry))?;
-        let Settings { tier, scaling, .. } = Settings::new(options, operands).ok()?;
-        (scaling.alpha != 0.0).then_some((tier, geometry, scaling))
+        let geometry = operands.geometry()?;
+        let tier = options.tier.or_else(|| Tier::selection().ok())?;
+        let Settings { scaling, .. } = Settings::on_tier(tier, options, operands).ok()?;
+        (Tiny::admits(operands.family, &geometry) && scaling.alpha != 0.0)
+            .then_some((tier, geometry, scaling))
     }
 }
 
@@ -116,13 +118,17 @@ struct Settings {
 }
 
 impl Settings {
-    #[inline(always)]
     fn new(options: &Matmul, operands: &Operands) -> Result<Self, Error> {
-        let (family, tier) = (operands.family, options.tier.map_or_else(Tier::selected, Ok)?);
+        Self::on_tier(options.tier.map_or_else(Tier::selected, Ok)?, options, operands)
+    }
+
+    #[inline(always)]
+    fn on_tier(tier: Tier, options: &Matmul, operands: &Operands) -> Result<Self, Error> {
+        let family = operands.family;
         let path = if options.f32_activations { Path::Blocked } else { Path::Quantized };
         let format = operands.a.blocks.or(operands.b.blocks).map(|(format, _)| format as usize);
-        let blocks =
-            format.map(|format| (&family.blocks[format][tier.index()], path, operands.a.blocks.is_some()));
+        let swapped = operands.a.blocks.is_some();
+        let blocks = format.map(move |format| (&family.blocks[format][tier.index()], path, swapped));
         if options.f32_activations && blocks.is_none() {
             return Err(
                 Cause::Unusable { option: "f32_activations", needs: "an operand in a block format" }.into()

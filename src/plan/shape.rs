@@ -94,7 +94,10 @@ impl Operands {
         let (left, right) = (&self.a.layout, &self.b.layout.transposed());
         let ([rows, depth], [columns, right_depth]) = (left.shape.matrix(), right.shape.matrix());
         let [output_rows, output_columns] = self.output_matrix(&self.c.shape, 1);
-        (depth == right_depth && rows == output_rows && columns == output_columns).then(|| Geometry {
+        if depth != right_depth || rows != output_rows || columns != output_columns {
+            return None;
+        }
+        Some(Geometry {
             rows,
             columns,
             depth,
@@ -129,7 +132,7 @@ impl Operands {
             *size = match (a_size, b_size) {
                 (1, size) | (size, 1) => size,
                 _ if fewer == more || groups && grouped_heads => more,
-                _ => return Err(Cause::Batch { a: a.into(), b: b.into(), groups }.into()),
+                _ => return Err(Cause::Batch { a: a.into(), b: b.into(), sizes: [a_size, b_size] }.into()),
             };
         }
         let (has_rows, has_columns) = self.has_rows_and_columns();

@@ -4,7 +4,8 @@ use super::Geometry;
 use crate::Tier;
 use crate::family::Family;
 use crate::kernel::Scaling;
-use crate::kernel::table::RightKernels;
+use crate::kernel::outer::Strip;
+use crate::kernel::table::{Entry, RightKernels};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -23,6 +24,8 @@ pub struct Tiny {
     pub geometry: Geometry,
     pub kernels: &'static RightKernels,
     pub scaling: Scaling,
+    /// The kernel, if the product is one tile in place.
+    pub single: Option<Entry<Strip>>,
 }
 
 impl Tiny {
@@ -31,40 +34,72 @@ impl Tiny {
 
     #[inline(always)]
     pub fn admits(family: &Family, Geometry { rows, columns, depth, .. }: &Geometry) -> bool {
-        family.all_native && [rows, columns, depth].iter().all(|size| (1..=Self::MAX_SIZE).contains(size))
+        let fits = |size: &usize| size.wrapping_sub(1) < Self::MAX_SIZE;
+        family.all_native && fits(rows) && fits(columns) && fits(depth)
+    }
+
+    /// The product as one tile in place, either way round, if it is one.
+    #[inline(always)]
+    pub fn single(family: &Family, tier: Tier, geometry: &Geometry, scaling: Scaling) -> Option<Self> {
+        let kernels = &family.direct.right[tier.index()];
+        let (tiles, lane) = (kernels.packed, kernels.packed.lane_bytes as isize);
+        let fits = |Geometry { rows, columns, right, output, .. }| {
+            right.stride == lane
+                && output.step == lane
+                && rows <= tiles.rows
+                && columns <= tiles.panel_columns
+        };
+        let swapped = !fits(*geometry) || (geometry.columns == 1 && fits(geometry.swapped()));
+        let geometry = if swapped { geometry.swapped() } else { *geometry };
+        // A long column is quicker as dot products.
+        let single = (fits(geometry) && (geometry.columns > 1 || geometry.depth <= 12))
+            .then(|| tiles.edge_for(geometry.rows, geometry.columns));
+        single.is_some().then_some(Self {
+            method: Method::InPlace,
+            swapped,
+            geometry,
+            kernels,
+            scaling,
+            single,
+        })
     }
 
     /// `None` if no method suits the strides. The sizes must have been [admitted](Self::admits).
-    #[inline(always)]
     pub fn new(family: &Family, tier: Tier, geometry: &Geometry, scaling: Scaling) -> Option<Self> {
+        Self::single(family, tier, geometry, scaling)
+            .or_else(|| Self::cheapest(family, tier, geometry, scaling))
+    }
+
+    /// As [`new`](Self::new), for what is not [`single`](Self::single).
+    #[inline(always)]
+    pub fn cheapest(family: &Family, tier: Tier, geometry: &Geometry, scaling: Scaling) -> Option<Self> {
         let kernels = &family.direct.right[tier.index()];
         let (lane, lanes) = (kernels.packed.lane_bytes as isize, kernels.packed.lanes);
         let vectors = |size: usize| (size + lanes - 1) >> lanes.trailing_zeros();
-        // In vector multiplications, with the fixed costs of the extra steps.
-        let cost = |method, Geometry { rows, columns, depth, left, right, output }| match method {
-            Method::InPlace if right.stride == lane && output.step == lane => {
-                rows * (depth + 2) * vectors(columns)
+        let mut least = (usize::MAX, Method::InPlace, false);
+        for swapped in [false, true] {
+            let Geometry { rows, columns, depth, left, right, output } =
+                if swapped { geometry.swapped() } else { *geometry };
+            // In vector multiplications, with the fixed costs of the extra steps.
+            let mut consider =
+                |cost, method| least = if cost < least.0 { (cost, method, swapped) } else { least };
+            if right.stride == lane && output.step == lane {
+                consider(rows * (depth + 2) * vectors(columns), Method::InPlace);
+            } else if right.step == lane && output.step == lane {
+                consider(
+                    (rows * (depth + 2) + 5 * lanes * vectors(depth)) * vectors(columns) + 60,
+                    Method::Transposed,
+                );
             }
-            Method::Transposed if right.step == lane && output.step == lane => {
-                (rows * (depth + 2) + 4 * lanes * vectors(depth)) * vectors(columns) + 40
-            }
-            Method::Dots if left.step == lane && right.step == lane => {
-                rows * columns.max(kernels.tile.dot_columns(rows)) * (vectors(depth) + 5) + 60
-            }
-            _ => usize::MAX,
-        };
-        let best = |method| {
-            let (direct, swapped) = (cost(method, *geometry), cost(method, geometry.swapped()));
-            (direct.min(swapped), method, swapped < direct)
-        };
-        let mut least = best(Method::InPlace);
-        if least.0 > 100 {
-            for other in [best(Method::Transposed), best(Method::Dots)] {
-                least = if other.0 < least.0 { other } else { least };
+            if left.step == lane && right.step == lane {
+                consider(
+                    rows * columns.max(kernels.tile.dot_columns(rows)) * (vectors(depth) + 5) + 60,
+                    Method::Dots,
+                );
             }
         }
         let (cost, method, swapped) = least;
         let geometry = if swapped { geometry.swapped() } else { *geometry };
-        (cost < usize::MAX).then_some(Self { method, swapped, geometry, kernels, scaling })
+        (cost < usize::MAX).then_some(Self { method, swapped, geometry, kernels, scaling, single: None })
     }
 }

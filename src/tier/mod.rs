@@ -57,3 +57,19 @@ registry! {
 }
 
 static DESCRIPTIONS: [target::Description; COUNT] = for_each_tier!(|T| T::DESCRIPTION);
+
+/// Hides a count from the optimiser, so that a loop over it stays one copy of its body.
+#[inline(always)]
+pub fn opaque(count: usize) -> usize {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    {
+        let mut count = count;
+        // SAFETY: the assembly is empty.
+        unsafe {
+            core::arch::asm!("/* {} */", inout(reg) count, options(pure, nomem, nostack, preserves_flags))
+        };
+        count
+    }
+    #[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri))))]
+    core::hint::black_box(count)
+}

@@ -65,15 +65,16 @@ impl Tier {
     ///
     /// # Errors
     /// If it names a tier that is unknown or can't run here.
-    #[inline]
     pub fn selected() -> Result<Tier, Error> {
+        Self::selection().map_err(Error::clone)
+    }
+
+    #[inline]
+    pub(crate) fn selection() -> Result<Tier, &'static Error> {
         #[cfg(feature = "std")]
         {
             static SELECTED: std::sync::OnceLock<Result<Tier, Error>> = std::sync::OnceLock::new();
-            match SELECTED.get_or_init(Self::from_environment) {
-                Ok(tier) => Ok(*tier),
-                Err(error) => Err(error.clone()),
-            }
+            SELECTED.get_or_init(Self::from_environment).as_ref().copied()
         }
         #[cfg(not(feature = "std"))]
         Ok(Self::best())
