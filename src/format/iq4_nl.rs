@@ -11,7 +11,7 @@ pub struct IQ4_NL;
 impl Scalar for IQ4_NL {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-Weight::without_min(half(block, 0), STEPS[nibble(&block[2..], index) as usize].into())
+        Weight::without_min(half(block, 0), STEPS[nibble(&block[2..], index) as usize].into())
     }
 }
 
@@ -19,10 +19,9 @@ impl Decode for IQ4_NL {
     type Coding = coding::SignedBytes;
     const BYTES: usize = 18;
 
-
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-sink.codes(looked_up(rows.words(2), &STEPS));
-sink.scale(rows.lone_half(0));
+        sink.codes(looked_up(rows.words(2), &STEPS));
+        sink.scale(rows.lone_half(0));
     }
 }

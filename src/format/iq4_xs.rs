@@ -2,9 +2,9 @@
 //! for each. A weight is `scale * (sub_scale - 32) * STEPS[code]`.
 
 use super::bits::*;
+use super::iq4_nl::STEPS;
 use super::{Scalar, Weight};
 use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use super::iq4_nl::STEPS;
 use crate::kernel::vector::{Ints, Vector};
 
 pub struct IQ4_XS;
@@ -12,10 +12,11 @@ pub struct IQ4_XS;
 impl Scalar for IQ4_XS {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-let sub = index / 32;
-let sub_scale = field(block[4 + sub / 2], sub % 2 * 4, 4) | field(block[2 + sub / 4], sub % 4 * 2, 2) << 4;
-let code = STEPS[nibble(&block[8 + 16 * sub..], index % 32) as usize];
-Weight::without_min(half(block, 0) * (sub_scale - 32) as f32, code.into())
+        let sub = index / 32;
+        let sub_scale =
+            field(block[4 + sub / 2], sub % 2 * 4, 4) | field(block[2 + sub / 4], sub % 4 * 2, 2) << 4;
+        let code = STEPS[nibble(&block[8 + 16 * sub..], index % 32) as usize];
+        Weight::without_min(half(block, 0) * (sub_scale - 32) as f32, code.into())
     }
 }
 
@@ -23,14 +24,17 @@ impl Decode for IQ4_XS {
     type Coding = coding::SignedBytesBy32;
     const BYTES: usize = 136;
 
-
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-let (high, low) = (rows.field(2, 2), rows.field(4, 4));
-for sub in 0..8 {
-let sub_scale = lane_field(low, 4 * sub, 4).or(lane_field(high, 2 * sub, 2).shift_left(4));
-sink.sub_block(sub, looked_up(rows.words(8 + 16 * sub), &STEPS), sub_scale.add(Vector::splat(-32)));
-}
-sink.scale(rows.half(0));
+        let (high, low) = (rows.field(2, 2), rows.field(4, 4));
+        for sub in 0..8 {
+            let sub_scale = lane_field(low, 4 * sub, 4).or(lane_field(high, 2 * sub, 2).shift_left(4));
+            sink.sub_block(
+                sub,
+                looked_up(rows.words(8 + 16 * sub), &STEPS),
+                sub_scale.add(Vector::splat(-32)),
+            );
+        }
+        sink.scale(rows.half(0));
     }
 }

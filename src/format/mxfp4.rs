@@ -14,8 +14,8 @@ pub struct MXFP4;
 impl Scalar for MXFP4 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-let scale = f64::from_bits((u64::from(block[0]) + 1023 - 128) << 52) as f32;
-Weight::without_min(scale, i32::from(CODES[nibble(&block[1..], index) as usize]) - Self::CENTRE)
+        let scale = f64::from_bits((u64::from(block[0]) + 1023 - 128) << 52) as f32;
+        Weight::without_min(scale, i32::from(CODES[nibble(&block[1..], index) as usize]) - Self::CENTRE)
     }
 }
 
@@ -26,11 +26,11 @@ impl Decode for MXFP4 {
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-sink.codes(looked_up(rows.words(1), &CODES));
-// The two lowest scales are subnormal, so the power is built from two halves that never are.
-let exponent = rows.field(0, 1).add(Vector::splat(2 * 127 - 128));
-let lower = exponent.shift_right(1).shift_left(23);
-let upper = exponent.add(Vector::splat(1)).shift_right(1).shift_left(23);
-sink.scale(R::Floats::from_bits(lower).mul(Floats::from_bits(upper)));
+        sink.codes(looked_up(rows.words(1), &CODES));
+        // The two lowest scales are subnormal, so the power is built from two halves that never are.
+        let exponent = rows.field(0, 1).add(Vector::splat(2 * 127 - 128));
+        let lower = exponent.shift_right(1).shift_left(23);
+        let upper = exponent.add(Vector::splat(1)).shift_right(1).shift_left(23);
+        sink.scale(R::Floats::from_bits(lower).mul(Floats::from_bits(upper)));
     }
 }

@@ -9,7 +9,7 @@ use crate::kernel::vector::Vector;
 /// Code `index` of 256 in 64 bytes. Each 32 bytes hold 128 codes, a run of 32 in each pair of bits.
 #[inline]
 pub fn two_bits(bytes: &[u8], index: usize) -> i32 {
-field(bytes[index / 128 * 32 + index % 32], index % 128 / 32 * 2, 2)
+    field(bytes[index / 128 * 32 + index % 32], index % 128 / 32 * 2, 2)
 }
 
 pub struct Q2_K;
@@ -17,8 +17,12 @@ pub struct Q2_K;
 impl Scalar for Q2_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-let sub = block[index / 16];
-Weight { scale: half(block, 80) * field(sub, 0, 4) as f32, code: two_bits(&block[16..], index), min: -(half(block, 82) * field(sub, 4, 4) as f32) }
+        let sub = block[index / 16];
+        Weight {
+            scale: half(block, 80) * field(sub, 0, 4) as f32,
+            code: two_bits(&block[16..], index),
+            min: -(half(block, 82) * field(sub, 4, 4) as f32),
+        }
     }
 }
 
@@ -26,19 +30,21 @@ impl Decode for Q2_K {
     type Coding = coding::WithMinsBy16;
     const BYTES: usize = 84;
 
-
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-let subs = rows.words(0);
-let (sub_scales, sub_mins) = (each!(4, |word| fields(subs[word], 0, 4, 0)), each!(4, |word| fields(subs[word], 4, 4, 0)));
-for quarter in 0..4 {
-let words = rows.words(16 + 16 * quarter);
-unrolled!(for run in 0..4 => {
-let sub = quarter / 2 * 8 + 2 * run + quarter % 2;
-sink.sub_block(sub, each!(4, |step| fields(words[step], 2 * run, 2, 0)), byte_of(&sub_scales, sub));
-});
-}
-for pair in 0..8 { sink.sub_mins(pair, byte_pair(&sub_mins, pair)); }
-sink.scale_and_min(rows.half(80), rows.half(82).mul(Vector::splat(-1.0)));
+        let subs = rows.words(0);
+        let (sub_scales, sub_mins) =
+            (each!(4, |word| fields(subs[word], 0, 4, 0)), each!(4, |word| fields(subs[word], 4, 4, 0)));
+        for quarter in 0..4 {
+            let words = rows.words(16 + 16 * quarter);
+            unrolled!(for run in 0..4 => {
+            let sub = quarter / 2 * 8 + 2 * run + quarter % 2;
+            sink.sub_block(sub, each!(4, |step| fields(words[step], 2 * run, 2, 0)), byte_of(&sub_scales, sub));
+            });
+        }
+        for pair in 0..8 {
+            sink.sub_mins(pair, byte_pair(&sub_mins, pair));
+        }
+        sink.scale_and_min(rows.half(80), rows.half(82).mul(Vector::splat(-1.0)));
     }
 }

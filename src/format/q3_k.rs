@@ -2,9 +2,9 @@
 //! 4 of high bits), `scale: f16`. A weight is `scale * (sub_scale - 32) * (code - 4)`.
 
 use super::bits::*;
+use super::q2_k::two_bits;
 use super::{Scalar, Weight};
 use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use super::q2_k::two_bits;
 use crate::kernel::vector::{Ints, Vector};
 
 pub struct Q3_K;
@@ -12,10 +12,11 @@ pub struct Q3_K;
 impl Scalar for Q3_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-let sub = index / 16;
-let sub_scale = field(block[96 + sub % 8], sub / 8 * 4, 4) | field(block[104 + sub % 4], sub / 4 * 2, 2) << 4;
-let code = two_bits(&block[32..], index) | field(block[index % 32], index / 32, 1) << 2;
-Weight::without_min(half(block, 108) * (sub_scale - 32) as f32, code - 4)
+        let sub = index / 16;
+        let sub_scale =
+            field(block[96 + sub % 8], sub / 8 * 4, 4) | field(block[104 + sub % 4], sub / 4 * 2, 2) << 4;
+        let code = two_bits(&block[32..], index) | field(block[index % 32], index / 32, 1) << 2;
+        Weight::without_min(half(block, 108) * (sub_scale - 32) as f32, code - 4)
     }
 }
 
@@ -26,20 +27,21 @@ impl Decode for Q3_K {
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-let (low, high) = ([rows.field(96, 4), rows.field(100, 4)], rows.field(104, 4));
-let sub_scales = each!(4, |word| fields(low[word % 2], word / 2 * 4, 4, 0).or(fields(high, 2 * word, 2, 4)));
-for column in 0..2 {
-let mut thirds = rows.words(16 * column);
-for half in 0..2 {
-let words = rows.words(32 + 32 * half + 16 * column);
-unrolled!(for run in 0..4 => {
-let sub = 8 * half + 2 * run + column;
-let codes = each!(4, |step| fields(words[step], 2 * run, 2, 0).or(fields(thirds[step], run, 1, 2)));
-sink.sub_block(sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-32)));
-});
-thirds = each!(4, |step| thirds[step].shift_right(4));
-}
-}
-sink.scale(rows.lone_half(108));
+        let (low, high) = ([rows.field(96, 4), rows.field(100, 4)], rows.field(104, 4));
+        let sub_scales =
+            each!(4, |word| fields(low[word % 2], word / 2 * 4, 4, 0).or(fields(high, 2 * word, 2, 4)));
+        for column in 0..2 {
+            let mut thirds = rows.words(16 * column);
+            for half in 0..2 {
+                let words = rows.words(32 + 32 * half + 16 * column);
+                unrolled!(for run in 0..4 => {
+                let sub = 8 * half + 2 * run + column;
+                let codes = each!(4, |step| fields(words[step], 2 * run, 2, 0).or(fields(thirds[step], run, 1, 2)));
+                sink.sub_block(sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-32)));
+                });
+                thirds = each!(4, |step| thirds[step].shift_right(4));
+            }
+        }
+        sink.scale(rows.lone_half(108));
     }
 }

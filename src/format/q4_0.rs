@@ -9,7 +9,7 @@ pub struct Q4_0;
 impl Scalar for Q4_0 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-Weight::without_min(half(block, 0), nibble(&block[2..], index) - 8)
+        Weight::without_min(half(block, 0), nibble(&block[2..], index) - 8)
     }
 }
 
@@ -20,7 +20,7 @@ impl Decode for Q4_0 {
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-sink.codes(nibbles(rows.words(2)));
-sink.scale(rows.lone_half(0));
+        sink.codes(nibbles(rows.words(2)));
+        sink.scale(rows.lone_half(0));
     }
 }

@@ -9,7 +9,7 @@ pub struct Q4_1;
 impl Scalar for Q4_1 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-Weight { scale: half(block, 0), code: nibble(&block[4..], index), min: half(block, 2) }
+        Weight { scale: half(block, 0), code: nibble(&block[4..], index), min: half(block, 2) }
     }
 }
 
@@ -17,10 +17,9 @@ impl Decode for Q4_1 {
     type Coding = coding::WithMin;
     const BYTES: usize = 20;
 
-
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-sink.codes(nibbles(rows.words(4)));
-sink.scale_and_min(rows.half(0), rows.half(2));
+        sink.codes(nibbles(rows.words(4)));
+        sink.scale_and_min(rows.half(0), rows.half(2));
     }
 }

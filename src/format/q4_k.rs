@@ -13,34 +13,40 @@ use crate::kernel::vector::{Ints, Vector};
 /// The weight with this code, in a block that starts as Q4_K does.
 #[inline]
 pub fn scaled(block: &[u8], index: usize, code: i32) -> Weight {
-let sub = index / 32;
-let six_bits = |which: usize| {
-let byte = block[4 + 4 * which + sub % 4];
-let bits = if sub < 4 { field(byte, 0, 6) } else { field(block[8 + sub], 4 * which, 4) | field(byte, 6, 2) << 4 };
-bits as f32
-};
-Weight { scale: half(block, 0) * six_bits(0), code, min: -(half(block, 2) * six_bits(1)) }
+    let sub = index / 32;
+    let six_bits = |which: usize| {
+        let byte = block[4 + 4 * which + sub % 4];
+        let bits = if sub < 4 {
+            field(byte, 0, 6)
+        } else {
+            field(block[8 + sub], 4 * which, 4) | field(byte, 6, 2) << 4
+        };
+        bits as f32
+    };
+    Weight { scale: half(block, 0) * six_bits(0), code, min: -(half(block, 2) * six_bits(1)) }
 }
 
 /// Code `index` of 256 in 128 bytes.
 #[inline]
 pub fn four_bits(bytes: &[u8], index: usize) -> i32 {
-field(bytes[index / 64 * 32 + index % 32], index / 32 % 2 * 4, 4)
+    field(bytes[index / 64 * 32 + index % 32], index / 32 % 2 * 4, 4)
 }
 
 /// The sub-scales (0) or sub-minimums (1), a byte each.
 #[inline(always)]
 pub unsafe fn six_bit_fields<R: Rows>(rows: R, which: usize) -> [R::Ints; 2] {
-let (own, shared) = (rows.field(4 + 4 * which, 4), rows.field(12, 4));
-[fields(own, 0, 6, 0), fields(shared, 4 * which, 4, 0).or(fields(own, 6, 2, 4))]
+    let (own, shared) = (rows.field(4 + 4 * which, 4), rows.field(12, 4));
+    [fields(own, 0, 6, 0), fields(shared, 4 * which, 4, 0).or(fields(own, 6, 2, 4))]
 }
 
 /// Ends a block that starts as Q4_K does.
 #[inline(always)]
 pub unsafe fn finish<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-let sub_mins = six_bit_fields(rows, 1);
-for pair in 0..4 { sink.sub_mins(pair, byte_pair(&sub_mins, pair)); }
-sink.scale_and_min(rows.half(0), rows.half(2).mul(Vector::splat(-1.0)));
+    let sub_mins = six_bit_fields(rows, 1);
+    for pair in 0..4 {
+        sink.sub_mins(pair, byte_pair(&sub_mins, pair));
+    }
+    sink.scale_and_min(rows.half(0), rows.half(2).mul(Vector::splat(-1.0)));
 }
 
 pub struct Q4_K;
@@ -48,7 +54,7 @@ pub struct Q4_K;
 impl Scalar for Q4_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-scaled(block, index, four_bits(&block[16..], index))
+        scaled(block, index, four_bits(&block[16..], index))
     }
 }
 
@@ -56,17 +62,16 @@ impl Decode for Q4_K {
     type Coding = coding::WithMinsBy32;
     const BYTES: usize = 144;
 
-
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-let sub_scales = six_bit_fields(rows, 0);
-for pair in 0..4 {
-let words = [rows.words(16 + 32 * pair), rows.words(32 + 32 * pair)];
-unrolled!(for high in 0..2 => {
-let codes = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0));
-sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
-});
-}
-finish(rows, sink);
+        let sub_scales = six_bit_fields(rows, 0);
+        for pair in 0..4 {
+            let words = [rows.words(16 + 32 * pair), rows.words(32 + 32 * pair)];
+            unrolled!(for high in 0..2 => {
+            let codes = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0));
+            sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
+            });
+        }
+        finish(rows, sink);
     }
 }

@@ -9,7 +9,7 @@ pub struct Q5_0;
 impl Scalar for Q5_0 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-Weight::without_min(half(block, 0), five_bits(&block[2..], index) - 16)
+        Weight::without_min(half(block, 0), five_bits(&block[2..], index) - 16)
     }
 }
 
@@ -20,7 +20,7 @@ impl Decode for Q5_0 {
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-sink.codes(with_fifth_bits(rows.words(6), rows.field(2, 4)));
-sink.scale(rows.half(0));
+        sink.codes(with_fifth_bits(rows.words(6), rows.field(2, 4)));
+        sink.scale(rows.half(0));
     }
 }

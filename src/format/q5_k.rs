@@ -1,9 +1,9 @@
 //! Q5_K: Q4_K with 32 bytes of fifth bits before the nibbles. Bit `s` of byte `i` belongs to code `i` of sub-block `s`.
 
 use super::bits::*;
+use super::q4_k::{finish, four_bits, scaled, six_bit_fields};
 use super::{Scalar, Weight};
 use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use super::q4_k::{finish, four_bits, scaled, six_bit_fields};
 use crate::kernel::vector::Ints;
 
 pub struct Q5_K;
@@ -11,7 +11,11 @@ pub struct Q5_K;
 impl Scalar for Q5_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-scaled(block, index, four_bits(&block[48..], index) | field(block[16 + index % 32], index / 32, 1) << 4)
+        scaled(
+            block,
+            index,
+            four_bits(&block[48..], index) | field(block[16 + index % 32], index / 32, 1) << 4,
+        )
     }
 }
 
@@ -19,20 +23,19 @@ impl Decode for Q5_K {
     type Coding = coding::WithMinsBy32Wide;
     const BYTES: usize = 176;
 
-
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-let sub_scales = six_bit_fields(rows, 0);
-let fifths = [rows.words(16), rows.words(32)];
-let mut fifths = each!(8, |step| fifths[step / 4][step % 4]);
-for pair in 0..4 {
-let words = [rows.words(48 + 32 * pair), rows.words(64 + 32 * pair)];
-unrolled!(for high in 0..2 => {
-let codes = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0).or(fields(fifths[step], high, 1, 4)));
-sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
-});
-fifths = each!(8, |step| fifths[step].shift_right(2));
-}
-finish(rows, sink);
+        let sub_scales = six_bit_fields(rows, 0);
+        let fifths = [rows.words(16), rows.words(32)];
+        let mut fifths = each!(8, |step| fifths[step / 4][step % 4]);
+        for pair in 0..4 {
+            let words = [rows.words(48 + 32 * pair), rows.words(64 + 32 * pair)];
+            unrolled!(for high in 0..2 => {
+            let codes = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0).or(fields(fifths[step], high, 1, 4)));
+            sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
+            });
+            fifths = each!(8, |step| fifths[step].shift_right(2));
+        }
+        finish(rows, sink);
     }
 }

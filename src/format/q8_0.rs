@@ -9,7 +9,7 @@ pub struct Q8_0;
 impl Scalar for Q8_0 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-Weight::without_min(half(block, 0), i32::from(block[2 + index] as i8))
+        Weight::without_min(half(block, 0), i32::from(block[2 + index] as i8))
     }
 }
 
@@ -17,11 +17,10 @@ impl Decode for Q8_0 {
     type Coding = coding::SignedBytes;
     const BYTES: usize = 34;
 
-
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-let words = [rows.words(2), rows.words(18)];
-sink.codes(each!(8, |step| words[step / 4][step % 4]));
-sink.scale(rows.lone_half(0));
+        let words = [rows.words(2), rows.words(18)];
+        sink.codes(each!(8, |step| words[step / 4][step % 4]));
+        sink.scale(rows.lone_half(0));
     }
 }

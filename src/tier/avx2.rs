@@ -5,9 +5,9 @@ use core::arch::x86_64::*;
 
 use super::short;
 use crate::kernel::multiply::Words;
-use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
 use crate::kernel::quantized::CodeDot;
 use crate::kernel::shuffle::transpose_sections;
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
 use crate::kernel::{Isa, Tile, Vectors};
 
 target!(Avx2, "avx2", ["avx2", "fma", "f16c"]);
@@ -15,9 +15,10 @@ register!(Ymm, __m256i);
 
 impl Vectors for Avx2 {
     type F32 = Ymm<f32>;
-type F64 = Ymm<f64>;
+    type F64 = Ymm<f64>;
     // Of 16 registers: 12 sums, 2 of the panel, a broadcast, and a mask or an integer product.
-    const TILE: Tile = Tile { rows: 6, vectors: 2, chains: 8, dot_columns: &[8, 4, 3, 3], code_vectors: 2, tuned: true };
+    const TILE: Tile =
+        Tile { rows: 6, vectors: 2, chains: 8, dot_columns: &[8, 4, 3, 3], code_vectors: 2, tuned: true };
 }
 
 impl Isa for Avx2 {

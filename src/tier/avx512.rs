@@ -4,9 +4,9 @@ use core::arch::asm;
 use core::arch::x86_64::*;
 
 use crate::kernel::multiply::Words;
-use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
 use crate::kernel::quantized::CodeDot;
 use crate::kernel::shuffle::transpose_sections;
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
 use crate::kernel::{Isa, Tile, Vectors};
 
 // To the compiler `avx512f` implies AVX2, FMA and F16C, so the probe asks for them too.
@@ -15,9 +15,10 @@ register!(Zmm, __m512i);
 
 impl Vectors for Avx512 {
     type F32 = Zmm<f32>;
-type F64 = Zmm<f64>;
+    type F64 = Zmm<f64>;
     // 24 sums, 4 of the panel and a broadcast. 12 × 2 would need twelve pointers into the left operand.
-    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 8, dot_columns: &[8, 8, 6, 6], code_vectors: 2, tuned: true };
+    const TILE: Tile =
+        Tile { rows: 6, vectors: 4, chains: 8, dot_columns: &[8, 8, 6, 6], code_vectors: 2, tuned: true };
 }
 
 impl Isa for Avx512 {
@@ -158,7 +159,12 @@ impl CodeDot for Avx512 {
     /// Moves the codes' signs to the activations, by a mask, since `vpsignb` has no 512-bit form.
     #[inline(always)]
     unsafe fn signed_products(codes: Zmm<i32>, activations: Zmm<i32>) -> Zmm<i32> {
-        let signed = _mm512_mask_sub_epi8(activations.0, _mm512_movepi8_mask(codes.0), _mm512_setzero_si512(), activations.0);
+        let signed = _mm512_mask_sub_epi8(
+            activations.0,
+            _mm512_movepi8_mask(codes.0),
+            _mm512_setzero_si512(),
+            activations.0,
+        );
         Zmm::of(_mm512_maddubs_epi16(_mm512_abs_epi8(codes.0), signed))
     }
 }

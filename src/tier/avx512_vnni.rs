@@ -4,8 +4,8 @@ use core::arch::x86_64::_mm512_dpbusd_epi32;
 
 use super::avx512::{Avx512, Zmm};
 use crate::kernel::Isa;
-use crate::kernel::quantized::CodeDot;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
+use crate::kernel::quantized::CodeDot;
 
 target!(
     Avx512Vnni,

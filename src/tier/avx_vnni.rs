@@ -4,14 +4,10 @@ use core::arch::x86_64::_mm256_dpbusd_avx_epi32;
 
 use super::avx2::{Avx2, Ymm};
 use crate::kernel::Isa;
-use crate::kernel::quantized::CodeDot;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
+use crate::kernel::quantized::CodeDot;
 
-target!(
-    AvxVnni,
-    "avx-vnni",
-    ["avxvnni", "avx2", "fma", "f16c"]
-);
+target!(AvxVnni, "avx-vnni", ["avxvnni", "avx2", "fma", "f16c"]);
 
 impl Isa for AvxVnni {
     type Base = Avx2;

@@ -2,8 +2,8 @@
 
 use core::arch::x86_64::*;
 
-use super::avx2::{Avx2, Ymm};
 use super::avx_vnni::AvxVnni;
+use super::avx2::{Avx2, Ymm};
 use crate::kernel::Isa;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
 
@@ -13,7 +13,7 @@ impl Isa for AvxVnniInt8 {
     type Base = Avx2;
     type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Dpb<LEFT_SIGNED, RIGHT_SIGNED>;
     // Codes are unsigned and activations signed, which `vpdpbusd` already takes.
-type Codes = AvxVnni;
+    type Codes = AvxVnni;
 }
 
 pub struct Dpb<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool>;

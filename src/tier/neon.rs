@@ -5,9 +5,9 @@ use core::arch::asm;
 
 use super::short;
 use crate::kernel::multiply::Words;
-use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
 use crate::kernel::quantized::CodeDot;
 use crate::kernel::shuffle::transpose_sections;
+use crate::kernel::vector::{Floats, Ints, Lane, LaneKind, MAX_LANES, Vector};
 use crate::kernel::{Isa, Tile, Vectors};
 
 target!(Neon, "neon", []);
@@ -15,10 +15,10 @@ register!(Quad, int32x4_t);
 
 impl Vectors for Neon {
     type F32 = Quad<f32>;
-type F64 = Quad<f64>;
+    type F64 = Quad<f64>;
     // 24 sums, 4 of the panel, and the rest for the left operand's lanes.
-    const TILE: Tile = Tile { rows: 6, vectors: 4, chains: 16, dot_columns: &[8, 8, 6, 6], code_vectors: 4, tuned: true };
-
+    const TILE: Tile =
+        Tile { rows: 6, vectors: 4, chains: 16, dot_columns: &[8, 8, 6, 6], code_vectors: 4, tuned: true };
 }
 
 impl Isa for Neon {
@@ -144,7 +144,7 @@ impl Floats for Quad<f32> {
 }
 
 impl CodeDot for Neon {
-const TAKES_SIGNED: bool = true;
+    const TAKES_SIGNED: bool = true;
 
     #[inline(always)]
     unsafe fn add_products(sums: Quad<i32>, codes: Quad<i32>, activations: Quad<i32>) -> Quad<i32> {

@@ -5,8 +5,8 @@ use core::arch::asm;
 
 use super::neon::{Neon, Quad};
 use crate::kernel::Isa;
-use crate::kernel::quantized::CodeDot;
 use crate::kernel::multiply::{ByteMultiply, Multiply};
+use crate::kernel::quantized::CodeDot;
 
 target!(NeonDot, "neon-dot", ["dotprod"]);
 
@@ -29,7 +29,11 @@ unsafe fn dot<const SIGNED: bool>(mut sums: int32x4_t, a: int32x4_t, b: int32x4_
             )
         };
     }
-    if SIGNED { run!("sdot") } else { run!("udot") }
+    if SIGNED {
+        run!("sdot")
+    } else {
+        run!("udot")
+    }
     sums
 }
 
@@ -49,7 +53,7 @@ impl<const SIGNED: bool> ByteMultiply for Dot<SIGNED> {
 }
 
 impl CodeDot for NeonDot {
-const TAKES_SIGNED: bool = true;
+    const TAKES_SIGNED: bool = true;
 
     #[inline(always)]
     unsafe fn add_products(sums: Quad<i32>, codes: Quad<i32>, activations: Quad<i32>) -> Quad<i32> {

@@ -9,8 +9,9 @@ target!(Scalar, "scalar", []);
 
 impl Vectors for Scalar {
     type F32 = Portable<f32, 1>;
-type F64 = Portable<f64, 1>;
-    const TILE: Tile = Tile { rows: 4, vectors: 2, chains: 4, dot_columns: &[4, 2], code_vectors: 2, tuned: false };
+    type F64 = Portable<f64, 1>;
+    const TILE: Tile =
+        Tile { rows: 4, vectors: 2, chains: 4, dot_columns: &[4, 2], code_vectors: 2, tuned: false };
 }
 
 impl Isa for Scalar {
@@ -21,7 +22,11 @@ impl Isa for Scalar {
 
 impl CodeDot for Scalar {
     #[inline(always)]
-    unsafe fn add_products(sums: Portable<i32, 1>, codes: Portable<i32, 1>, activations: Portable<i32, 1>) -> Portable<i32, 1> {
+    unsafe fn add_products(
+        sums: Portable<i32, 1>,
+        codes: Portable<i32, 1>,
+        activations: Portable<i32, 1>,
+    ) -> Portable<i32, 1> {
         sums.add_byte_products(codes, activations)
     }
 }

@@ -23,8 +23,9 @@ impl Target for Sse2 {
 impl Vectors for Sse2 {
     // Eight lanes are two registers, or one with AVX. Four such sums leave room for unfused products.
     type F32 = Portable<f32, 8>;
-type F64 = Portable<f64, 4>;
-    const TILE: Tile = Tile { rows: 4, vectors: 1, chains: 4, dot_columns: &[4, 2], code_vectors: 1, tuned: false };
+    type F64 = Portable<f64, 4>;
+    const TILE: Tile =
+        Tile { rows: 4, vectors: 1, chains: 4, dot_columns: &[4, 2], code_vectors: 1, tuned: false };
 }
 
 impl Isa for Sse2 {
@@ -35,7 +36,11 @@ impl Isa for Sse2 {
 
 impl CodeDot for Sse2 {
     #[inline(always)]
-    unsafe fn add_products(sums: Portable<i32, 8>, codes: Portable<i32, 8>, activations: Portable<i32, 8>) -> Portable<i32, 8> {
+    unsafe fn add_products(
+        sums: Portable<i32, 8>,
+        codes: Portable<i32, 8>,
+        activations: Portable<i32, 8>,
+    ) -> Portable<i32, 8> {
         sums.add_byte_products(codes, activations)
     }
 }
