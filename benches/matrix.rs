@@ -20,7 +20,13 @@ enum Weights {
 }
 
 const SHAPES: &[([usize; 3], Weights)] = &[
+    // Tiny: a vector times a 3 × 3 matrix in either major, then cubes.
+    ([1, 3, 3], Weights::RowMajor),
+    ([1, 3, 3], Weights::Transposed),
+    ([4, 4, 4], Weights::RowMajor),
+    ([8, 8, 8], Weights::RowMajor),
     ([16, 16, 16], Weights::RowMajor),
+    ([33, 33, 33], Weights::RowMajor),
     ([64, 64, 64], Weights::RowMajor),
     // A remainder along every axis.
     ([127, 127, 127], Weights::RowMajor),
@@ -43,6 +49,7 @@ fn main() {
     let (half, brain) =
         (|rng: &mut Rng| f16::from_f32(float(rng)), |rng: &mut Rng| bf16::from_f32(float(rng)));
     bench_types::<_, _, f32>(&mut criterion, float, float);
+    bench_types::<_, _, f64>(&mut criterion, double, double);
     bench_types::<_, _, f32>(&mut criterion, float, half);
     bench_types::<_, _, f32>(&mut criterion, float, brain);
     bench_types::<_, _, f16>(&mut criterion, half, half);
@@ -121,6 +128,10 @@ fn short_name<T>() -> &'static str {
 
 fn float(rng: &mut Rng) -> f32 {
     rng.f32() - 0.5
+}
+
+fn double(rng: &mut Rng) -> f64 {
+    rng.f64() - 0.5
 }
 
 /// Random bytes whose weights are near 1 in size, since subnormals and NaNs can change the timing.

@@ -1,6 +1,7 @@
 //! The `tiermul` command. A `source` describes products, a `workload` runs one and holds it to the oracle,
 //! a command gathers the results into a report, and `output` prints that.
 
+mod catalog;
 mod commands;
 mod machine;
 mod memory;
@@ -37,7 +38,7 @@ enum Command {
     Tiers,
     /// Check every usable tier against the oracle; exit 1 on a mismatch
     Check(check::Options),
-    /// Time and check every usable tier, on built-in shapes or a model's weights
+    /// Time and check tiers on built-in shapes, a model's weights or a catalog
     Bench(bench::Options),
 }
 
@@ -46,7 +47,10 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Tiers => finish(tiers::run(), json),
         Command::Check(options) => finish(check::run(&options), json),
-        Command::Bench(options) => finish(bench::run(&options), json),
+        Command::Bench(options) => bench::run(&options).and_then(|outcome| match outcome {
+            bench::Outcome::Suite(report) => finish(Ok(report), json),
+            bench::Outcome::Replay(report) => finish(Ok(report), json),
+        }),
     };
     outcome.unwrap_or_else(|error| {
         output::print_error(&error);
@@ -57,5 +61,6 @@ fn main() -> ExitCode {
 fn finish(report: anyhow::Result<impl Report>, json: bool) -> anyhow::Result<ExitCode> {
     let report = report?;
     output::print_report(&report, json)?;
+    report.ensure_complete()?;
     Ok(if report.passed() { ExitCode::SUCCESS } else { ExitCode::from(MISMATCH) })
 }

@@ -13,6 +13,11 @@ use serde::Serialize;
 pub trait Report: Display + Serialize {
     /// False if an output differed from the oracle's.
     fn passed(&self) -> bool;
+
+    /// Fails if the report leaves out part of its input.
+    fn ensure_complete(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub fn print_report(report: &impl Report, json: bool) -> Result<()> {

@@ -6,7 +6,7 @@ use super::{Entry, Matrix, Suite};
 use crate::workload::{Layout, Layouts, Shape, Types};
 
 /// One pairing from each family of kernels.
-const DEFAULT_TYPES: [&str; 3] = ["f32xf32", "u8xi8", "f32xu8"];
+const DEFAULT_TYPES: [&str; 4] = ["f32xf32", "f64xf64", "u8xi8", "f32xu8"];
 /// The commonest weights of language models, which run only the layer.
 const MODEL_TYPES: [&str; 5] = ["f32xbf16", "f32xQ8_0", "f32xQ4_0", "f32xQ4_K", "f32xQ6_K"];
 /// Their longest prompt, which keeps the whole set under a minute although the slow tiers run it too.

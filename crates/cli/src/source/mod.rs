@@ -45,7 +45,7 @@ struct Tensor<'a> {
 
 impl<'a> Entry<'a> {
     pub fn case(&self, matrix: &Matrix<'a>) -> Case<'a> {
-        Case { shape: self.shape, layouts: self.layouts, weights: matrix.bytes }
+        Case { layouts: self.layouts, weights: matrix.bytes, ..Case::new(self.shape) }
     }
 }
 

@@ -26,14 +26,22 @@ pub fn tensors(file: &[u8]) -> Result<Vec<Tensor<'_>>> {
     Ok(tensors.collect())
 }
 
+/// Whether the file starts as this format does, which no text can.
+pub fn recognises(file: &[u8]) -> bool {
+    file.split_first_chunk().is_some_and(|(&len, rest)| is_plausible(u64::from_le_bytes(len), rest))
+}
+
+fn is_plausible(header_len: u64, header: &[u8]) -> bool {
+    header_len <= LARGEST_HEADER && header.first().is_none_or(|&byte| byte == b'{')
+}
+
 /// The header and the data.
 fn split(file: &[u8]) -> Result<(&[u8], &[u8])> {
     let Some((&header_len, rest)) = file.split_first_chunk() else {
-        bail!("cut off or not a safetensors or GGUF file: it has only {} bytes", file.len());
+        bail!("cut off or not a safetensors, GGUF or catalog file: it has only {} bytes", file.len());
     };
     let header_len = u64::from_le_bytes(header_len);
-    let opens_like_json = rest.first().is_none_or(|&byte| byte == b'{');
-    ensure!(header_len <= LARGEST_HEADER && opens_like_json, "not a safetensors or GGUF file");
+    ensure!(is_plausible(header_len, rest), "not a safetensors, GGUF or catalog file");
     rest.split_at_checked(header_len as usize).with_context(|| {
         format!("cut off: its header should have {header_len} bytes, and has {}", rest.len())
     })

@@ -27,8 +27,8 @@ impl Accuracy {
     }
 
     /// Of one output that the oracle refuses.
-    pub fn refused([row, column]: [usize; 2], got: f64, expected: f64, bound: f64) -> Self {
-        let mismatch = format!("Y[{row}, {column}] is {got:?}, not {expected:?} ± {bound:.1e}");
+    pub fn refused(index: &[usize], got: f64, expected: f64, bound: f64) -> Self {
+        let mismatch = format!("Y{index:?} is {got:?}, not {expected:?} ± {bound:.1e}");
         Self { mismatches: 1, first_mismatch: Some(mismatch), ..Self::admitted(got, expected, bound) }
     }
 
@@ -71,8 +71,8 @@ mod tests {
         total.merge(Accuracy::admitted(1.5, 1.0, 2.0));
         total.merge(Accuracy::admitted(1.25, 1.0, 2.0));
         assert_eq!(total.to_string(), "5.0e-1 (25.00%)");
-        total.merge(Accuracy::refused([1, 2], 4.0, 3.0, 0.0).found_in(|| "here".into()));
-        total.merge(Accuracy::refused([5, 6], 4.0, 3.0, 0.0));
+        total.merge(Accuracy::refused(&[1, 2], 4.0, 3.0, 0.0).found_in(|| "here".into()));
+        total.merge(Accuracy::refused(&[5, 6], 4.0, 3.0, 0.0));
         assert_eq!((total.outputs, total.to_string().as_str()), (6, "2 WRONG"));
         assert_eq!(total.first_mismatch.unwrap(), "here: Y[1, 2] is 4.0, not 3.0 ± 0.0e0");
     }

@@ -11,9 +11,9 @@ use super::layout::{Layout, Placement};
 use super::value::{Value, random_blocks};
 use crate::memory;
 
-/// A matrix [rows, k] that is yet to be filled.
-#[derive(Clone, Copy)]
+/// A batch of matrices [rows, k] that is yet to be filled.
 pub struct Request<'a> {
+    pub batch: Vec<usize>,
     pub shape: [usize; 2],
     pub layout: Layout,
     pub stored: Option<&'a [u8]>,
@@ -39,8 +39,8 @@ impl<T: Value> Input for Dense<T> {
     type Unit = T;
     type Operand<'v> = View<'v, T>;
 
-    fn place(self, &Request { shape: [rows, k], layout, .. }: &Request) -> Result<Placement> {
-        Placement::new(layout, rows, k)
+    fn place(self, request: &Request) -> Result<Placement> {
+        Placement::new(request.layout, &request.batch, request.shape)
     }
 
     fn random(self, len: usize, rng: &mut Rng) -> Result<Vec<T>> {
@@ -57,10 +57,15 @@ impl Input for Format {
     type Unit = u8;
     type Operand<'v> = Blocks<'v>;
 
-    fn place(self, &Request { shape: [rows, k], .. }: &Request) -> Result<Placement> {
+    fn place(self, request: &Request) -> Result<Placement> {
+        let [rows, k] = request.shape;
         ensure!(k.is_multiple_of(self.block_len()), "k must be a multiple of {}", self.block_len());
         let row_bytes = (k / self.block_len()).checked_mul(self.block_bytes());
-        Placement::new(Layout::RowMajor, rows, row_bytes.context("k is too large for any memory")?)
+        Placement::new(
+            Layout::RowMajor,
+            &request.batch,
+            [rows, row_bytes.context("k is too large for any memory")?],
+        )
     }
 
     fn random(self, len: usize, rng: &mut Rng) -> Result<Vec<u8>> {
@@ -68,8 +73,11 @@ impl Input for Format {
     }
 
     fn operands<'v>(self, at: &Placement, units: &'v [u8]) -> Result<[Blocks<'v>; 2]> {
-        let [rows, row_bytes] = at.shape;
-        let blocks = Blocks::new(self, units, &[rows, row_bytes / self.block_bytes() * self.block_len()])?;
+        let mut shape = at.shape.clone();
+        if let Some(row_len) = shape.last_mut() {
+            *row_len = *row_len / self.block_bytes() * self.block_len();
+        }
+        let blocks = Blocks::new(self, units, &shape)?;
         Ok([blocks, blocks.t()])
     }
 }

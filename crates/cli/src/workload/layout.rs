@@ -1,4 +1,4 @@
-//! Where a matrix's elements lie in its buffer.
+//! Where a tensor's elements lie in its buffer.
 
 use std::fmt;
 
@@ -16,6 +16,8 @@ pub enum Layout {
     Reversed,
     /// Neither stride is 1.
     Spread,
+    /// The batch axes lie between the rows and the columns, as heads do in a key-value cache.
+    Interleaved,
     /// Every row is the same memory, so this is for inputs only.
     Repeated,
 }
@@ -36,35 +38,35 @@ impl fmt::Display for Layouts {
 
 /// A layout applied to a shape.
 pub struct Placement {
-    pub shape: [usize; 2],
+    pub shape: Vec<usize>,
     /// The buffer's length, in elements.
     pub len: usize,
     offset: usize,
-    strides: [isize; 2],
+    strides: Vec<isize>,
 }
 
 impl Placement {
-    pub fn new(layout: Layout, rows: usize, columns: usize) -> Result<Self> {
-        let (height, width) = (rows as i128, columns as i128);
-        let area = height.saturating_mul(width);
-        let (len, offset, strides) = match layout {
-            Layout::RowMajor => (area, 0, [width, 1]),
-            Layout::ColumnMajor => (area, 0, [1, height]),
-            Layout::Reversed => (area, (area - 1).max(0), [-width, -1]),
-            Layout::Spread => (area.saturating_mul(2), 0, [2 * width, 2]),
-            Layout::Repeated => (width, 0, [0, 1]),
-        };
-        let narrow = |value: i128| {
-            isize::try_from(value)
-                .ok()
-                .with_context(|| format!("a {rows}x{columns} matrix is too large for any memory"))
-        };
-        Ok(Self {
-            shape: [rows, columns],
-            len: narrow(len)? as usize,
-            offset: narrow(offset)? as usize,
-            strides: [narrow(strides[0])?, narrow(strides[1])?],
-        })
+    pub fn new(layout: Layout, batch: &[usize], matrix: [usize; 2]) -> Result<Self> {
+        let shape = [batch, &matrix].concat();
+        let (rows, columns) = (batch.len(), batch.len() + 1);
+        let mut slowest_first: Vec<_> = (0..shape.len()).collect();
+        match layout {
+            Layout::ColumnMajor => slowest_first.swap(rows, columns),
+            Layout::Interleaved => slowest_first[..columns].rotate_right(1),
+            Layout::Repeated => slowest_first.retain(|&axis| axis != rows),
+            Layout::RowMajor | Layout::Reversed | Layout::Spread => {}
+        }
+        let reversed = layout == Layout::Reversed;
+        let mut len: isize = if layout == Layout::Spread { 2 } else { 1 };
+        let mut strides = vec![0; shape.len()];
+        for axis in slowest_first.into_iter().rev() {
+            strides[axis] = if reversed { -len } else { len };
+            let grown = isize::try_from(shape[axis]).ok().and_then(|size| len.checked_mul(size));
+            len =
+                grown.with_context(|| format!("a tensor of shape {shape:?} is too large for any memory"))?;
+        }
+        let len = len.cast_unsigned();
+        Ok(Self { shape, len, offset: if reversed { len.saturating_sub(1) } else { 0 }, strides })
     }
 
     /// The buffer's size, if it holds `T`s.
@@ -72,8 +74,9 @@ impl Placement {
         self.len as u128 * size_of::<T>() as u128
     }
 
-    pub fn position(&self, [row, column]: [usize; 2]) -> usize {
-        self.offset.wrapping_add_signed(row as isize * self.strides[0] + column as isize * self.strides[1])
+    pub fn position(&self, index: &[usize]) -> usize {
+        let steps = index.iter().zip(&self.strides).map(|(&at, stride)| at.cast_signed() * stride);
+        self.offset.wrapping_add_signed(steps.sum())
     }
 
     pub fn view<'a, T: Element>(&self, buffer: &'a [T]) -> Result<View<'a, T>> {

@@ -1,6 +1,7 @@
-//! One product, Y[m, n] = X[m, k] · W[n, k]ᵀ, with its types erased so that commands treat all alike.
+//! One product, Y[…, m, n] = X[…, m, k] · W[…, n, k]ᵀ, with its types erased so that commands treat all alike.
 
 mod accuracy;
+mod batches;
 mod input;
 mod layout;
 mod product;
@@ -15,17 +16,31 @@ use anyhow::Result;
 use tiermul::{Matmul, Tier};
 
 pub use accuracy::Accuracy;
+pub use batches::Batches;
 pub use layout::{Layout, Layouts};
 pub use shape::Shape;
 pub use types::Types;
 
 /// What to multiply.
-#[derive(Clone, Copy)]
 pub struct Case<'a> {
     pub shape: Shape,
+    pub batches: Batches,
     pub layouts: Layouts,
     /// W as a file stores it. Without it W is random, as X always is.
     pub weights: Option<&'a [u8]>,
+}
+
+impl Case<'_> {
+    /// One product of random row-major matrices.
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, batches: Batches::default(), layouts: Layouts::default(), weights: None }
+    }
+}
+
+impl fmt::Display for Case<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}, {}", self.shape, self.batches, self.layouts)
+    }
 }
 
 /// How to multiply it.
@@ -67,7 +82,11 @@ impl fmt::Display for Settings {
 
 /// A case's operands and output, ready to run.
 pub trait Workload {
-    fn run(&mut self, settings: &Settings) -> Result<()>;
+    /// The library's name for the way that it runs this product.
+    fn path(&mut self, settings: &Settings) -> Result<&'static str>;
+
+    /// Plans the product, then times this many runs of the plan.
+    fn time(&mut self, settings: &Settings, calls: u32) -> Result<Duration>;
 
     /// Runs once and compares up to `samples` outputs with the oracle's. Also returns the run's time.
     fn verify(&mut self, settings: &Settings, samples: usize) -> Result<(Accuracy, Duration)>;

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use fastrand::Rng;
-use tiermul::Product;
 use tiermul::oracle::Oracle;
+use tiermul::{Matmul, Product};
 
 use super::input::{Buffer, Input, Request};
 use super::layout::Placement;
@@ -22,6 +22,13 @@ struct Prepared<'a, X: Input, W: Input, Y> {
     w: Buffer<'a, W>,
     y: Vec<Y>,
     y_at: Placement,
+    grouped: bool,
+}
+
+impl<X: Input, W: Input, Y> Prepared<'_, X, W, Y> {
+    fn matmul(&self, settings: &Settings) -> Matmul {
+        settings.matmul().grouped_heads(self.grouped)
+    }
 }
 
 pub fn prepare<'a, X: Input, W: Input, Y: Value>(
@@ -33,49 +40,59 @@ where
     for<'v> X::Operand<'v>: Product<W::Operand<'v>, Y>,
 {
     let Shape { m, n, k } = case.shape;
-    let x_request = Request { shape: [m, k], layout: case.layouts.x, stored: None };
-    let w_request = Request { shape: [n, k], layout: case.layouts.w, stored: case.weights };
+    let Case { batches, layouts, .. } = case;
+    let x_request = Request { batch: batches.x.clone(), shape: [m, k], layout: layouts.x, stored: None };
+    let w_request =
+        Request { batch: batches.w.clone(), shape: [n, k], layout: layouts.w, stored: case.weights };
     let input_bytes = Buffer::room_needed(x, &x_request)? + Buffer::room_needed(w, &w_request)?;
-    let y_at = Placement::new(case.layouts.y, m, n)?;
+    let y_at = Placement::new(layouts.y, &batches.y(), [m, n])?;
     memory::ensure_room(input_bytes + y_at.bytes::<Y>())?;
 
     let mut rng = Rng::with_seed(SEED);
     let (x, w) = (Buffer::new(x, &x_request, &mut rng)?, Buffer::new(w, &w_request, &mut rng)?);
     let y = memory::try_collect(repeat_n(Y::POISON, y_at.len))?;
-    Ok(Box::new(Prepared { x, w, y, y_at }))
+    Ok(Box::new(Prepared { x, w, y, y_at, grouped: batches.grouped }))
 }
 
 impl<X: Input, W: Input, Y: Value> Workload for Prepared<'_, X, W, Y>
 where
     for<'v> X::Operand<'v>: Product<W::Operand<'v>, Y>,
 {
-    fn run(&mut self, settings: &Settings) -> Result<()> {
-        let y = self.y_at.view_mut(&mut self.y)?;
-        Ok(settings.matmul().run(self.x.operand()?, self.w.transposed()?, y)?)
+    fn path(&mut self, settings: &Settings) -> Result<&'static str> {
+        let (matmul, y) = (self.matmul(settings), self.y_at.view_mut(&mut self.y)?);
+        Ok(matmul.plan(self.x.operand()?, self.w.transposed()?, &y)?.path())
+    }
+
+    fn time(&mut self, settings: &Settings, calls: u32) -> Result<Duration> {
+        let (matmul, x, w) = (self.matmul(settings), self.x.operand()?, self.w.transposed()?);
+        let plan = matmul.plan(x, w, &self.y_at.view_mut(&mut self.y)?)?;
+        let start = Instant::now();
+        for _ in 0..calls {
+            plan.run(x, w, self.y_at.view_mut(&mut self.y)?)?;
+        }
+        Ok(start.elapsed())
     }
 
     fn verify(&mut self, settings: &Settings, samples: usize) -> Result<(Accuracy, Duration)> {
         let mut rng = Rng::with_seed(SEED);
         let mut before = Vec::new();
-        for index in sample_indices(self.y_at.shape, samples, &mut rng) {
+        for index in sample_indices(&self.y_at.shape, samples, &mut rng) {
             let previous = if settings.beta == 0.0 { Y::POISON } else { Y::random(&mut rng) };
-            self.y[self.y_at.position(index)] = previous;
+            self.y[self.y_at.position(&index)] = previous;
             before.push((index, previous));
         }
 
-        let start = Instant::now();
-        self.run(settings)?;
-        let elapsed = start.elapsed();
+        let elapsed = self.time(settings, 1)?;
 
-        let oracle = Oracle::new(&settings.matmul(), self.x.operand()?, self.w.transposed()?)?;
+        let oracle = Oracle::new(&self.matmul(settings), self.x.operand()?, self.w.transposed()?)?;
         let mut accuracy = Accuracy::default();
         for (index, previous) in before {
             let expected = oracle.expect(&index, previous).expect("samples lie inside the output");
-            let got = self.y[self.y_at.position(index)];
+            let got = self.y[self.y_at.position(&index)];
             accuracy.merge(if expected.admits(got) {
                 Accuracy::admitted(got.into(), expected.value(), expected.bound())
             } else {
-                Accuracy::refused(index, got.into(), expected.value(), expected.bound())
+                Accuracy::refused(&index, got.into(), expected.value(), expected.bound())
             });
         }
         Ok((accuracy, elapsed))
@@ -86,14 +103,30 @@ where
     }
 }
 
-/// Every index of a small output. Of a large one, the corners, where the remainders are, then random ones.
-fn sample_indices([rows, columns]: [usize; 2], samples: usize, rng: &mut Rng) -> BTreeSet<[usize; 2]> {
-    if rows * columns <= samples {
-        return (0..rows * columns).map(|index| [index / columns, index % columns]).collect();
+/// Every index of a small output. Of a large one, the corners of its first and last matrices, where the
+/// remainders are, then random ones.
+fn sample_indices(shape: &[usize], samples: usize, rng: &mut Rng) -> Vec<Vec<usize>> {
+    if shape.contains(&0) {
+        return Vec::new();
     }
-    let mut indices = BTreeSet::from([[0, 0], [0, columns - 1], [rows - 1, 0], [rows - 1, columns - 1]]);
-    while indices.len() < samples {
-        indices.insert([rng.usize(..rows), rng.usize(..columns)]);
+    let len = shape.iter().product::<usize>();
+    if len <= samples {
+        return (0..len).map(|position| unravel(position, shape)).collect();
     }
-    indices
+    let (columns, area) = (shape[shape.len() - 1], shape.iter().rev().take(2).product::<usize>());
+    let corners = [0, columns - 1, area - columns, area - 1];
+    let mut positions: BTreeSet<_> = corners.into_iter().flat_map(|at| [at, len - area + at]).collect();
+    while positions.len() < samples {
+        positions.insert(rng.usize(..len));
+    }
+    positions.into_iter().map(|position| unravel(position, shape)).collect()
+}
+
+/// The index at a position in row-major order.
+fn unravel(mut position: usize, shape: &[usize]) -> Vec<usize> {
+    let mut index = shape.to_vec();
+    for size in index.iter_mut().rev() {
+        (*size, position) = (position % *size, position / *size);
+    }
+    index
 }

@@ -41,6 +41,7 @@ macro_rules! dense {
 const DENSE: &[&[Types]] = &[
     dense!(Floats => f32, "": (f32, f32) (f32, f16) (f32, bf16)),
     dense!(Floats => f32, "": (f16, f32) (f16, f16) (f16, bf16) (bf16, f32) (bf16, f16) (bf16, bf16)),
+    dense!(Floats => f64, "": (f64, f64)),
     dense!(Floats => f16, ":f16": (f32, f32) (f16, f16)),
     dense!(Floats => bf16, ":bf16": (f32, f32) (bf16, bf16)),
     dense!(Integers => i32, "": (u8, u8) (u8, i8) (i8, u8) (i8, i8)),
@@ -92,9 +93,16 @@ impl Types {
         workload.with_context(|| format!("{self} at {}", case.shape))
     }
 
-    /// The product that a model's weights of this type take part in: they meet f32 activations.
+    /// The float product of an X and a W of these types into a Y of that one.
+    pub fn find(x: &str, w: &str, y: &str) -> Option<Self> {
+        let sum = if x == "f64" { x } else { "f32" };
+        let name = if y == sum { format!("{x}x{w}") } else { format!("{x}x{w}:{y}") };
+        name.parse().ok().filter(Self::float_sums)
+    }
+
+    /// The product that a model's weights of this type take part in: all but f64 meet f32 activations.
     pub fn for_weights(weight_type: &str) -> Option<Self> {
-        format!("f32x{weight_type}").parse().ok()
+        ["f32", "f64"].into_iter().find_map(|float| Self::find(float, weight_type, float))
     }
 }
 

@@ -30,6 +30,14 @@ impl Value for f32 {
     }
 }
 
+impl Value for f64 {
+    const POISON: Self = Self::NAN;
+
+    fn random(rng: &mut Rng) -> Self {
+        2.0 * rng.f64() - 1.0
+    }
+}
+
 macro_rules! half_values {
     ($($half:ident),*) => {$(
         impl Value for $half {

@@ -28,7 +28,7 @@ fn batch_sizes_apply_to_the_built_in_layer() {
 #[test]
 fn block_formats_run_only_whole_blocks() {
     let report = json(tiermul(BENCH).args(["--shape", "2x3x96"]));
-    let types = json!(["f32xf32", "u8xi8", "f32xu8", "f32xbf16", "f32xQ8_0", "f32xQ4_0"]);
+    let types = json!(["f32xf32", "f64xf64", "u8xi8", "f32xu8", "f32xbf16", "f32xQ8_0", "f32xQ4_0"]);
     assert_eq!(column(&report["results"], "types"), types);
     assert_refused(&mut tiermul("bench --shape 2x3x288 --type f32xq4_k"), "multiple of 256");
     let layer = json(&mut tiermul("bench --seconds 0 --m 1 --type f32xQ4_K --tier scalar"));

@@ -18,8 +18,8 @@ fn covers_every_pairing_of_types() {
     let square =
         |types: [&'static str; 3]| types.into_iter().flat_map(move |x| types.map(|w| format!("{x}x{w}")));
     let blocks = tiermul::Format::all().flat_map(|format| [format!("f32x{format}"), format!("{format}xf32")]);
-    let narrow = ["f16xf16:f16", "f32xf32:bf16"].map(String::from);
-    for types in square(["f32", "u8", "i8"]).chain(square(["f32", "f16", "bf16"])).chain(blocks).chain(narrow)
+    let others = ["f64xf64", "f16xf16:f16", "f32xf32:bf16"].map(String::from);
+    for types in square(["f32", "u8", "i8"]).chain(square(["f32", "f16", "bf16"])).chain(blocks).chain(others)
     {
         assert!(text.contains(&format!("| {types} ")), "no {types} in {text}");
     }

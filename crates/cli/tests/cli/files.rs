@@ -58,6 +58,14 @@ fn half_precision_weights_are_read_as_their_own_type() {
 }
 
 #[test]
+fn f64_weights_meet_f64_activations() {
+    let doubles = model(&[Tensor::random("w", Dtype::F64, &[3, 40])]);
+    let report = json(tiermul(BENCH).arg("--m=2").arg(file(&doubles).path()));
+    assert_eq!(column(&report["results"], "types"), json!(["f64xf64"]));
+    assert!(max_error(&doubles).as_f64().unwrap() < 1e-14);
+}
+
+#[test]
 fn non_finite_weights_match_the_oracle() {
     let bytes = [f32::NAN, 1.0, f32::INFINITY, 1.0].map(f32::to_le_bytes).concat();
     assert_eq!(max_error(&model(&[Tensor { bytes, ..Tensor::random("w", Dtype::F32, &[2, 2]) }])), 0.0);
@@ -90,9 +98,12 @@ fn a_file_cut_off_anywhere_says_so() {
 
 #[test]
 fn foreign_files_are_named() {
-    assert_file_refused(b"<!DOCTYPE html><title>Not found</title>", "not a safetensors or GGUF file");
-    assert_file_refused(b"{\"hidden\": 384}", "not a safetensors or GGUF file");
-    assert_file_refused(&[0; 64], "not a safetensors or GGUF file");
+    assert_file_refused(
+        b"<!DOCTYPE html><title>Not found</title>",
+        "not a safetensors, GGUF or catalog file",
+    );
+    assert_file_refused(b"{\"hidden\": 384}", "not a safetensors, GGUF or catalog file");
+    assert_file_refused(&[0; 64], "not a safetensors, GGUF or catalog file");
     assert_file_refused(b"tjgg\x03\0\0\0", "GGJT");
     assert_file_refused(b"PK\x03\x04\0\0\0\0", "zip archive");
     assert_file_refused(b"version https://git-lfs", "Git LFS");

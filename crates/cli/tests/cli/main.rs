@@ -1,6 +1,7 @@
 //! The binary, run as a user runs it.
 
 mod bench;
+mod catalogs;
 mod check;
 mod files;
 mod gguf;

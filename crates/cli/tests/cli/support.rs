@@ -74,6 +74,7 @@ impl Tensor {
         let len = shape.iter().product::<usize>();
         let bytes = match dtype {
             Dtype::F32 => (0..len).flat_map(|_| (rng.f32() - 0.5).to_le_bytes()).collect(),
+            Dtype::F64 => (0..len).flat_map(|_| (rng.f64() - 0.5).to_le_bytes()).collect(),
             Dtype::F16 => (0..len).flat_map(|_| f16::from_f32(rng.f32()).to_le_bytes()).collect(),
             Dtype::BF16 => (0..len).flat_map(|_| bf16::from_f32(rng.f32()).to_le_bytes()).collect(),
             _ => (0..len * dtype.bitsize() / 8).map(|_| rng.u8(..)).collect(),

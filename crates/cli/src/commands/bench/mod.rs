@@ -1,5 +1,6 @@
 //! `tiermul bench`: its options, and the choice of what to run.
 
+mod replay;
 mod report;
 mod runner;
 
@@ -12,10 +13,10 @@ use clap::Args;
 use tiermul::Tier;
 
 use super::Filters;
-use crate::output::Report;
 use crate::source::{InputFile, Suite, built_in};
 use crate::workload::Shape;
-use report::BenchReport;
+use replay::ReplayReport;
+use report::{BenchReport, Heading};
 use runner::Runner;
 
 /// One token, a short draft, and a prompt.
@@ -23,7 +24,7 @@ const DEFAULT_BATCH_SIZES: [usize; 3] = [1, 7, 512];
 
 #[derive(Args)]
 pub struct Options {
-    /// A .safetensors or .gguf model, whose weight matrices replace the built-in shapes
+    /// A .safetensors or .gguf model, or a .tsv catalog of operations, to run in place of the built-in shapes
     file: Option<PathBuf>,
     #[command(flatten)]
     filters: Filters,
@@ -41,26 +42,31 @@ pub struct Options {
     seconds: Duration,
 }
 
-pub fn run(options: &Options) -> Result<impl Report> {
+pub enum Outcome {
+    Suite(BenchReport),
+    Replay(ReplayReport),
+}
+
+pub fn run(options: &Options) -> Result<Outcome> {
     let tiers = options.filters.tiers()?;
     let thorough = if options.filters.tiers.is_empty() { vec![Tier::selected()?] } else { tiers.clone() };
-    let runner = Runner::new(tiers, thorough, options.seconds, options.f32_activations);
 
     let file;
     let suite = match &options.file {
         Some(path) => {
             file = InputFile::open(path).with_context(|| describe(path))?;
+            if let Some(catalog) = file.catalog().with_context(|| describe(path))? {
+                let report = replay::run(catalog, describe(path), &thorough, options);
+                return report.map(Outcome::Replay).with_context(|| describe(path));
+            }
             options.file_suite(&file).with_context(|| describe(path))?
         }
         None => options.random_suite()?,
     };
-    let results = runner.run(&suite.entries)?;
-    Ok(BenchReport::new(
-        options.file.as_deref().map(describe),
-        options.f32_activations,
-        results,
-        suite.skipped,
-    ))
+    let results =
+        Runner::new(tiers, thorough, options.seconds, options.f32_activations).run(&suite.entries)?;
+    let heading = Heading::new(options.file.as_deref().map(describe), options.f32_activations);
+    Ok(Outcome::Suite(BenchReport::new(heading, results, suite.skipped)))
 }
 
 impl Options {

@@ -10,6 +10,7 @@ use crate::machine::Machine;
 use crate::output::Report;
 use crate::output::text::{Column, duration, escape, table, verdict};
 use crate::source::{Entry, describe_skipped};
+use crate::timing::Timing;
 use crate::workload::{Accuracy, Layouts, Shape};
 
 /// Longer names lose their start, which a model's tensors mostly share.
@@ -18,12 +19,19 @@ const NAME_WIDTH: usize = 30;
 #[derive(Serialize)]
 pub struct BenchReport {
     #[serde(flatten)]
-    machine: Machine,
-    file: Option<String>,
-    f32_activations: bool,
+    heading: Heading,
     passed: bool,
     results: Vec<EntryResult>,
     skipped: BTreeMap<String, usize>,
+}
+
+/// What was run, and where.
+#[derive(Serialize)]
+pub struct Heading {
+    #[serde(flatten)]
+    machine: Machine,
+    file: Option<String>,
+    f32_activations: bool,
 }
 
 #[derive(Serialize)]
@@ -49,14 +57,34 @@ pub struct TierResult {
 
 #[derive(Serialize)]
 pub struct Speed {
-    seconds: f64,
+    pub runs: u64,
+    pub seconds: f64,
     pub gops: f64,
-    gb_per_second: f64,
+    pub gb_per_second: f64,
+}
+
+impl Heading {
+    pub fn new(file: Option<String>, f32_activations: bool) -> Self {
+        Self { machine: Machine::detect(), file, f32_activations }
+    }
+}
+
+impl fmt::Display for Heading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.machine)?;
+        if let Some(file) = &self.file {
+            writeln!(f, "File: {}", escape(file))?;
+        }
+        if self.f32_activations {
+            writeln!(f, "Block formats take their activations unquantized.")?;
+        }
+        Ok(())
+    }
 }
 
 impl Speed {
-    pub fn new(seconds: f64, operations: f64, bytes: usize) -> Self {
-        Self { seconds, gops: operations / seconds / 1e9, gb_per_second: bytes as f64 / seconds / 1e9 }
+    pub fn new(Timing { seconds, runs }: Timing, operations: f64, bytes: usize) -> Self {
+        Self { runs, seconds, gops: operations / seconds / 1e9, gb_per_second: bytes as f64 / seconds / 1e9 }
     }
 }
 
@@ -87,14 +115,9 @@ impl EntryResult {
 }
 
 impl BenchReport {
-    pub fn new(
-        file: Option<String>,
-        f32_activations: bool,
-        results: Vec<EntryResult>,
-        skipped: BTreeMap<String, usize>,
-    ) -> Self {
+    pub fn new(heading: Heading, results: Vec<EntryResult>, skipped: BTreeMap<String, usize>) -> Self {
         let passed = tier_results(&results).all(|result| result.accuracy.mismatches == 0);
-        Self { machine: Machine::detect(), file, f32_activations, passed, results, skipped }
+        Self { heading, passed, results, skipped }
     }
 }
 
@@ -112,14 +135,12 @@ impl fmt::Display for BenchReport {
             Number("error (of bound)"),
             Number("checked"),
         ];
-        writeln!(f, "{}", self.machine)?;
-        if let Some(file) = &self.file {
-            writeln!(f, "File: {}", escape(file))?;
-        }
-        if self.f32_activations {
-            writeln!(f, "Block formats take their activations unquantized.")?;
-        }
-        writeln!(f, "\n{}\n", table(columns, self.results.iter().flat_map(EntryResult::rows)))?;
+        writeln!(
+            f,
+            "{}\n{}\n",
+            self.heading,
+            table(columns, self.results.iter().flat_map(EntryResult::rows))
+        )?;
         if !self.skipped.is_empty() {
             writeln!(f, "Skipped tensors: {}.", describe_skipped(&self.skipped))?;
         }

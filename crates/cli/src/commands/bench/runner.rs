@@ -10,11 +10,11 @@ use tiermul::Tier;
 use super::report::{EntryResult, Speed, TierResult};
 use crate::output::progress_bar;
 use crate::source::Entry;
-use crate::timing::median_seconds;
+use crate::timing::measure;
 use crate::workload::{Accuracy, Settings};
 
 /// Outputs compared for each matrix.
-const SAMPLES: usize = 256;
+pub const SAMPLES: usize = 256;
 /// What a tier that is only there for comparison may spend on checking an entry's further matrices,
 const CHECKING_ALLOWANCE: Duration = Duration::from_secs(2);
 /// and on one call.
@@ -78,8 +78,8 @@ impl Runner {
             result.accuracy.merge(accuracy.found_in(place));
             result.matrices_checked += 1;
             if result.speed.is_none() {
-                let seconds = median_seconds(elapsed, self.timing_budget, || workload.run(&settings))?;
-                result.speed = Some(Speed::new(seconds, entry.shape.operations(), workload.bytes()));
+                let timing = measure(elapsed, self.timing_budget, |calls| workload.time(&settings, calls))?;
+                result.speed = Some(Speed::new(timing, entry.shape.operations(), workload.bytes()));
             }
             spent += elapsed;
             if !thorough && spent > CHECKING_ALLOWANCE {

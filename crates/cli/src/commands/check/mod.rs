@@ -50,9 +50,7 @@ pub fn run(options: &Options) -> Result<impl Report> {
             for trial in &trials {
                 let (case, settings) = (&trial.case, trial.settings(tier, types));
                 let (found, _) = types.prepare(case)?.verify(&settings, trial.samples)?;
-                accuracy.merge(
-                    found.found_in(|| format!("{types} at {}, {}, {settings}", case.shape, case.layouts)),
-                );
+                accuracy.merge(found.found_in(|| format!("{types} at {case}, {settings}")));
             }
             results.push(Row { types: types.name, tier: tier.name(), products: trials.len(), accuracy });
             progress.inc(1);

@@ -1,0 +1,28 @@
+//! The axes in front of a product's matrices.
+
+use std::fmt;
+
+/// The batch axes of X and W, slowest first. They align from the right, and a size of 1 broadcasts.
+#[derive(Clone, Default)]
+pub struct Batches {
+    pub x: Vec<usize>,
+    pub w: Vec<usize>,
+    /// Whether a size of W's may also be a divisor of X's.
+    pub grouped: bool,
+}
+
+impl Batches {
+    /// Y's batch axes.
+    pub fn y(&self) -> Vec<usize> {
+        let size = |axes: &[usize], from_right| axes.iter().rev().nth(from_right).copied().unwrap_or(1);
+        let axes = (0..self.x.len().max(self.w.len())).rev();
+        axes.map(|axis| if size(&self.x, axis) == 1 { size(&self.w, axis) } else { size(&self.x, axis) })
+            .collect()
+    }
+}
+
+impl fmt::Display for Batches {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}batches {:?} and {:?}", if self.grouped { "grouped " } else { "" }, self.x, self.w)
+    }
+}
