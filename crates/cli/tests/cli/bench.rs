@@ -19,6 +19,21 @@ fn times_and_checks_each_shape_on_each_tier() {
 }
 
 #[test]
+fn every_pairing_of_types_runs() {
+    let square =
+        |types: [&'static str; 3]| types.into_iter().flat_map(move |x| types.map(|w| format!("{x}x{w}")));
+    let blocks = tiermul::Format::all().flat_map(|format| [format!("f32x{format}"), format!("{format}xf32")]);
+    let others = ["f64xf64", "f16xf16:f16", "f32xf32:bf16"].map(String::from);
+    let pairings: Vec<_> = square(["f32", "u8", "i8"])
+        .chain(square(["f32", "f16", "bf16"]))
+        .chain(blocks)
+        .chain(others)
+        .collect();
+    let report = json(tiermul(BENCH).args(["--shape", "3x5x256", "--type", &pairings.join(",")]));
+    assert_eq!(column(&report["results"], "types"), json!(pairings));
+}
+
+#[test]
 fn batch_sizes_apply_to_the_built_in_layer() {
     let text = stdout(&mut tiermul("bench --m 1 --tier scalar --type u8xu8 --seconds 0"));
     let rows: Vec<_> = text.lines().filter(|line| line.starts_with("| random")).collect();

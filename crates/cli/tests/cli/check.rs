@@ -12,15 +12,12 @@ fn covers_every_usable_tier() {
 }
 
 #[test]
-fn covers_every_pairing_of_types() {
+fn passes_for_each_family_of_kernels() {
     let best = tiermul::Tier::available().next().unwrap();
-    let text = stdout(tiermul("check --tier").arg(best.name()).env("TIERMUL_TIER", "overridden"));
-    let square =
-        |types: [&'static str; 3]| types.into_iter().flat_map(move |x| types.map(|w| format!("{x}x{w}")));
-    let blocks = tiermul::Format::all().flat_map(|format| [format!("f32x{format}"), format!("{format}xf32")]);
-    let others = ["f64xf64", "f16xf16:f16", "f32xf32:bf16"].map(String::from);
-    for types in square(["f32", "u8", "i8"]).chain(square(["f32", "f16", "bf16"])).chain(blocks).chain(others)
-    {
+    let families = ["f32xf32", "f64xf64", "f16xf16:f16", "i8xf32", "f32xQ4_K", "Q8_0xf32"];
+    let command = format!("check --tier {best} --type {}", families.join(","));
+    let text = stdout(tiermul(&command).env("TIERMUL_TIER", "overridden"));
+    for types in families {
         assert!(text.contains(&format!("| {types} ")), "no {types} in {text}");
     }
     assert!(text.lines().last().unwrap().starts_with("Passed"));
