@@ -9,8 +9,7 @@ pub const SAMPLES: usize = 1024;
 const DEVIATIONS: f64 = 7.0;
 
 struct Sample {
-    row: usize,
-    column: usize,
+    index: usize,
     value: f64,
     tolerance: f64,
     /// Added to the tolerance of a library that rounds activations.
@@ -25,15 +24,15 @@ pub struct Reference {
 impl Reference {
     /// Takes every output of a small product; else the four corners, where remainders lie, and random ones.
     pub fn new(problem: &Problem) -> Self {
-        let [m, n, _] = problem.case.shape;
+        let (n, len) = (problem.case.shape[1], problem.case.lengths()[2]);
         let mut rng = fastrand::Rng::with_seed(2);
-        let indices: Vec<_> = if m * n <= SAMPLES {
-            (0..m * n).collect()
+        let indices: Vec<_> = if len <= SAMPLES {
+            (0..len).collect()
         } else {
-            let corners = [0, n - 1, (m - 1) * n, m * n - 1];
-            corners.into_iter().chain((0..SAMPLES).map(|_| rng.usize(..m * n))).collect()
+            let corners = [0, n - 1, len - n, len - 1];
+            corners.into_iter().chain((0..SAMPLES).map(|_| rng.usize(..len))).collect()
         };
-        let samples = indices.into_iter().map(|index| sample(problem, index / n, index % n)).collect();
+        let samples = indices.into_iter().map(|index| sample(problem, index)).collect();
         Self { case: problem.case, samples }
     }
 
@@ -41,13 +40,13 @@ impl Reference {
     pub fn check(&self, peer: &dyn Peer, call: &mut Call, y: &mut Buffer) -> Result<f64> {
         // NaN as a float, so that the previous library's answer can't pass for this one's.
         y.as_mut_slice::<u8>().fill(0xff);
-        call(y)?;
+        call(y, 1)?;
         let rounds = peer.rounds_activations(self.case);
         let mut pairs = Vec::new();
-        for &Sample { row, column, value, tolerance, noise } in &self.samples {
-            let found = y.get(row * self.case.shape[1] + column);
+        for &Sample { index, value, tolerance, noise } in &self.samples {
+            let found = y.get(index);
             let tolerance = if rounds { tolerance + noise } else { tolerance };
-            ensure!((found - value).abs() <= tolerance, "Y[{row}, {column}] is {found}, not {value}");
+            ensure!((found - value).abs() <= tolerance, "element {index} of Y is {found}, not {value}");
             pairs.push((found, value));
         }
         Ok(relative_rms_error(pairs))
@@ -62,11 +61,12 @@ pub fn relative_rms_error(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
     if error == 0.0 { 0.0 } else { f64::sqrt(error / signal) }
 }
 
-fn sample(problem: &Problem, row: usize, column: usize) -> Sample {
+fn sample(problem: &Problem, index: usize) -> Sample {
     let [_, _, k] = problem.case.shape;
-    let [along_k, along_n] = problem.case.weight_strides();
-    let activations = (0..k).map(|i| problem.x.get(row * k + i));
-    let weights = (0..k).map(|i| problem.weight(i * along_k + column * along_n));
+    let [[_, x_step], [w_step, _], _] = problem.case.strides();
+    let [x_start, w_start] = problem.sources(index);
+    let activations = (0..k).map(|i| problem.x.get(x_start + i * x_step));
+    let weights = (0..k).map(|i| problem.weight(w_start + i * w_step));
     // Rounding to 8 bits moves each activation uniformly within one step. The worst case of that would let
     // almost any output pass, so the bound is statistical.
     let step = activations.clone().map(f64::abs).fold(0.0, f64::max) / 127.0;
@@ -78,8 +78,10 @@ fn sample(problem: &Problem, row: usize, column: usize) -> Sample {
     let (value, tolerance) = if problem.case.output() == Element::I32 {
         (f64::from(sum as i64 as i32), 0.0)
     } else {
-        let rounding = f64::from(f32::EPSILON) / 2.0;
+        // An f64 reference rounds as much as an f64 library does, which doubles the bound.
+        let rounding =
+            if problem.case.output() == Element::F64 { f64::EPSILON } else { f64::from(f32::EPSILON) / 2.0 };
         (sum, ((k + 2) as f64 * rounding).exp_m1() * magnitude)
     };
-    Sample { row, column, value, tolerance, noise }
+    Sample { index, value, tolerance, noise }
 }

@@ -5,6 +5,7 @@ use fastrand::Rng;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Element {
     F32,
+    F64,
     F16,
     Bf16,
     U8,
@@ -13,7 +14,7 @@ pub enum Element {
     Block(Format),
 }
 
-use Element::{Bf16, Block, F16, F32, I8, I32, U8};
+use Element::{Bf16, Block, F16, F32, F64, I8, I32, U8};
 
 /// One of GGUF's block formats.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +52,7 @@ pub type Types = (Element, Element);
 pub fn products() -> impl Iterator<Item = (&'static str, Types)> {
     let plain = [
         ("f32", (F32, F32)),
+        ("f64", (F64, F64)),
         ("f32u8", (F32, U8)),
         ("f32i8", (F32, I8)),
         ("u8u8", (U8, U8)),
@@ -70,6 +72,7 @@ impl Element {
 
     pub(crate) fn block_bytes(self) -> usize {
         match self {
+            F64 => 8,
             F32 | I32 => 4,
             F16 | Bf16 => 2,
             U8 | I8 => 1,
@@ -97,14 +100,16 @@ impl Element {
             F16 => Some(1),
             Bf16 => Some(30),
             Block(format) => Some(format.ggml_type),
-            U8 | I8 | I32 => None,
+            I32 => Some(26),
+            F64 | U8 | I8 => None,
         }
     }
 
-    /// f32 is uniform in ±1, and integers over their full range.
+    /// Floats are uniform in ±1, and integers over their full range.
     pub(crate) fn randomize(self, bytes: &mut [u8], rng: &mut Rng) {
         match self {
             F32 => bytemuck::cast_slice_mut(bytes).fill_with(|| rng.f32() * 2.0 - 1.0),
+            F64 => bytemuck::cast_slice_mut(bytes).fill_with(|| rng.f64() * 2.0 - 1.0),
             _ => rng.fill(bytes),
         }
     }
@@ -112,6 +117,7 @@ impl Element {
     pub(crate) fn decode(self, bytes: &[u8], index: usize) -> f64 {
         match self {
             F32 => bytemuck::cast_slice::<_, f32>(bytes)[index].into(),
+            F64 => bytemuck::cast_slice(bytes)[index],
             U8 => bytes[index].into(),
             I8 => bytes[index].cast_signed().into(),
             I32 => bytemuck::cast_slice::<_, i32>(bytes)[index].into(),

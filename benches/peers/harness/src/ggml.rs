@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::library::Library;
-use crate::{Buffer, Element};
+use crate::{Buffer, Element, Form, Problem};
 
 #[repr(C)]
 struct Tensor {
@@ -19,14 +19,11 @@ struct Tensor {
 impl Tensor {
     const ABSENT: Self = Self { data: null(), shape: [1; 4], ggml_type: 0 };
 
-    fn matrix(buffer: &Buffer, [rows, columns]: [usize; 2]) -> Result<Self> {
-        let element = buffer.element();
-        ensure!(
-            buffer.as_slice::<u8>().len() == element.bytes(rows * columns),
-            "a matrix has the wrong size"
-        );
-        let shape = [columns as i64, rows as i64, 1, 1];
-        Ok(Self { data: buffer.as_ptr(), shape, ggml_type: ggml_type(element)? })
+    /// `shape` is in ggml's order.
+    fn new(buffer: &Buffer, shape: [usize; 4]) -> Result<Self> {
+        ensure!(buffer.count() == shape.iter().product::<usize>(), "an operand has the wrong size");
+        let shape = shape.map(|size| size as i64);
+        Ok(Self { data: buffer.as_ptr(), shape, ggml_type: ggml_type(buffer.element())? })
     }
 }
 
@@ -95,21 +92,23 @@ impl Ggml {
         Ok(values)
     }
 
-    /// X[m, k] · W[n, k]ᵀ on one thread. `None` if ggml can't repack these weights on this CPU.
-    pub fn product<'a>(
-        self,
-        x: &'a Buffer,
-        w: &'a Buffer,
-        [m, n, k]: [usize; 3],
-        repack: bool,
-    ) -> Result<Option<Product<'a>>> {
+    /// The problem, with its dense `nk` weights, on one thread. `None` if ggml can't repack them on this CPU.
+    pub fn product(self, problem: &Problem, repack: bool) -> Result<Option<Product<'_>>> {
+        let Problem { case, x, w, indices, .. } = problem;
+        let [m, n, k] = case.shape;
         self.checked_type(w.element(), k)?;
-        let (x, w) = (Tensor::matrix(x, [m, k])?, Tensor::matrix(w, [n, k])?);
-        let request = Request { w, x, ids: Tensor::ABSENT, threads: 1, repack };
+        let [x_axes, w_axes] = case.form.axes();
+        let (x_shape, ids) = match case.form {
+            Form::Experts { used, .. } => ([k, 1, m, 1], Tensor::new(indices, [used, m, 1, 1])?),
+            _ => ([k, m, x_axes[1], x_axes[0]], Tensor::ABSENT),
+        };
+        let (x, w) = (Tensor::new(x, x_shape)?, Tensor::new(w, [k, n, w_axes[1], w_axes[0]])?);
+        let request = Request { w, x, ids, threads: 1, repack };
+        let [_, _, outputs] = case.lengths();
         let mut handle = null_mut();
         // SAFETY: the buffers have the request's shapes, and the product borrows them.
         match unsafe { (self.prepare)(&request, &mut handle) } {
-            OK => Ok(Some(Product { ggml: self, handle, outputs: m * n, operands: PhantomData })),
+            OK => Ok(Some(Product { ggml: self, handle, outputs, operands: PhantomData })),
             UNSUPPORTED => Ok(None),
             BAD_SHAPES => bail!("the operands' shapes don't agree"),
             _ => bail!("out of memory"),

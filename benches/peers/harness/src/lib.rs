@@ -2,9 +2,14 @@
 
 mod accuracy;
 mod buffer;
+mod call;
 mod case;
+#[path = "../../../../crates/cli/src/catalog/mod.rs"]
+#[allow(dead_code, reason = "the command reports more of a catalog")]
+mod catalog;
 mod check;
 mod element;
+mod form;
 mod ggml;
 mod library;
 mod limit;
@@ -13,9 +18,11 @@ mod model;
 mod options;
 mod peer;
 mod problem;
+mod replay;
 mod suite;
 mod table;
 mod timing;
+mod unit;
 
 use std::io::{Write, stdout};
 
@@ -23,10 +30,14 @@ use anyhow::{Context, Result};
 use clap::Parser;
 
 pub use buffer::Buffer;
+pub use call::{Call, repeated};
 pub use case::{Case, Layout};
 pub use element::{Element, Format};
-pub use peer::{Call, Peer};
+pub use form::Form;
+pub use peer::Peer;
 pub use problem::Problem;
+use suite::{Entry, Work};
+use unit::Unit;
 
 /// Runs the cases that the command line names, and prints each row as soon as it is measured.
 ///
@@ -52,11 +63,33 @@ pub unsafe fn run(ours: &dyn Peer, tier: &str) -> Result<()> {
 
     let table = table::Table::new(&entries, options.all);
     writeln!(stdout(), "{}\n\n{}", table::caption(tier), table.heading())?;
-    for entry in &entries {
-        let times = Problem::new(entry.case, prefix)
-            .and_then(|problem| measure::measure(&problem, ours, &peers, options.seconds))
-            .context(entry.to_string())?;
-        writeln!(stdout(), "{}", table.row(entry, &times))?;
-    }
-    Ok(())
+    let time = |case| measure::measure(&Problem::new(case, prefix)?, ours, &peers, options.seconds);
+    let print = |entry: &Entry| -> Result<()> {
+        let (unit, times) = match entry.work {
+            Work::Product(case) => (Unit::of(case), time(case)?),
+            Work::Beside { case, name, other } => {
+                let (problem, other) = (Problem::new(case, prefix)?, Problem::new(other, prefix)?);
+                let times = measure::beside(&problem, name, &other, ours, options.seconds)?;
+                (Unit::fitting(times.ours), times)
+            }
+            Work::Catalog { ref steps, .. } => {
+                let mut each = Vec::new();
+                for step in steps {
+                    let times = time(step.case).context(step.case)?;
+                    if options.all {
+                        writeln!(
+                            stdout(),
+                            "{}",
+                            table.row(&step.to_string(), Unit::fitting(times.ours), None, &times)
+                        )?;
+                    }
+                    each.push(times);
+                }
+                let total = replay::total(steps, &each);
+                (Unit::fitting(total.ours), total)
+            }
+        };
+        Ok(writeln!(stdout(), "{}", table.row(&entry.to_string(), unit, entry.must_reach, &times))?)
+    };
+    entries.iter().try_for_each(|entry| print(entry).context(entry.to_string()))
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::check::Reference;
 use crate::limit::{self, Limit};
 use crate::peer::NamedPeer;
-use crate::{Buffer, Call, Element, Peer, Problem, timing};
+use crate::{Buffer, Call, Element, Form, Peer, Problem, timing};
 
 /// Median times, in seconds.
 pub struct Times {
@@ -17,6 +17,13 @@ pub struct Times {
     /// Fastest first.
     pub peers: Vec<PeerTime>,
     pub limit: Option<Limit>,
+}
+
+impl Times {
+    /// The fastest peer that doesn't saturate.
+    pub fn fastest(&self) -> Option<&PeerTime> {
+        self.peers.iter().find(|peer| peer.error.is_some())
+    }
 }
 
 pub struct PeerTime {
@@ -36,8 +43,7 @@ pub fn measure(problem: &Problem, ours: &dyn Peer, peers: &[NamedPeer], budget: 
     let reference = Reference::new(problem);
     let y = &mut problem.output()?;
 
-    let mut our_call = ours.prepare(problem)?.context("tiermul has no such product")?;
-    let error = reference.check(ours, &mut our_call, y).context("tiermul")?;
+    let (mut our_call, error) = checked(ours, problem, &reference, y)?;
     let mut entrants = Vec::new();
     for peer in peers {
         entrants.extend(admit(peer, problem, &reference, y).context(peer.0)?);
@@ -57,6 +63,35 @@ pub fn measure(problem: &Problem, ours: &dyn Peer, peers: &[NamedPeer], budget: 
     Ok(Times { ours: medians[0], error, peers, limit: limit::binding(&probes, probe_medians) })
 }
 
+/// Times tiermul on `problem` in turns with itself on `other`, which stands as the only peer under `name`.
+pub fn beside(
+    problem: &Problem,
+    name: &'static str,
+    other: &Problem,
+    ours: &dyn Peer,
+    budget: Duration,
+) -> Result<Times> {
+    let (y, other_y) = (&mut problem.output()?, &mut other.output()?);
+    let (mut call, error) = checked(ours, problem, &Reference::new(problem), y)?;
+    let (mut other_call, other_error) = checked(ours, other, &Reference::new(other), other_y)?;
+    let mut other_call: Call = Box::new(move |_, repeats| other_call(other_y, repeats));
+    let medians = timing::medians(vec![&mut call, &mut other_call], y, budget)?;
+    let peers = vec![PeerTime { name, error: Some(other_error), seconds: medians[1] }];
+    Ok(Times { ours: medians[0], error, peers, limit: None })
+}
+
+/// Our call, and its error.
+fn checked<'a>(
+    ours: &'a dyn Peer,
+    problem: &'a Problem,
+    reference: &Reference,
+    y: &mut Buffer,
+) -> Result<(Call<'a>, f64)> {
+    let mut call = ours.prepare(problem)?.context("tiermul has no such product")?;
+    let error = reference.check(ours, &mut call, y).context("tiermul")?;
+    Ok((call, error))
+}
+
 /// A wrong integer output passes as saturation only if the peer is right on weights too small to saturate.
 /// Any other wrong output is an error, since the call may be doing other work than the case asks.
 fn admit<'a>(
@@ -65,6 +100,9 @@ fn admit<'a>(
     reference: &Reference,
     y: &mut Buffer,
 ) -> Result<Option<Entrant<'a>>> {
+    if problem.case.form == Form::Planned && !peer.plans() {
+        return Ok(None);
+    }
     let Some(mut call) = peer.prepare(problem)? else { return Ok(None) };
     let error = match reference.check(peer.as_ref(), &mut call, y) {
         Ok(error) => Some(error),

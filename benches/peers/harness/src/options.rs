@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 use regex_lite::Regex;
 
-use crate::suite::{self, Entry};
+use crate::suite::{self, Entry, Work};
 use crate::{Case, peer};
 
 /// Times tiermul beside other libraries on Y[m, n] = X[m, k] · W[n, k]ᵀ, and prints a Markdown table.
@@ -19,7 +19,7 @@ pub struct Options {
     filters: Vec<Regex>,
 
     /// Run a case of your own, such as f32/7x6912x1152/nk; may be repeated
-    #[arg(short, long = "case", value_name = "TYPE/MxNxK[/LAYOUT]")]
+    #[arg(short, long = "case", value_name = "TYPE/MxNxK[/LAYOUT[/FORM]]")]
     cases: Vec<Case>,
 
     /// Time only these peers, separated by commas [default: all]
@@ -31,7 +31,7 @@ pub struct Options {
     #[arg(short, long, default_value = "2", value_parser = parse_seconds)]
     pub seconds: Duration,
 
-    /// List every peer's rate, inexact ones too
+    /// List every peer's rate, inexact ones too, and every row of a catalog
     #[arg(short, long)]
     pub all: bool,
 
@@ -50,7 +50,7 @@ pub struct Options {
 
 impl Options {
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        let mut entries = suite::entries();
+        let mut entries = suite::entries()?;
         let matches = |filter: &Regex, entry: &Entry| filter.is_match(&entry.to_string());
         for filter in &self.filters {
             ensure!(
@@ -61,7 +61,11 @@ impl Options {
         if !self.filters.is_empty() || !self.cases.is_empty() {
             entries.retain(|entry| self.filters.iter().any(|filter| matches(filter, entry)));
         }
-        entries.extend(self.cases.iter().map(|&case| Entry { group: "custom", case, must_reach: None }));
+        entries.extend(self.cases.iter().map(|&case| Entry {
+            group: "custom",
+            work: Work::Product(case),
+            must_reach: None,
+        }));
         Ok(entries)
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use crate::ggml::Ggml;
-use crate::{Buffer, Case, Element};
+use crate::{Buffer, Case, Element, Form, Layout};
 
 /// Quantizing is slow, so later rows repeat these. A prime, so that no tile size divides it.
 const DISTINCT_ROWS: usize = 509;
@@ -17,6 +17,8 @@ pub struct Problem {
     pub case: Case,
     pub x: Buffer,
     pub w: Buffer,
+    /// The experts of each row of X, as i32; empty in the other forms.
+    pub indices: Buffer,
     /// For an encoded W, the values of its distinct rows.
     pub(crate) decoded: Option<Vec<f32>>,
 }
@@ -28,31 +30,57 @@ impl Problem {
             return Self::uniform(case);
         }
         let rng = &mut Rng::with_seed(1);
-        let [rows, columns] = case.weight_shape();
+        let [_, columns] = case.weight_shape();
+        let rows = case.lengths()[1] / columns;
         let weights: Vec<_> = (0..rows.min(DISTINCT_ROWS) * columns).map(|_| normal(rng)).collect();
         Self::encoded(case, &weights, Ggml::open(prefix)?, rng)
     }
 
     /// Normal activations, and a W that repeats the rows of `weights` as ggml encodes them.
     pub(crate) fn encoded(case: Case, weights: &[f32], ggml: Ggml, rng: &mut Rng) -> Result<Self> {
-        let [m, n, k] = case.shape;
-        let mut x = Buffer::zeroed(Element::F32, m * k)?;
+        let [x_len, w_len, _] = case.lengths();
+        let mut x = Buffer::zeroed(Element::F32, x_len)?;
         x.as_mut_slice().fill_with(|| normal(rng));
         let distinct = ggml.encode(case.types.1, weights, case.weight_shape()[1])?;
         let bytes = distinct.as_slice::<u8>();
-        let mut w = Buffer::zeroed(case.types.1, n * k)?;
+        let mut w = Buffer::zeroed(case.types.1, w_len)?;
         for part in w.as_mut_slice().chunks_mut(bytes.len()) {
             part.copy_from_slice(&bytes[..part.len()]);
         }
-        Ok(Self { case, x, w, decoded: Some(ggml.decode(&distinct)?) })
+        Self::assemble(case, x, w, Some(ggml.decode(&distinct)?))
     }
 
     fn uniform(case: Case) -> Result<Self> {
-        let [m, n, k] = case.shape;
+        let [x_len, w_len, _] = case.lengths();
         let mut rng = Rng::with_seed(1);
-        let x = Buffer::random(case.types.0, m * k, &mut rng)?;
-        let w = Buffer::random(case.types.1, n * k, &mut rng)?;
-        Ok(Self { case, x, w, decoded: None })
+        let x = Buffer::random(case.types.0, x_len, &mut rng)?;
+        let w = Buffer::random(case.types.1, w_len, &mut rng)?;
+        Self::assemble(case, x, w, None)
+    }
+
+    fn assemble(case: Case, x: Buffer, w: Buffer, decoded: Option<Vec<f32>>) -> Result<Self> {
+        let experts = case.form.indices(case.shape[0]);
+        let mut indices = Buffer::zeroed(Element::I32, experts.len())?;
+        indices.as_mut_slice().copy_from_slice(&experts);
+        Ok(Self { case, x, w, indices, decoded })
+    }
+
+    /// Where the row of X and the column of Wᵀ that make an element of Y start.
+    pub(crate) fn sources(&self, output: usize) -> [usize; 2] {
+        let Case { shape: [m, n, k], layout, form, .. } = self.case;
+        let (matrix, at) = (output / (m * n), output % (m * n));
+        let (row, column) = if layout == Layout::Columns { (at % m, at / m) } else { (at / n, at % n) };
+        let (x_start, row, w_start) = match form {
+            Form::Experts { used, .. } => {
+                (0, output / n / used, self.indices.get(output / n) as usize * n * k)
+            }
+            Form::Cache { .. } => {
+                (matrix * m * k, row, form.weights_for(matrix) * self.case.weight_shape()[1])
+            }
+            _ => (matrix * m * k, row, form.weights_for(matrix) * n * k),
+        };
+        let [[x_stride, _], [_, w_stride], _] = self.case.strides();
+        [x_start + row * x_stride, w_start + column * w_stride]
     }
 
     /// For byte weights: cut to six bits, so that no sum of two products overflows an i16.
@@ -71,8 +99,7 @@ impl Problem {
     }
 
     pub(crate) fn output(&self) -> Result<Buffer> {
-        let [m, n, _] = self.case.shape;
-        Buffer::zeroed(self.case.output(), m * n)
+        Buffer::zeroed(self.case.output(), self.case.lengths()[2])
     }
 }
 

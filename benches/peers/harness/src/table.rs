@@ -1,8 +1,9 @@
 //! The Markdown table.
 
 use crate::measure::Times;
-use crate::suite::Entry;
-use crate::{Case, Element};
+use crate::replay::Step;
+use crate::suite::{Entry, Work};
+use crate::unit::Unit;
 
 /// A row that misses its ratio still passes at this share of the limit.
 const PASSING_SHARE: f64 = 0.9;
@@ -52,7 +53,13 @@ pub struct Table {
 
 impl Table {
     pub fn new(entries: &[Entry], every_peer: bool) -> Self {
-        let name_width = entries.iter().map(|entry| entry.to_string().len()).max().unwrap_or(0);
+        let mut names: Vec<_> = entries.iter().map(Entry::to_string).collect();
+        for entry in entries.iter().filter(|_| every_peer) {
+            if let Work::Catalog { steps, .. } = &entry.work {
+                names.extend(steps.iter().map(Step::to_string));
+            }
+        }
+        let name_width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let mut columns = [&[("Case", name_width)], &COLUMNS[..]].concat();
         if !every_peer {
             columns.pop();
@@ -64,10 +71,9 @@ impl Table {
         self.columns.heading()
     }
 
-    pub fn row(&self, entry: &Entry, times: &Times) -> String {
-        let (unit, work) = unit_and_work(entry.case);
-        let rate = |seconds: f64| format!("{:.1}", work / seconds / 1e9);
-        let fastest = times.peers.iter().find(|peer| peer.error.is_some());
+    pub fn row(&self, name: &str, unit: Unit, must_reach: Option<f64>, times: &Times) -> String {
+        let rate = |seconds| unit.figure(seconds);
+        let fastest = times.fastest();
         let ratio = fastest.map(|peer| peer.seconds / times.ours);
         let share = times.limit.as_ref().map(|limit| limit.seconds / times.ours);
         let every_peer = times.peers.iter().map(|peer| {
@@ -79,15 +85,15 @@ impl Table {
             )
         });
         let cells = [
-            Some(entry.to_string()),
-            Some(unit.into()),
+            Some(name.into()),
+            Some(unit.name().into()),
             Some(rate(times.ours)),
             fastest.map(|peer| format!("{} {}", peer.name, rate(peer.seconds))),
             ratio.map(|ratio| format!("{ratio:.2}")),
-            entry.must_reach.map(|ratio| format!("{ratio:.2}")),
+            must_reach.map(|ratio| format!("{ratio:.2}")),
             times.limit.as_ref().map(|limit| format!("{} {}", limit.name, rate(limit.seconds))),
             share.map(|share| format!("{:.0}%", share * 100.0)),
-            passes(ratio, entry.must_reach, share).map(|pass| if pass { "pass" } else { "short" }.into()),
+            passes(ratio, must_reach, share).map(|pass| if pass { "pass" } else { "short" }.into()),
             Some(format!("{:.2e}", times.error)),
             fastest.and_then(|peer| peer.error).map(|error| format!("{error:.2e}")),
             every_peer.reduce(|list, peer| format!("{list}, {peer}")),
@@ -104,15 +110,6 @@ fn passes(ratio: Option<f64>, must_reach: Option<f64>, share: Option<f64>) -> Op
         (Some(ratio), Some(must_reach)) => Some(ratio >= must_reach),
         (None, None) => at_limit,
         _ => None,
-    }
-}
-
-fn unit_and_work(case: Case) -> (&'static str, f64) {
-    match (case.output(), case.shape) {
-        (Element::I32, _) => ("GOP/s", case.operations()),
-        (_, [1, _, _]) => ("GB/s", case.weight_bytes()),
-        _ if case.types.1.is_block() => ("GOP/s", case.operations()),
-        _ => ("GFLOP/s", case.operations()),
     }
 }
 

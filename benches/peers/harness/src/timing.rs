@@ -12,6 +12,8 @@ const TURN: Duration = Duration::from_millis(2);
 /// The most untimed calls that open a turn. They bring a library's own copy of W back into the caches,
 /// which the others have filled with the shared one.
 const WARM_UPS: u32 = 3;
+/// A call this long gains nothing from them.
+const LONG_CALL: Duration = Duration::from_millis(500);
 
 /// Each call's median time, in seconds.
 pub fn medians(calls: Vec<&mut Call>, y: &mut Buffer, budget: Duration) -> Result<Vec<f64>> {
@@ -32,6 +34,7 @@ pub fn medians(calls: Vec<&mut Call>, y: &mut Buffer, budget: Duration) -> Resul
 struct Player<'a, 'call> {
     call: &'a mut Call<'call>,
     repeats: u32,
+    warm_ups: u32,
     seconds: Vec<f64>,
 }
 
@@ -39,15 +42,17 @@ impl<'a, 'call> Player<'a, 'call> {
     fn new(call: &'a mut Call<'call>, y: &mut Buffer) -> Result<Self> {
         let mut repeats = 1;
         loop {
-            if time(call, y, repeats)? >= TURN {
-                return Ok(Self { call, repeats, seconds: Vec::new() });
+            let elapsed = time(call, y, repeats)?;
+            if elapsed >= TURN {
+                let warm_ups = if elapsed < LONG_CALL { repeats.min(WARM_UPS) } else { 0 };
+                return Ok(Self { call, repeats, warm_ups, seconds: Vec::new() });
             }
             repeats *= 2;
         }
     }
 
     fn take_turn(&mut self, y: &mut Buffer) -> Result<()> {
-        time(self.call, y, self.repeats.min(WARM_UPS))?;
+        time(self.call, y, self.warm_ups)?;
         self.seconds.push(time(self.call, y, self.repeats)?.as_secs_f64() / f64::from(self.repeats));
         Ok(())
     }
@@ -61,6 +66,6 @@ impl<'a, 'call> Player<'a, 'call> {
 
 fn time(call: &mut Call, y: &mut Buffer, repeats: u32) -> Result<Duration> {
     let start = Instant::now();
-    (0..repeats).try_for_each(|_| call(y))?;
+    call(y, repeats)?;
     Ok(start.elapsed())
 }

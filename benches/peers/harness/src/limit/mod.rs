@@ -4,7 +4,7 @@
 #[cfg_attr(not(target_arch = "x86_64"), path = "portable.rs")]
 mod host;
 
-use crate::{Call, Problem};
+use crate::{Call, Problem, repeated};
 
 const READ: &str = "read";
 
@@ -23,7 +23,7 @@ pub struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     fn new(name: &'static str, scale: f64, run: impl Fn() + 'a) -> Self {
-        let call: Call = Box::new(move |_| {
+        let call = repeated::<u8>(move |_| {
             run();
             Ok(())
         });
@@ -32,7 +32,11 @@ impl<'a> Probe<'a> {
 }
 
 pub fn probes(problem: &Problem) -> Vec<Probe<'_>> {
-    let weights = problem.w.as_slice::<u8>();
+    // There the probes would time their own calls.
+    if problem.case.is_tiny() && problem.case.form.is_single() {
+        return Vec::new();
+    }
+    let weights = &problem.w.as_slice::<u8>()[..problem.case.weight_bytes()];
     // Which number of streams suits the prefetchers depends on the CPU and on the level that holds W.
     let reads = [host::read::<1>, host::read::<4>, host::read::<8>];
     let reads = reads.map(|read| Probe::new(READ, 1.0, move || read(weights)));

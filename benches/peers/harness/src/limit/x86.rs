@@ -81,9 +81,14 @@ pub fn arithmetic(case: Case) -> Option<Probe<'static>> {
         peak!(case, "FMA", "avx512f", 16, r"vfmadd231ps zmm\i, zmm14, zmm15"),
         peak!(case, "FMA", "fma", 8, r"vfmadd231ps ymm\i, ymm14, ymm15"),
     ];
+    let doubles = [
+        peak!(case, "FMA", "avx512f", 8, r"vfmadd231pd zmm\i, zmm14, zmm15"),
+        peak!(case, "FMA", "fma", 4, r"vfmadd231pd ymm\i, ymm14, ymm15"),
+    ];
     let best_first = match (case.output(), case.types.1) {
         (Element::I32, _) => vec![vnni, words],
         (_, Element::Block(_)) => vec![vnni, bytes],
+        (Element::F64, _) => vec![doubles],
         _ => vec![floats],
     };
     best_first.into_iter().flatten().flatten().next()

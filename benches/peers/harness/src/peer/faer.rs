@@ -1,30 +1,41 @@
-//! The `faer` crate, which picks its own matvec when m is 1.
+//! The `faer` crate, which picks its own matvec and tiny kernels.
 
 use anyhow::Result;
+use bytemuck::Pod;
 use faer::linalg::matmul::matmul;
+use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::{Call, Peer};
-use crate::Element::F32;
-use crate::{Layout, Problem};
+use super::{Call, Operands, Peer};
+use crate::Element::{F32, F64};
+use crate::{Case, Layout, Problem};
 
 pub struct Faer;
 
 impl Peer for Faer {
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
-        if problem.case.types != (F32, F32) {
-            return Ok(None);
-        }
-        let [m, n, k] = problem.case.shape;
-        let x = MatRef::from_row_major_slice(problem.x.as_slice::<f32>(), m, k);
-        let w = match problem.case.layout {
-            Layout::Nk => MatRef::from_column_major_slice(problem.w.as_slice::<f32>(), k, n),
-            Layout::Kn => MatRef::from_row_major_slice(problem.w.as_slice::<f32>(), k, n),
-        };
-        Ok(Some(Box::new(move |y| {
-            let y = MatMut::from_row_major_slice_mut(y.as_mut_slice::<f32>(), m, n);
-            matmul(y, Accum::Replace, x, w, 1.0, Par::Seq);
-            Ok(())
-        })))
+        Ok(match problem.case.types {
+            (F32, F32) => call::<f32>(problem),
+            (F64, F64) => call::<f64>(problem),
+            _ => None,
+        })
     }
+}
+
+fn call<T: ComplexField + Pod + From<f32>>(problem: &Problem) -> Option<Call<'_>> {
+    let Case { shape: [m, n, k], layout, .. } = problem.case;
+    Operands::new(problem).each(move |x: &[T], w: &[T], y| {
+        let (x, y) = match layout {
+            Layout::Columns => {
+                (MatRef::from_column_major_slice(x, m, k), MatMut::from_column_major_slice_mut(y, m, n))
+            }
+            _ => (MatRef::from_row_major_slice(x, m, k), MatMut::from_row_major_slice_mut(y, m, n)),
+        };
+        let w = match layout {
+            Layout::Kn => MatRef::from_row_major_slice(w, k, n),
+            _ => MatRef::from_column_major_slice(w, k, n),
+        };
+        matmul(y, Accum::Replace, x, w, T::from(1.0), Par::Seq);
+        Ok(())
+    })
 }

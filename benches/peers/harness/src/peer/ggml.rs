@@ -1,4 +1,4 @@
-//! ggml's MUL_MAT, on the weights in place or on its own repacked copy of them.
+//! ggml's MUL_MAT and MUL_MAT_ID, on the weights in place or on its own repacked copy of them.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Call, Peer};
 use crate::ggml::Ggml;
-use crate::{Case, Layout, Problem};
+use crate::{Case, Element, Form, Layout, Problem, repeated};
 
 struct MulMat {
     ggml: Ggml,
@@ -19,16 +19,22 @@ pub fn load(prefix: Option<&Path>, repack: bool) -> Result<Box<dyn Peer>> {
 
 impl Peer for MulMat {
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
-        let Problem { case, x, w, .. } = problem;
-        if !case.types.1.is_encoded() || case.layout != Layout::Nk {
+        let Case { types, layout, form, .. } = problem.case;
+        // Plain f32 products are left to the libraries that specialise in them.
+        let takes_types = types.1.is_encoded() || types.1 == Element::F32 && !form.is_pairwise();
+        if !takes_types || layout != Layout::Nk || matches!(form, Form::Cache { .. }) {
             return Ok(None);
         }
-        let Some(mut product) = self.ggml.product(x, w, case.shape, self.repack)? else { return Ok(None) };
-        Ok(Some(Box::new(move |y| product.run(y.as_mut_slice()))))
+        let product = self.ggml.product(problem, self.repack)?;
+        Ok(product.map(|mut product| repeated(move |y| product.run(y))))
     }
 
     /// Beside f16 and bf16 weights too: it converts X to their type.
-    fn rounds_activations(&self, _: Case) -> bool {
+    fn rounds_activations(&self, case: Case) -> bool {
+        case.types.1.is_encoded()
+    }
+
+    fn plans(&self) -> bool {
         true
     }
 }

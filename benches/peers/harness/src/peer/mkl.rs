@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::cblas::{Cblas, PLAIN, ROW_MAJOR, trans_b};
-use super::{Call, Library, Peer};
+use super::{Call, Library, Operands, Peer};
 use crate::Element::{I8, U8};
 use crate::Problem;
 
@@ -39,13 +39,13 @@ impl Peer for Mkl {
         let [m, n, k] = case.shape.map(|size| size as i32);
         let (trans, ldw) = (trans_b(case.layout), case.weight_shape()[1] as i32);
         let gemm = self.integers;
-        Ok(Some(Box::new(move |y| {
-            let (x, w, y) = (problem.x.as_ptr(), problem.w.as_ptr(), y.as_mut_ptr());
+        Ok(Operands::new(problem).each(move |x, w, y| {
+            let (x, w, y) = (x.as_ptr(), w.as_ptr(), y.as_mut_ptr());
             // SAFETY: the three matrices are dense and have the case's shapes; a fixed offset is one value.
             unsafe {
                 gemm(ROW_MAJOR, PLAIN, trans, FIXED_OFFSET, m, n, k, 1.0, x, k, 0, w, ldw, 0, 0.0, y, n, &0)
             };
             Ok(())
-        })))
+        }))
     }
 }

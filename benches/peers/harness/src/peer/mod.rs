@@ -6,6 +6,8 @@ mod gemm;
 mod ggml;
 mod matrixmultiply;
 mod mkl;
+mod mkl_jit;
+mod nano_gemm;
 mod onednn;
 mod rten;
 
@@ -13,12 +15,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::call::Operands;
 use crate::library::Library;
-use crate::{Buffer, Case, Problem};
+use crate::{Call, Case, Problem};
 use cblas::Cblas;
-
-/// Computes a problem's Y into the buffer that the harness made for it. All of it is timed.
-pub type Call<'a> = Box<dyn FnMut(&mut Buffer) -> Result<()> + 'a>;
 
 pub trait Peer {
     /// Does what a user would do only once, untimed. `None` if the library has no such product.
@@ -28,6 +28,15 @@ pub trait Peer {
     fn rounds_activations(&self, case: Case) -> bool {
         case.types.1.is_block()
     }
+
+    /// Whether the library can prepare for a shape, and so enters the planned cases.
+    fn plans(&self) -> bool {
+        false
+    }
+}
+
+fn signed_strides(case: Case) -> [[isize; 2]; 3] {
+    case.strides().map(|strides| strides.map(usize::cast_signed))
 }
 
 pub type NamedPeer = (&'static str, Box<dyn Peer>);
@@ -35,15 +44,19 @@ pub type NamedPeer = (&'static str, Box<dyn Peer>);
 /// Takes the folder where the C peers are installed.
 type Loader = fn(Option<&Path>) -> Result<Box<dyn Peer>>;
 
+const MKL: &str = "lib/libmkl_rt.so";
+
 const PEERS: &[(&str, Loader)] = &[
     ("faer", |_| Ok(Box::new(faer::Faer))),
     ("gemm", |_| Ok(Box::new(gemm::Gemm))),
     ("matrixmultiply", |_| Ok(Box::new(matrixmultiply::Matrixmultiply))),
+    ("nano-gemm", |_| Ok(Box::new(nano_gemm::NanoGemm))),
     ("rten-gemm", |_| Ok(Box::new(rten::Rten))),
     ("OpenBLAS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "lib/libopenblas.so.0")?)?))),
     ("BLIS", |prefix| Ok(Box::new(Cblas::new(Library::open(prefix, "lib/libblis.so")?)?))),
     ("oneDNN", |prefix| Ok(Box::new(onednn::OneDnn::new(Library::open(prefix, "lib/libdnnl.so")?)?))),
-    ("MKL", |prefix| Ok(Box::new(mkl::Mkl::new(Library::open(prefix, "lib/libmkl_rt.so")?)?))),
+    ("MKL", |prefix| Ok(Box::new(mkl::Mkl::new(Library::open(prefix, MKL)?)?))),
+    ("MKL-JIT", |prefix| Ok(Box::new(mkl_jit::MklJit::new(Library::open(prefix, MKL)?)?))),
     // Last: it would bring in the system's libstdc++, which can be too old for oneDNN.
     ("ggml", |prefix| ggml::load(prefix, false)),
     ("ggml-repacked", |prefix| ggml::load(prefix, true)),
@@ -56,7 +69,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 /// Loads the chosen peers, or with no choice all that exist for this architecture.
 pub fn load(chosen: &[String], prefix: Option<&Path>) -> Result<Vec<NamedPeer>> {
     let wanted = |name: &str| match chosen {
-        [] => name != "MKL" || cfg!(target_arch = "x86_64"),
+        [] => !name.starts_with("MKL") || cfg!(target_arch = "x86_64"),
         _ => chosen.iter().any(|choice| choice.eq_ignore_ascii_case(name)),
     };
     let peers = PEERS.iter().filter(|(name, _)| wanted(name));

@@ -1,10 +1,10 @@
-//! oneDNN's BLAS-like functions, which are row-major. It has no gemv.
+//! oneDNN's BLAS-like functions, which are row-major. It has no gemv and no f64.
 
 use anyhow::{Result, ensure};
 
-use super::{Call, Library, Peer};
+use super::{Call, Library, Operands, Peer};
 use crate::Element::{F32, I8, U8};
-use crate::{Buffer, Layout, Problem};
+use crate::{Layout, Problem};
 
 #[rustfmt::skip]
 type Sgemm = unsafe extern "C" fn(
@@ -40,49 +40,35 @@ impl OneDnn {
 
 impl Peer for OneDnn {
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
-        let Problem { case, x, w, .. } = problem;
+        let operands @ Operands { case, .. } = Operands::row_major(problem);
         let [m, n, k] = case.shape.map(|size| size as i64);
         let trans = if case.layout == Layout::Nk { b'T' } else { b'N' };
         let ldw = case.weight_shape()[1] as i64;
         macro_rules! integer {
             ($gemm:expr) => {
-                call(move |y| {
+                operands.each(move |x, w, y| {
                     let (x, w, y) = (x.as_ptr(), w.as_ptr(), y.as_mut_ptr());
                     // SAFETY: the matrices are dense and have the case's shapes; an `F` offset is one value.
-                    unsafe { $gemm(b'N', trans, b'F', m, n, k, 1.0, x, k, 0, w, ldw, 0, 0.0, y, n, &0) }
+                    succeeded(unsafe {
+                        $gemm(b'N', trans, b'F', m, n, k, 1.0, x, k, 0, w, ldw, 0, 0.0, y, n, &0)
+                    })
                 })
             };
         }
-        Ok(Some(match case.types {
-            // SAFETY: the matrices are dense and have the case's shapes.
-            (F32, F32) => call(move |y| unsafe {
-                (self.sgemm)(
-                    b'N',
-                    trans,
-                    m,
-                    n,
-                    k,
-                    1.0,
-                    x.as_ptr(),
-                    k,
-                    w.as_ptr(),
-                    ldw,
-                    0.0,
-                    y.as_mut_ptr(),
-                    n,
-                )
+        Ok(match case.types {
+            (F32, F32) => operands.each(move |x, w, y| {
+                let (x, w, y) = (x.as_ptr(), w.as_ptr(), y.as_mut_ptr());
+                // SAFETY: the matrices are dense and have the case's shapes.
+                succeeded(unsafe { (self.sgemm)(b'N', trans, m, n, k, 1.0, x, k, w, ldw, 0.0, y, n) })
             }),
             (U8, I8) => integer!(self.unsigned),
             (I8, I8) => integer!(self.signed),
-            _ => return Ok(None),
-        }))
+            _ => None,
+        })
     }
 }
 
-fn call<'a>(gemm: impl Fn(&mut Buffer) -> i32 + 'a) -> Call<'a> {
-    Box::new(move |y| {
-        let status = gemm(y);
-        ensure!(status == 0, "the call failed with status {status}");
-        Ok(())
-    })
+fn succeeded(status: i32) -> Result<()> {
+    ensure!(status == 0, "the call failed with status {status}");
+    Ok(())
 }

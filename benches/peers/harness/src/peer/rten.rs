@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use rten_gemm::{GemmExecutor, GemmInT, GemmInputA, GemmInputB, GemmOptions, GemmOutT};
 use rten_tensor::Matrix;
 
-use super::{Call, Peer};
+use super::{Call, Operands, Peer};
 use crate::Element::{F32, I8, U8};
 use crate::Problem;
 
@@ -13,25 +13,26 @@ pub struct Rten;
 
 impl Peer for Rten {
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
-        match problem.case.types {
-            (F32, F32) => call(GemmExecutor::<f32, f32, f32>::new(), problem).map(Some),
-            (U8, I8) => call(GemmExecutor::<u8, i8, i32>::new(), problem).map(Some),
-            _ => Ok(None),
-        }
+        Ok(match problem.case.types {
+            (F32, F32) => call(GemmExecutor::<f32, f32, f32>::new(), problem),
+            (U8, I8) => call(GemmExecutor::<u8, i8, i32>::new(), problem),
+            _ => None,
+        })
     }
 }
 
-fn call<X, W, Y>(executor: GemmExecutor<X, W, Y>, problem: &Problem) -> Result<Call<'_>>
+fn call<X, W, Y>(executor: GemmExecutor<X, W, Y>, problem: &Problem) -> Option<Call<'_>>
 where
     X: GemmInT + Pod,
     W: GemmInT + Pod,
     Y: GemmOutT + Pod,
 {
-    let [m, n, k] = problem.case.shape;
-    let x = Matrix::from_slice_with_strides([m, k], problem.x.as_slice(), [k, 1])?;
-    let w = Matrix::from_slice_with_strides([k, n], problem.w.as_slice(), problem.case.weight_strides())?;
-    Ok(Box::new(move |y| {
-        let (x, w) = (GemmInputA::Unpacked(x), GemmInputB::Unpacked(w));
-        Ok(executor.gemm(y.as_mut_slice(), x, w, GemmOptions::default())?)
-    }))
+    let operands = Operands::row_major(problem);
+    let [m, n, k] = operands.case.shape;
+    let [x_strides, w_strides, _] = operands.case.strides();
+    operands.each(move |x, w, y| {
+        let x = GemmInputA::Unpacked(Matrix::from_slice_with_strides([m, k], x, x_strides)?);
+        let w = GemmInputB::Unpacked(Matrix::from_slice_with_strides([k, n], w, w_strides)?);
+        Ok(executor.gemm(y, x, w, GemmOptions::default())?)
+    })
 }

@@ -1,0 +1,128 @@
+//! Each case as the call that a user of tiermul would write. Views are built in each call, so their checks
+//! are timed too; only a plan's inputs are built with the plan.
+
+use anyhow::Result;
+use bytemuck::Pod;
+use harness::Element::{Bf16, Block, F16, F32, F64, I8, U8};
+use harness::{Call, Case, Form, Layout, Peer, Problem, repeated};
+use tiermul::{Blocks, Element, Error, Format, Matmul, Operand, Product, View, ViewMut, bf16, f16, matmul};
+
+pub struct Tiermul;
+
+impl Peer for Tiermul {
+    fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
+        let call = match problem.case.types {
+            (F32, F32) => views::<f32, f32, f32>(problem),
+            (F64, F64) => views::<f64, f64, f64>(problem),
+            (F32, F16) => views::<f32, f16, f32>(problem),
+            (F32, Bf16) => views::<f32, bf16, f32>(problem),
+            (F32, U8) => views::<f32, u8, f32>(problem),
+            (F32, I8) => views::<f32, i8, f32>(problem),
+            (U8, U8) => views::<u8, u8, i32>(problem),
+            (U8, I8) => views::<u8, i8, i32>(problem),
+            (I8, U8) => views::<i8, u8, i32>(problem),
+            (I8, I8) => views::<i8, i8, i32>(problem),
+            (F32, Block(format)) => {
+                let (format, w) = (Format::from_ggml_type(format.ggml_type)?, problem.w.as_slice());
+                call::<f32, _, f32, false>(problem, move |shape| Ok(Blocks::new(format, w, shape)?.t()))
+            }
+            _ => return Ok(None),
+        };
+        call.map(Some)
+    }
+}
+
+/// Settles the layout here, as a user's code does when it is compiled.
+fn views<'a, X, W, Y>(problem: &'a Problem) -> Result<Call<'a>>
+where
+    X: Element + Pod,
+    W: Element + Pod,
+    Y: Element + Pod,
+    View<'a, X>: Product<View<'a, W>, Y>,
+{
+    let Case { layout, form, .. } = problem.case;
+    let w = problem.w.as_slice::<W>();
+    let transposed = move |shape: &[usize]| Ok(View::new(w, shape)?.t());
+    match (form, layout) {
+        (Form::Cache { w: heads, capacity, .. }, _) => {
+            let [rows, columns] = problem.case.weight_shape();
+            Ok(grouped::<X, _, Y>(problem, move || {
+                let cache = View::new(w, &[capacity, heads, columns])?.slice(0, 0..rows)?;
+                cache.permute(if layout == Layout::Kn { &[1, 0, 2] } else { &[1, 2, 0] })
+            }))
+        }
+        (_, Layout::Kn) => call::<X, _, Y, false>(problem, move |shape| View::new(w, shape)),
+        (_, Layout::Nk) => call::<X, _, Y, false>(problem, transposed),
+        (_, Layout::Columns) => call::<X, _, Y, true>(problem, transposed),
+    }
+}
+
+/// `weights` takes W's shape in memory, and makes the right operand. `COLUMNS` is for a column-major X and Y.
+fn call<'a, X, W, Y, const COLUMNS: bool>(
+    problem: &'a Problem,
+    weights: impl Fn(&[usize]) -> Result<W, Error> + 'a,
+) -> Result<Call<'a>>
+where
+    X: Element + Pod,
+    W: Operand + 'a,
+    Y: Element + Pod,
+    View<'a, X>: Product<W, Y>,
+{
+    /// A view whose last two axes are in the case's order.
+    macro_rules! ordered {
+        ($view:ident, $data:expr, [$($batch:ident)?], $rows:ident, $columns:ident) => {
+            if COLUMNS {
+                $view::new($data, &[$($batch,)? $columns, $rows])?.t()
+            } else {
+                $view::new($data, &[$($batch,)? $rows, $columns])?
+            }
+        };
+    }
+    let x = problem.x.as_slice::<X>();
+    let [m, n, k] = problem.case.shape;
+    let [rows, columns] = problem.case.weight_shape();
+    Ok(match problem.case.form {
+        Form::OneShot => repeated::<Y>(move |y| {
+            Ok(matmul(
+                ordered!(View, x, [], m, k),
+                weights(&[rows, columns])?,
+                ordered!(ViewMut, y, [], m, n),
+            )?)
+        }),
+        Form::Planned => {
+            let (x, w, y) =
+                (ordered!(View, x, [], m, k), weights(&[rows, columns])?, &mut vec![Y::zeroed(); m * n]);
+            let plan = Matmul::new().plan(x, w, &ordered!(ViewMut, y, [], m, n))?;
+            repeated::<Y>(move |y| Ok(plan.run(x, w, ordered!(ViewMut, y, [], m, n))?))
+        }
+        Form::Batch(count) => repeated::<Y>(move |y| {
+            let (x, y) = (ordered!(View, x, [count], m, k), ordered!(ViewMut, y, [count], m, n));
+            Ok(matmul(x, weights(&[count, rows, columns])?, y)?)
+        }),
+        Form::Heads { w, .. } => grouped::<X, W, Y>(problem, move || weights(&[w[0], w[1], rows, columns])),
+        Form::Experts { used, count } => {
+            let indices = problem.indices.as_slice::<i32>();
+            repeated::<Y>(move |y| {
+                let (x, w) = (View::new(x, &[m, k])?, weights(&[count, rows, columns])?);
+                let (indices, y) = (View::new(indices, &[m, used])?, ViewMut::new(y, &[m, used, n])?);
+                Ok(Matmul::new().run_indexed(x, w, indices, y)?)
+            })
+        }
+        Form::Cache { .. } => unreachable!("`views` takes caches, and none holds blocks"),
+    })
+}
+
+fn grouped<'a, X, W, Y>(problem: &'a Problem, weights: impl Fn() -> Result<W, Error> + 'a) -> Call<'a>
+where
+    X: Element + Pod,
+    W: Operand,
+    Y: Element + Pod,
+    View<'a, X>: Product<W, Y>,
+{
+    let x = problem.x.as_slice::<X>();
+    let ([m, n, k], [[batch, heads], _]) = (problem.case.shape, problem.case.form.axes());
+    repeated::<Y>(move |y| {
+        let (x, y) = (View::new(x, &[batch, heads, m, k])?, ViewMut::new(y, &[batch, heads, m, n])?);
+        Ok(Matmul::new().grouped_heads(true).run(x, weights()?, y)?)
+    })
+}
