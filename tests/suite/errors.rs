@@ -54,6 +54,13 @@ fn the_output_has_exactly_the_shape_of_the_result() {
 }
 
 #[test]
+fn batch_axes_must_broadcast() {
+    assert_shapes_refused([&[3, 1, 1], &[5, 1, 1], &[5, 1, 1]], &["3 and 5", "a has shape [3, 1, 1]"]);
+    assert_shapes_refused([&[32, 1, 1], &[4, 1, 1], &[32, 1, 1]], &["32 and 4", "grouped_heads"]);
+    assert_shapes_refused([&[2, 3], &[3, 4], &[5, 2, 4]], &["output", "[5, 2, 4]", "[2, 4]"]);
+}
+
+#[test]
 fn an_operand_needs_an_axis() {
     assert_shapes_refused([&[], &[1], &[]], &["a has rank 0"]);
     assert_shapes_refused([&[1], &[], &[]], &["b has rank 0"]);
@@ -76,6 +83,7 @@ fn a_product_that_could_never_finish_is_refused() {
     let ones = View::strided(&[1u8], 0, &[depth], &[0]).unwrap();
     let multiply = || tiermul::matmul(ones, ones, ViewMut::new(&mut dot, &[])?);
     assert_refused(ErrorKind::Shape, &[&depth.to_string()], multiply);
+    assert_refused(ErrorKind::Shape, &[], || Matmul::new().plan(ones, ones, &ViewMut::new(&mut dot, &[])?));
     assert_eq!(dot, [7]);
 }
 

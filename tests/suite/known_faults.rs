@@ -16,6 +16,7 @@ pub fn assert_product<'a, A: Sample, B: Sample, C: Sample>(a: View<'a, A>, b: Vi
 where
     View<'a, A>: Product<View<'a, B>, C>,
 {
+    // Only `a` may have batch axes.
     let shape = [&a.shape()[..a.shape().len() - 1], &b.shape()[1..]].concat();
     for tier in cpu::tiers() {
         let mut c = Tensor::filled(&shape, Layout::ROW_MAJOR, C::POISON);
@@ -78,6 +79,19 @@ fn the_stride_of_a_size_1_axis_is_ignored() {
         let w = View::strided(&[1.0, 2.0], 0, &[1, 2], &[stride, 1]).unwrap();
         assert_strided_vector(w, &[1.0, 2.0], 0, 1, &[5.0]);
     }
+}
+
+#[test]
+fn the_stride_of_a_size_1_axis_is_ignored_in_f64() {
+    let a = View::strided(&[1f64, 2.0], 0, &[1, 2], &[1, 1]).unwrap();
+    assert_product(a, View::new(&[1f64, 2.0], &[2]).unwrap(), &[5f64]);
+}
+
+#[test]
+fn batches_are_not_folded_across_a_transpose() {
+    let a = View::strided(&[1f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0], 0, &[2, 2, 2], &[4, 1, 2]).unwrap();
+    assert_product(a, View::new(&[1f32, 0.0], &[2]).unwrap(), &[1f32, 2.0, 5.0, 6.0]);
+    assert_product(a, View::new(&[1f32, 0.0], &[2, 1]).unwrap(), &[1f32, 2.0, 5.0, 6.0]);
 }
 
 #[test]

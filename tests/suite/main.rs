@@ -3,14 +3,19 @@
 //! `.ci/emulate` runs it on each CPU in `.ci/cpus`, with `TIERMUL_TEST_CPU` naming the row.
 
 mod api;
+mod batches;
 mod blocks;
 mod errors;
 #[cfg(target_os = "linux")]
 mod guard_pages;
 mod halves;
 mod harness;
+mod indexed;
 mod known_faults;
 mod native;
 mod oracle;
+mod plans;
 mod probe;
 mod properties;
+mod tiny;
+mod views;

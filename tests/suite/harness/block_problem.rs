@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tiermul::{Blocks, Error, Format, Matmul, Tier, View, ViewMut};
 
+use super::batches::Batches;
 use super::layout::Layout;
 use super::problem::{Problem, Sizes, shape};
 use super::tensor::Tensor;
@@ -51,7 +52,7 @@ pub fn small_block_sizes() -> impl Strategy<Value = Sizes> {
 pub struct BlockProblem {
     format: Format,
     side: Side,
-    filling: Filling,
+    pub filling: Filling,
     /// Its `a` has the activations, and its `b` only the weights' margin.
     pub dense: Problem,
 }
@@ -71,12 +72,17 @@ impl BlockProblem {
         )
     }
 
+    pub fn batched(self, batches: Batches) -> Self {
+        Self { dense: self.dense.batched(batches), ..self }
+    }
+
     /// Both have the depth as their last axis.
     pub fn operands(&self) -> (Tensor<f32>, Weights) {
-        let Problem { m, n, k, a, b, seed, .. } = self.dense;
+        let Problem { m, n, k, a, b, seed, ref batches, .. } = self.dense;
         let (rng, margin) = (&mut Rng::with_seed(!seed), b.layout.margin);
-        let weights = Weights::random(self.format, &shape([n, Some(k)]), self.filling, margin, rng);
-        (a.tensor(&shape([m, Some(k)]), seed), weights)
+        let weights =
+            Weights::random(self.format, &shape(&batches.b, [n, Some(k)]), self.filling, margin, rng);
+        (a.tensor(&shape(&batches.a, [m, Some(k)]), seed), weights)
     }
 
     pub fn run(&self, tier: Tier, x: View<f32>, w: Blocks, y: ViewMut<f32>) -> Result<(), Error> {

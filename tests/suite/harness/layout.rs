@@ -1,10 +1,10 @@
 //! Ways to lay a tensor out in memory. They don't depend on its shape, so the two shrink separately.
 
+use fastrand::Rng;
 use proptest::prelude::*;
 use tiermul::{Element, View, ViewMut};
 
-/// The highest rank that a product takes.
-const MAX_RANK: usize = 2;
+pub const MAX_RANK: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 struct Axis {
@@ -18,8 +18,11 @@ struct Axis {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
-    /// Last axis first.
-    axes: [Axis; MAX_RANK],
+    /// The last two axes, last first.
+    axes: [Axis; 2],
+    /// The seed and the steps of the earlier axes, which are otherwise row-major. Drawing them only when a
+    /// tensor has them keeps the strategy quick.
+    batch: Option<(u64, &'static [isize])>,
     /// Replaces the stride of each size-1 axis, which must mean nothing.
     unit_stride: Option<isize>,
     /// Unused elements before and after the tensor, which also set its alignment.
@@ -36,8 +39,12 @@ pub struct Placement {
 }
 
 impl Layout {
-    pub const ROW_MAJOR: Self =
-        Self { axes: [Axis { nesting: 0, step: 1, padding: 0 }; MAX_RANK], unit_stride: None, margin: 0 };
+    pub const ROW_MAJOR: Self = Self {
+        axes: [Axis { nesting: 0, step: 1, padding: 0 }; 2],
+        batch: None,
+        unit_stride: None,
+        margin: 0,
+    };
     pub const COLUMN_MAJOR: Self = {
         let mut layout = Self::ROW_MAJOR;
         layout.axes[0].nesting = 1;
@@ -61,15 +68,29 @@ impl Layout {
         let axes =
             prop::array::uniform(axis.prop_map(|(nesting, step, padding)| Axis { nesting, step, padding }));
         let unit_stride = prop::option::of(prop::sample::select(&[0, 1, -1, 7, isize::MAX, isize::MIN]));
-        (axes, unit_stride, 0..70usize).prop_map(|(axes, unit_stride, margin)| Self {
+        let batch = prop::option::of(any::<u64>().no_shrink());
+        (axes, batch, unit_stride, 0..70usize).prop_map(move |(axes, batch, unit_stride, margin)| Self {
             axes,
+            batch: batch.map(|seed| (seed, steps)),
             unit_stride,
             margin,
         })
     }
 
+    fn axis(&self, from_last: usize) -> Axis {
+        match (self.axes.get(from_last), self.batch) {
+            (Some(&axis), _) => axis,
+            (None, None) => Axis { nesting: usize::MAX, step: 1, padding: 0 },
+            (None, Some((seed, steps))) => {
+                let mut rng = Rng::with_seed(seed ^ from_last as u64);
+                let step = if rng.u8(..4) == 0 { steps[rng.usize(..steps.len())] } else { 1 };
+                Axis { nesting: rng.usize(..128), step, padding: rng.usize(..8).saturating_sub(5) }
+            }
+        }
+    }
+
     pub fn place(&self, shape: &[usize]) -> Placement {
-        let mut axes: Vec<_> = (0..shape.len()).rev().zip(self.axes).collect();
+        let mut axes: Vec<_> = (0..shape.len()).rev().zip((0..).map(|back| self.axis(back))).collect();
         axes.sort_by_key(|(_, axis)| axis.nesting);
         let mut strides = vec![0; shape.len()];
         let (mut offset, mut span, mut unit) = (self.margin, 1, 1);

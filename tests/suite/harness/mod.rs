@@ -1,8 +1,11 @@
 //! What the tests share. A new element type needs a `Sample` and a line in `for_each_pairing!`.
 
 pub mod allocator;
+pub mod batches;
 pub mod block_problem;
+pub mod chain;
 pub mod cpu;
+pub mod expectation;
 pub mod layout;
 pub mod problem;
 pub mod sample;
@@ -21,6 +24,7 @@ macro_rules! for_each_pairing {
     ($test:ident) => {
         $crate::harness::for_each_pairing! { $test:
             f32_f32: f32, f32 => f32;
+            f64_f64: f64, f64 => f64;
             f32_f16: f32, tiermul::f16 => f32;
             bf16_f32: tiermul::bf16, f32 => f32;
             f16_bf16: tiermul::f16, tiermul::bf16 => tiermul::f16;

@@ -7,7 +7,8 @@ use proptest::test_runner::TestCaseResult;
 use tiermul::oracle::Oracle;
 use tiermul::{Matmul, Operand, Product};
 
-use super::cpu;
+use super::batches::Batches;
+use super::expectation::Expectation;
 use super::layout::Layout;
 use super::sample::{Sample, Values};
 use super::tensor::Tensor;
@@ -69,6 +70,7 @@ pub struct Problem {
     pub m: Option<usize>,
     pub n: Option<usize>,
     pub k: usize,
+    pub batches: Batches,
     pub a: Contents,
     pub b: Contents,
     pub c: Contents,
@@ -89,70 +91,72 @@ impl Problem {
             |([m, n, k], vectors, (a, b, c), (alpha, beta, cache_sizes), seed)| {
                 let axis = |size, vector: bool| (size != 1 || !vector).then_some(size);
                 let (m, n) = (axis(m, vectors[0]), axis(n, vectors[1]));
-                Self { m, n, k, a, b, c, alpha, beta, f32_activations: false, cache_sizes, seed }
+                let batches = Batches::default();
+                Self { m, n, k, batches, a, b, c, alpha, beta, f32_activations: false, cache_sizes, seed }
             },
         )
     }
 
+    /// An operand with batch axes can't be a vector.
+    pub fn batched(self, batches: Batches) -> Self {
+        let axis = |size: Option<usize>, batch: &[usize]| size.or(batch.first().map(|_| 1));
+        Self { m: axis(self.m, &batches.a), n: axis(self.n, &batches.b), batches, ..self }
+    }
+
+    /// Those of `a`, `b` and the output.
+    pub fn shapes(&self) -> [Vec<usize>; 3] {
+        let (Self { m, n, batches, .. }, k) = (self, Some(self.k));
+        [shape(&batches.a, [*m, k]), shape(&batches.b, [k, *n]), shape(&batches.c, [*m, *n])]
+    }
+
     pub fn matmul(&self) -> Matmul {
         let matmul = Matmul::new().alpha(self.alpha).beta(self.beta).f32_activations(self.f32_activations);
+        let matmul = matmul.grouped_heads(self.batches.grouped_heads);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
     }
 
     pub fn operands<A: Sample, B: Sample>(&self) -> (Tensor<A>, Tensor<B>) {
-        let a = self.a.tensor(&shape([self.m, Some(self.k)]), self.seed);
-        (a, self.b.tensor(&shape([Some(self.k), self.n]), !self.seed))
+        let [a, b, _] = self.shapes();
+        (self.a.tensor(&a, self.seed), self.b.tensor(&b, !self.seed))
     }
 
-    /// The output before the product: poisoned if it must not be read, and with canaries in its gaps.
     pub fn output<C: Sample>(&self) -> Tensor<C> {
-        let (shape, seed) = (shape([self.m, self.n]), self.seed.rotate_left(32));
-        let unread = self.beta == 0.0;
-        let c = if unread {
-            Tensor::filled(&shape, self.c.layout, C::POISON)
-        } else {
-            self.c.tensor(&shape, seed)
-        };
+        self.output_of(&self.shapes()[2])
+    }
+
+    /// An output before the product: poisoned if it must not be read, and with canaries in its gaps.
+    pub fn output_of<C: Sample>(&self, shape: &[usize]) -> Tensor<C> {
+        let (unread, seed) = (self.beta == 0.0, self.seed.rotate_left(32));
+        let c =
+            if unread { Tensor::filled(shape, self.c.layout, C::POISON) } else { self.c.tensor(shape, seed) };
         c.with_canaries(&mut Rng::with_seed(!seed))
     }
 
     /// Holds each tier to the oracle, and to writing nothing but the output's elements.
     pub fn check<A, B, C>(&self, a: A, b: B) -> TestCaseResult
     where
-        A: Product<B, C> + Copy,
-        B: Operand + Copy,
+        A: Product<B, C>,
+        B: Operand,
         C: Sample,
     {
-        let before = self.output::<C>();
-        let matmul = self.matmul();
-        let oracle = Oracle::new(&matmul, a, b)?;
-        prop_assert_eq!(oracle.shape(), &before.placement.shape[..]);
-        let mut expected: Vec<_> = before.buffer.iter().map(|_| None).collect();
-        before.placement.for_each(|index, at| expected[at] = oracle.expect(index, before.buffer[at]));
+        self.check_into::<A, B, C>(a, b, &self.shapes()[2])
+    }
 
-        for tier in cpu::tiers() {
-            let mut after = before.clone();
-            matmul.tier(tier).run(a, b, after.view_mut())?;
-            for (at, (&got, expected)) in after.buffer.iter().zip(&expected).enumerate() {
-                match expected {
-                    Some(expected) => prop_assert!(
-                        expected.admits(got),
-                        "{tier} gave {got:?} for {:e} ± {:e} at {at} in {:?}",
-                        expected.value(),
-                        expected.bound(),
-                        before.placement,
-                        tier = tier,
-                        got = got,
-                        at = at,
-                    ),
-                    None => prop_assert!(got == before.buffer[at], "{tier} wrote {got:?} into a gap at {at}"),
-                }
-            }
-        }
-        Ok(())
+    /// The same for operands of any sizes, whose product has this shape.
+    pub fn check_into<A, B, C>(&self, a: A, b: B, shape: &[usize]) -> TestCaseResult
+    where
+        A: Product<B, C>,
+        B: Operand,
+        C: Sample,
+    {
+        let matmul = self.matmul();
+        let oracle = Oracle::<A, B, C>::new(&matmul, a, b)?;
+        prop_assert_eq!(oracle.shape(), shape);
+        Expectation::new(self.output_of(shape), |index, previous| oracle.expect(index, previous))
+            .check(|tier, c| matmul.tier(tier).run(a, b, c))
     }
 }
 
-pub fn shape(axes: [Option<usize>; 2]) -> Vec<usize> {
-    axes.into_iter().flatten().collect()
+pub fn shape(batch: &[usize], matrix: [Option<usize>; 2]) -> Vec<usize> {
+    batch.iter().copied().chain(matrix.into_iter().flatten()).collect()
 }

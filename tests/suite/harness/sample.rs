@@ -68,6 +68,29 @@ impl Sample for f32 {
     }
 }
 
+impl Sample for f64 {
+    const POISON: Self = Self::NAN;
+    const SPECIAL: &[Self] =
+        &[Self::NAN, Self::INFINITY, Self::NEG_INFINITY, 0.0, -0.0, 5e-324, Self::MIN_POSITIVE];
+    // The last of each would be 0 as an f32.
+    const ALPHAS: &[f64] = &[1.0, 1.0, 1.0, -1.0, 0.3, -1e3, 0.0, 1e-60];
+    const BETAS: &[f64] = &[0.0, 0.0, -0.0, 1.0, -1.0, 0.7, 1e-60];
+
+    fn draw(values: Values, rng: &mut Rng) -> Self {
+        let ordinary = rng.f64() * 2.0 - 1.0;
+        match values {
+            Values::Ordinary | Values::Special => ordinary,
+            Values::Wide => ordinary * Self::from_bits(rng.u64(1023 - 550..1023 + 450) << 52),
+            Values::Least => Self::from_bits(rng.u64(..1 << 52)).copysign(ordinary),
+            Values::Greatest => ordinary * 1e140,
+        }
+    }
+
+    fn bits(self) -> u64 {
+        if self.is_nan() { u64::MAX } else { self.to_bits() }
+    }
+}
+
 pub trait Float: Sample {
     fn nearest(value: f32) -> Self;
 }

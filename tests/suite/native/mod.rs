@@ -1,5 +1,8 @@
-//! Tests that emulators skip: they are too large, or start processes.
+//! Tests that emulators skip: they are too large, start processes, or don't depend on the CPU.
 
 mod environment;
 mod large;
+mod many;
+mod numpy;
 mod scratch;
+mod view_model;

@@ -1,0 +1,56 @@
+//! What an output's whole buffer must hold after a product.
+
+use proptest::prelude::*;
+use proptest::test_runner::TestCaseResult;
+use tiermul::oracle::Expected;
+use tiermul::{Error, Tier, ViewMut};
+
+use super::cpu;
+use super::sample::Sample;
+use super::tensor::Tensor;
+
+pub struct Expectation<C> {
+    before: Tensor<C>,
+    /// `None` in the gaps, which must not change.
+    buffer: Vec<Option<Expected<C>>>,
+}
+
+impl<C: Sample> Expectation<C> {
+    /// `expect` is given each element's index and previous value.
+    pub fn new(before: Tensor<C>, expect: impl Fn(&[usize], C) -> Option<Expected<C>>) -> Self {
+        let mut buffer = vec![None; before.buffer.len()];
+        before.placement.for_each(|index, at| buffer[at] = Some(expect(index, before.buffer[at]).unwrap()));
+        Self { before, buffer }
+    }
+
+    /// Runs a product on each tier, into a new copy of the output.
+    pub fn check(&self, mut run: impl FnMut(Tier, ViewMut<C>) -> Result<(), Error>) -> TestCaseResult {
+        let Self { before, buffer } = self;
+        for tier in cpu::tiers() {
+            let mut after = before.clone();
+            run(tier, after.view_mut())?;
+            for (at, (&got, expected)) in after.buffer.iter().zip(buffer).enumerate() {
+                match expected {
+                    Some(expected) => prop_assert!(
+                        expected.admits(got),
+                        "{tier} gave {got:?} for {:e} ± {:e} at {at} in {:?}",
+                        expected.value(),
+                        expected.bound(),
+                        before.placement,
+                        tier = tier,
+                        got = got,
+                        at = at,
+                    ),
+                    None => prop_assert!(
+                        got == before.buffer[at],
+                        "{} wrote {:?} into a gap at {}",
+                        tier,
+                        got,
+                        at
+                    ),
+                }
+            }
+        }
+        Ok(())
+    }
+}
