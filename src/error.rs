@@ -28,7 +28,7 @@ pub enum ErrorKind {
     Index,
     /// An operand is not like the one that a plan was made for.
     Plan,
-    /// Scratch memory could not be reserved.
+    /// Memory for scratch or packed weights could not be reserved.
     Memory,
 }
 
@@ -47,7 +47,7 @@ pub enum Cause {
     OutputShape { expected: Brief<usize>, found: Brief<usize> },
     TooLarge { output: Axes<usize>, depth: usize },
     VectorLength { of: &'static str, w: Axes<usize>, needed: usize, len: usize },
-    Scaling { option: &'static str, value: f64, sum: Kind, allowed: &'static str },
+    Scaling { option: &'static str, value: f64, output: Kind, allowed: &'static str },
     UninitOutput { beta: f64 },
     Tier { name: Name, known: Option<UnavailableTier>, from_environment: bool },
     Memory { bytes: usize },
@@ -62,6 +62,11 @@ pub enum Cause {
     PlannedType { of: char, planned: &'static str, found: &'static str },
     PlannedShape { of: char, planned: Brief<usize>, found: Brief<usize> },
     PlannedStrides { of: char, planned: Brief<isize>, found: Brief<isize> },
+    NoRequantize { output: Kind },
+    Value { option: &'static str, index: Option<usize>, value: f64, allowed: &'static str },
+    ValueCount { option: &'static str, len: usize, needed: usize, of: &'static str },
+    PackedAxis { of: &'static str, shape: Axes<usize> },
+    PackedTier { packed: Tier, asked: Tier },
     GgmlType { id: u32 },
     PartBlock { format: Format, shape: Axes<usize> },
     BlockBytes { format: Format, shape: Axes<usize>, needed: usize, len: usize },
@@ -88,7 +93,9 @@ impl Error {
             Batch { .. } | IndexShape { .. } => ErrorKind::Shape,
             Index { .. } => ErrorKind::Index,
             PlannedType { .. } | PlannedShape { .. } | PlannedStrides { .. } => ErrorKind::Plan,
-            Tier { .. } => ErrorKind::Tier,
+            NoRequantize { .. } | Value { .. } | ValueCount { .. } => ErrorKind::Option,
+            PackedAxis { .. } => ErrorKind::Shape,
+            Tier { .. } | PackedTier { .. } => ErrorKind::Tier,
             Memory { .. } => ErrorKind::Memory,
         }
     }
@@ -144,8 +151,8 @@ impl fmt::Display for Error {
             Cause::VectorLength { of, w, needed, len } => {
                 write!(f, "{of} has {len} elements, but w of shape {w:?} needs {needed}")
             }
-            Cause::Scaling { option, value, sum, allowed } => {
-                write!(f, "{option} is {value}, but must be {allowed} for sums in {}", sum.name())
+            Cause::Scaling { option, value, output, allowed } => {
+                write!(f, "{option} is {value}, but must be {allowed} for an output of {}", output.name())
             }
             Cause::UninitOutput { beta } => {
                 write!(f, "beta is {beta}, but must be 0 for an uninitialised output")
@@ -234,7 +241,25 @@ impl fmt::Display for Error {
             Cause::PlannedStrides { of, planned, found } => {
                 write!(f, "{of} has strides {found:?}, but the plan is for {planned:?}")
             }
-            Cause::Memory { bytes } => write!(f, "can't reserve {bytes} bytes of scratch memory"),
+            Cause::NoRequantize { output } => {
+                write!(f, "an output of {} needs the option requantize", output.name())
+            }
+            Cause::Value { option, index: Some(index), value, allowed } => {
+                write!(f, "{option} at index {index} is {value}, but must be {allowed}")
+            }
+            Cause::Value { option, value, allowed, .. } => {
+                write!(f, "{option} is {value}, but must be {allowed}")
+            }
+            Cause::ValueCount { option, len, needed, of } => {
+                write!(f, "{option} has {len} values, but needs 1 or one for each of the {needed} {of}")
+            }
+            Cause::PackedAxis { of, shape } => {
+                write!(f, "{of} of shape {shape:?} was not packed along this product's depth: use t()")
+            }
+            Cause::PackedTier { packed, asked } => {
+                write!(f, "the weights are packed for tier {packed}, but the product asks for {asked}")
+            }
+            Cause::Memory { bytes } => write!(f, "can't reserve {bytes} bytes of memory"),
         }
     }
 }

@@ -2,11 +2,14 @@
 
 use crate::element::{Element, Kind};
 
+use crate::epilogue::{Finish, Finishing};
+use crate::kernel::pack::{Ungrouping, Widening};
 use crate::kernel::quantized::table::BlockKernels;
 use crate::kernel::source::{Native, Widened};
-use crate::kernel::table::{Packers, RightKernels};
-use crate::kernel::{Isa, Vectors};
+use crate::kernel::table::{Entry, Packers, RightKernels};
+use crate::kernel::{Isa, Target, Vectors};
 use crate::tier::COUNT;
+use crate::tier::scalar::Scalar;
 use crate::{bf16, f16, format};
 
 /// The kernels, by tier, for one operand on the left and the other on the right.
@@ -28,8 +31,10 @@ pub struct Family {
     pub direct: Pairing,
     /// For `bᵀ · aᵀ`.
     pub swapped: Pairing,
-    /// By format and tier, if one operand is blocks. The rest then describes the floats that they stand for.
-    pub blocks: &'static [[BlockKernels; COUNT]],
+    /// By format, tier and whether they are packed, if one operand is blocks. The rest then describes the floats that they stand for.
+    pub blocks: &'static [[[BlockKernels; 2]; COUNT]],
+    /// For bytes: `direct` and `swapped` with a left operand of the other signedness. Packed weights can't be flipped.
+    pub flipped: [Pairing; 2],
 }
 
 /// A pairing whose tables are statics, so that their kernels are compiled in this crate, once.
@@ -76,7 +81,17 @@ pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
     let swapped = Pairing { left: B::KERNELS.left, right: A::KERNELS.right };
     let sum = A::SUM as u8;
     let all_native = A::KIND as u8 == sum && B::KIND as u8 == sum && C::KIND as u8 == sum;
-    Family { a: A::KIND, b: B::KIND, sum: A::SUM, all_native, output: C::KIND, direct, swapped, blocks: &[] }
+    Family {
+        a: A::KIND,
+        b: B::KIND,
+        sum: A::SUM,
+        all_native,
+        output: C::KIND,
+        direct,
+        swapped,
+        flipped: [direct, swapped],
+        blocks: &[],
+    }
 }
 
 /// A type that is multiplied exactly by a right operand of type `Right`.
@@ -99,21 +114,40 @@ macro_rules! byte_operands {
 
 byte_operands!((u8: false, u8: false) (u8: false, i8: true) (i8: true, u8: false) (i8: true, i8: true));
 
-pub const fn bytes<A: ByteOperand<B>, B: ByteOperand<A>, C: Element>() -> Family {
+/// A byte type, with its kernels as the right operand of a `u8` and of an `i8`.
+pub trait Byte: Element {
+    const ON_THE_RIGHT: [Pairing; 2];
+}
+
+impl<T: Element> Byte for T
+where
+    u8: ByteOperand<T>,
+    i8: ByteOperand<T>,
+{
+    const ON_THE_RIGHT: [Pairing; 2] = [<u8 as ByteOperand<T>>::KERNELS, <i8 as ByteOperand<T>>::KERNELS];
+}
+
+pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
+    let (a, b) = (matches!(A::KIND, Kind::I8) as usize, matches!(B::KIND, Kind::I8) as usize);
     Family {
         a: A::KIND,
         b: B::KIND,
         sum: Kind::I32,
         all_native: false,
         output: C::KIND,
-        direct: A::KERNELS,
-        swapped: B::KERNELS,
+        direct: B::ON_THE_RIGHT[a],
+        swapped: A::ON_THE_RIGHT[b],
+        flipped: [B::ON_THE_RIGHT[1 - a], A::ON_THE_RIGHT[1 - b]],
         blocks: &[],
     }
 }
 
 pub static BLOCKS: Family = {
-    static KERNELS: [[BlockKernels; COUNT]; format::COUNT] =
-        for_each_format!(|F| for_each_tier!(|T| BlockKernels::new::<<T as Isa>::Codes, F>()));
+    static KERNELS: [[[BlockKernels; 2]; COUNT]; format::COUNT] =
+        for_each_format!(|F| for_each_tier!(|T| BlockKernels::both::<<T as Isa>::Codes, F, F32<Scalar>>()));
     Family { blocks: &KERNELS, all_native: false, ..floats::<f32, f32, f32>() }
 };
+
+/// By tier: the kernels that serve every family.
+pub static FINISH: [Entry<Finishing>; COUNT] = for_each_tier!(|T| Base::<T>::enter::<Finish<Base<T>>>);
+pub static UNGROUP: [Entry<Widening>; COUNT] = for_each_tier!(|T| Base::<T>::enter::<Ungrouping<Base<T>>>);

@@ -37,9 +37,12 @@ mod family;
 mod layout;
 mod matmul;
 mod operand;
+mod options;
 pub mod oracle;
+mod packed;
 mod plan;
 mod planned;
+mod threads;
 mod view;
 mod workspace;
 
@@ -51,7 +54,12 @@ pub use format::Format;
 pub use half::{bf16, f16};
 pub use matmul::{Matmul, matmul, matvec};
 pub use operand::{Operand, Product};
+pub use options::{Activation, BiasElement, Per, Requantize, Rounding, Scale, ZeroPoint};
+pub use packed::{Packed, PackedView};
 pub use planned::Plan;
+pub use threads::Executor;
+#[cfg(feature = "rayon")]
+pub use threads::Rayon;
 pub use tier::{Tier, UnavailableTier};
 pub use view::{View, ViewMut};
 pub use workspace::Workspace;

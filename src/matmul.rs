@@ -5,7 +5,9 @@ use crate::error::Cause;
 use crate::family::Family;
 use crate::kernel::Scaling;
 use crate::layout::Layout;
+use crate::options::{Activation, BiasElement, Layer, Per, Requantize, Scale, ZeroPoint};
 use crate::plan::{Axis, Geometry, Indexed, Operands, Program, Tiny};
+use crate::threads::{Executor, Threads};
 use crate::tier::cache::Caches;
 use crate::{Element, Error, Operand, Product, Tier, View, ViewMut, Workspace, driver};
 
@@ -21,26 +23,37 @@ use crate::{Element, Error, Operand, Product, Tier, View, ViewMut, Workspace, dr
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use]
-pub struct Matmul {
+pub struct Matmul<'a> {
     pub(crate) tier: Option<Tier>,
     pub(crate) alpha: f64,
     pub(crate) beta: f64,
     pub(crate) caches: Option<Caches>,
     pub(crate) f32_activations: bool,
     pub(crate) grouped_heads: bool,
+    pub(crate) threads: Threads<'a>,
+    pub(crate) layer: Layer<'a>,
 }
 
-impl Default for Matmul {
+impl Default for Matmul<'_> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl Matmul {
+impl<'a> Matmul<'a> {
     /// A plain product on the [selected](Tier::selected) tier.
     #[inline]
     pub const fn new() -> Self {
-        Self { tier: None, alpha: 1.0, beta: 0.0, caches: None, f32_activations: false, grouped_heads: false }
+        Self {
+            tier: None,
+            alpha: 1.0,
+            beta: 0.0,
+            caches: None,
+            f32_activations: false,
+            grouped_heads: false,
+            threads: Threads { count: 1, executor: None },
+            layer: Layer::PLAIN,
+        }
     }
 
     /// Runs on this tier, whatever `TIERMUL_TIER` says.
@@ -49,16 +62,76 @@ impl Matmul {
         Self { tier: Some(tier), ..self }
     }
 
-    /// Scales the product. It is rounded to the sum type; at 0, A and B are not read. Integer sums take only 1.
+    /// Scales the product. It is rounded to the sum type; at 0, A and B are not read. Integer outputs take only 1.
     #[inline]
     pub const fn alpha(self, alpha: f64) -> Self {
         Self { alpha, ..self }
     }
 
-    /// Scales what C held. It is rounded to the sum type; at 0, C is not read. Integer sums take only 0 and 1.
+    /// Scales what C held. It is rounded to the sum type; at 0, C is not read. An `i32` output takes only
+    /// 0 and 1, and a requantized one only 0.
     #[inline]
     pub const fn beta(self, beta: f64) -> Self {
         Self { beta, ..self }
+    }
+
+    /// Uses up to `count` threads, this one included: the library's own, or an [`executor`](Self::executor)'s.
+    ///
+    /// No bit of the result depends on it. Small products stay on this thread. The library's pool needs `std`,
+    /// has at most one thread for each core, and is passed over while another call is using it. 0 is an error.
+    #[inline]
+    pub const fn threads(mut self, count: usize) -> Self {
+        self.threads.count = count;
+        self
+    }
+
+    /// Takes the [`threads`](Self::threads) from `executor`, not from the library's pool.
+    #[inline]
+    pub const fn executor(mut self, executor: &'a dyn Executor) -> Self {
+        self.threads.executor = Some(executor);
+        self
+    }
+
+    /// Subtracts zero points from `u8` and `i8` operands, exactly. Give `Scalar(0)` for one that has none.
+    pub fn zero_points(mut self, a: ZeroPoint<'a>, b: ZeroPoint<'a>) -> Self {
+        self.layer.zero_points = Some([a.per(Per::Row), b.per(Per::Column)]);
+        self
+    }
+
+    /// Multiplies each sum by its operands' scales. It needs a `u8` or `i8` operand, and either an `f32` output
+    /// or [ONNX's requantization](Requantize::onnx).
+    pub fn scales(mut self, a: Scale<'a>, b: Scale<'a>) -> Self {
+        self.layer.scales = Some([a.per(Per::Row), b.per(Per::Column)]);
+        self
+    }
+
+    /// Adds a bias, after alpha and beta.
+    ///
+    /// ```
+    /// # use tiermul::{Activation, Matmul, Per, View, ViewMut};
+    /// let (x, w, mut y) = ([1.0_f32], [2.0_f32, 3.0], [0.0_f32; 2]);
+    /// let layer = Matmul::new().bias(Per::Column(&[-5.0_f32, 1.0])).activation(Activation::Relu);
+    /// layer.run(View::new(&x, &[1, 1])?, View::new(&w, &[1, 2])?, ViewMut::new(&mut y, &[1, 2])?)?;
+    /// assert_eq!(y, [0.0, 4.0]);
+    /// # Ok::<(), tiermul::Error>(())
+    /// ```
+    pub fn bias<T: BiasElement>(mut self, bias: Per<'a, T>) -> Self {
+        self.layer.bias = Some(T::bias(bias));
+        self
+    }
+
+    /// Applies a function to each element, after the bias and before the conversion to the output's type.
+    #[inline]
+    pub const fn activation(mut self, activation: Activation) -> Self {
+        self.layer.activation = Some(activation);
+        self
+    }
+
+    /// Says how integer sums become a `u8` or `i8` output, which needs this.
+    #[inline]
+    pub const fn requantize(mut self, requantize: Requantize<'a>) -> Self {
+        self.layer.requantize = Some(requantize);
+        self
     }
 
     /// Multiplies [`Blocks`](crate::Blocks) by the activations as they are, in `f32`.
@@ -127,7 +200,7 @@ impl Matmul {
     /// | `indices` | `[m, used]` | `[m]` |
     /// | `y` | `[m, used, n]` | `[m, n]` |
     ///
-    /// Rows are grouped by expert, so that each expert's weights are read once.
+    /// Rows are grouped by expert, so that each expert's weights are read once. No option may have a value per row.
     ///
     /// ```
     /// # use tiermul::{Matmul, View, ViewMut};
@@ -193,7 +266,7 @@ where
     B: Operand,
     C: Element,
 {
-    Matmul::new().run(a, b, c)
+    const { &Matmul::new() }.run(a, b, c)
 }
 
 /// `y[n] = w[n, k] · x[k]`.

@@ -1,13 +1,14 @@
 //! Which operands multiply, and into what.
 
 use crate::driver::Origins;
+use crate::driver::prepack::{Packer, Panels};
 use crate::element::Kind;
-use crate::family::{self, Family};
+use crate::family::{self, Byte, Family, FloatOperand};
 use crate::layout::Layout;
 use crate::plan::Operands;
-use crate::{Blocks, Element, Format, View, ViewMut, bf16, f16};
+use crate::{Blocks, Element, Format, PackedView, Tier, View, ViewMut, bf16, f16};
 
-/// An input of a product: a [`View`] or [`Blocks`].
+/// An input of a product: a [`View`], [`Blocks`] or a [`PackedView`].
 pub trait Operand: Copy + Sealed {}
 
 pub trait Sealed {
@@ -24,13 +25,19 @@ pub struct Stored {
     pub layout: Layout,
     /// For blocks: their format, and whether they run along the second last axis.
     pub blocks: Option<(Format, bool)>,
+    /// For packed weights, whose layout is then row-major in name only.
+    pub panels: Option<Panels>,
 }
 
 impl Stored {
-    /// A stride in bytes. For blocks it is not that of the blocked axis.
+    /// A stride in bytes. For blocks it is not that of the blocked axis, and for packed weights it is a batch axis's.
     #[inline(always)]
     pub fn bytes(&self, stride: isize, kind: Kind) -> isize {
-        self.blocks.map_or_else(|| stride * kind.bytes() as isize, |(format, _)| format.bytes_of(stride))
+        match (self.panels, self.blocks) {
+            (Some(panels), _) => stride / panels.matrix_len as isize * panels.matrix_bytes as isize,
+            (None, Some((format, _))) => format.bytes_of(stride),
+            (None, None) => stride * kind.bytes() as isize,
+        }
     }
 }
 
@@ -58,7 +65,7 @@ impl Sealed for Blocks<'_> {
 
     #[inline(always)]
     fn stored(&self) -> Stored {
-        Stored { layout: self.layout, blocks: Some((self.format, self.transposed)) }
+        Stored { layout: self.layout, blocks: Some((self.format, self.transposed)), panels: None }
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
@@ -77,7 +84,7 @@ impl<T: Element> Sealed for View<'_, T> {
 
     #[inline(always)]
     fn stored(&self) -> Stored {
-        Stored { layout: self.layout, blocks: None }
+        Stored { layout: self.layout, blocks: None, panels: None }
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
@@ -93,7 +100,9 @@ impl<T: Element> Sealed for View<'_, T> {
 /// | `f64` × `f64` | `f64` | `f64` |
 /// | `f32` × [`Blocks`], in either order | `i32` for each block, then `f32` | `f32` |
 /// | `f32` × `u8` or `i8`, in either order | `f32` | `f32` |
-/// | `u8` or `i8` × `u8` or `i8` | `i32` | `i32` |
+/// | `u8` or `i8` × `u8` or `i8` | `i32` | `i32`; `f32`, with scales; `u8` or `i8`, requantized |
+///
+/// Either operand, but not both, may be [packed](crate::Packed).
 ///
 /// Integer products are exact, and wrap outside `i32`. None can wrap up to a depth of 33 025 for `u8` × `u8`,
 /// 65 793 for mixed signs, and 131 071 for `i8` × `i8`.
@@ -116,6 +125,12 @@ macro_rules! products {
         impl HasKernels<View<'_, $b>, $c> for View<'_, $a> {
             const FAMILY: &'static Family = &family::$family::<$a, $b, $c>();
         }
+        impl HasKernels<PackedView<'_, $b>, $c> for View<'_, $a> {
+            const FAMILY: &'static Family = &family::$family::<$a, $b, $c>();
+        }
+        impl HasKernels<View<'_, $b>, $c> for PackedView<'_, $a> {
+            const FAMILY: &'static Family = &family::$family::<$a, $b, $c>();
+        }
     )*};
 }
 
@@ -123,12 +138,74 @@ products!(floats: [f32, f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);
 products!(floats: [f64] * [f64] => [f64]);
 products!(floats: [f32] * [u8, i8] => [f32]);
 products!(floats: [u8, i8] * [f32] => [f32]);
-products!(bytes: [u8, i8] * [u8, i8] => [i32]);
+products!(bytes: [u8, i8] * [u8, i8] => [i32, f32, u8, i8]);
 
-impl HasKernels<Blocks<'_>, f32> for View<'_, f32> {
-    const FAMILY: &'static Family = &family::BLOCKS;
+macro_rules! block_products {
+    ($($weights:ty),*) => {$(
+        impl HasKernels<$weights, f32> for View<'_, f32> {
+            const FAMILY: &'static Family = &family::BLOCKS;
+        }
+        impl HasKernels<View<'_, f32>, f32> for $weights {
+            const FAMILY: &'static Family = &family::BLOCKS;
+        }
+    )*};
 }
 
-impl HasKernels<View<'_, f32>, f32> for Blocks<'_> {
-    const FAMILY: &'static Family = &family::BLOCKS;
+block_products!(Blocks<'_>, PackedView<'_, Format>);
+
+impl<T: Copy> Operand for PackedView<'_, T> {}
+
+impl<T> Sealed for PackedView<'_, T> {
+    #[inline(always)]
+    fn origin(&self) -> *const u8 {
+        self.origin.as_ptr().cast()
+    }
+
+    #[inline(always)]
+    fn stored(&self) -> Stored {
+        self.stored
+    }
+
+    /// The oracle takes the weights that were packed instead.
+    fn parts(&self, _index: &[usize]) -> Option<[f64; 2]> {
+        None
+    }
 }
+
+/// An operand that [`Packed`](crate::Packed) takes.
+pub trait Packable {
+    type Weights;
+    fn packer(&self, tier: Tier) -> Packer;
+}
+
+impl Packable for Blocks<'_> {
+    type Weights = Format;
+
+    fn packer(&self, tier: Tier) -> Packer {
+        Packer::Blocks(&family::BLOCKS.blocks[self.format as usize][tier.index()][1])
+    }
+}
+
+fn float_packer<T: FloatOperand>(tier: Tier) -> Packer {
+    Packer::Floats(&T::KERNELS.right[tier.index()], T::KIND)
+}
+
+fn byte_packer<T: Byte>(tier: Tier) -> Packer {
+    let [after_unsigned, after_signed] = T::ON_THE_RIGHT.map(|pairing| &pairing.right[tier.index()]);
+    Packer::Bytes(if after_unsigned.offset == 0 { after_unsigned } else { after_signed }, T::KIND)
+}
+
+macro_rules! packable {
+    ($($element:ty: $packer:ident),*) => {$(
+        impl Packable for View<'_, $element> {
+            type Weights = $element;
+
+            fn packer(&self, tier: Tier) -> Packer {
+                $packer::<$element>(tier)
+            }
+        }
+    )*};
+}
+
+packable!(f32: float_packer, f64: float_packer, f16: float_packer, bf16: float_packer);
+packable!(u8: byte_packer, i8: byte_packer);

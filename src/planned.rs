@@ -2,9 +2,11 @@
 
 use core::fmt;
 
+use crate::driver::prepack::Panels;
 use crate::driver::{self, Origins};
 use crate::error::Cause;
 use crate::layout::Layout;
+use crate::operand::Stored;
 use crate::plan::{Entry, Operands, Path, Program};
 use crate::{Element, Error, Matmul, Operand, Product, Tier, ViewMut, Workspace};
 
@@ -23,18 +25,18 @@ use crate::{Element, Error, Matmul, Operand, Product, Tier, ViewMut, Workspace};
 /// # Ok::<(), tiermul::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Plan {
+pub struct Plan<'a> {
     operands: Operands,
     beta: f64,
-    program: Program,
+    program: Program<'a>,
 }
 
-impl Matmul {
+impl<'a> Matmul<'a> {
     /// Checks a product as [`run`](Self::run) would, and reads no elements.
     ///
     /// # Errors
     /// As for `run`, except that scratch is not yet reserved.
-    pub fn plan<A, B, C>(&self, a: A, b: B, c: &ViewMut<'_, C>) -> Result<Plan, Error>
+    pub fn plan<A, B, C>(&self, a: A, b: B, c: &ViewMut<'_, C>) -> Result<Plan<'a>, Error>
     where
         A: Product<B, C>,
         B: Operand,
@@ -45,7 +47,7 @@ impl Matmul {
     }
 }
 
-impl Plan {
+impl Plan<'_> {
     /// Runs the product. With `std`, only a thread's first run may allocate.
     ///
     /// # Errors
@@ -92,7 +94,9 @@ impl Plan {
         let kinds = |Operands { family, .. }: &Operands| [family.a, family.b, family.output];
         let same_types = kinds(planned) == kinds(found)
             && planned.a.blocks == found.a.blocks
-            && planned.b.blocks == found.b.blocks;
+            && planned.b.blocks == found.b.blocks
+            && planned.a.panels == found.a.panels
+            && planned.b.panels == found.b.panels;
         let same_layouts = found.a.layout.same(&planned.a.layout)
             & found.b.layout.same(&planned.b.layout)
             & found.c.same(&planned.c);
@@ -136,14 +140,18 @@ impl Plan {
                 .into();
             }
         }
-        match (self.operands.a.blocks != found.a.blocks, self.operands.b.blocks != found.b.blocks) {
-            (false, false) => Cause::UninitOutput { beta: self.beta }.into(),
-            (in_a, _) => Cause::PlannedType {
-                of: if in_a { 'a' } else { 'b' },
-                planned: "blocks along k",
-                found: "blocks across k",
-            }
-            .into(),
+        let form = |stored: &Stored| match (stored.panels, stored.blocks) {
+            (Some(panels), _) if panels.tier != self.tier() => "packed for another tier",
+            (Some(Panels { transposed: true, .. }), _) => "packed and transposed",
+            (Some(_), _) => "packed",
+            (None, Some((_, true))) => "borrowed and transposed",
+            (None, _) => "borrowed",
+        };
+        let forms =
+            [('a', form(&self.operands.a), form(&found.a)), ('b', form(&self.operands.b), form(&found.b))];
+        match forms.into_iter().find(|(_, planned, found)| planned != found) {
+            Some((of, planned, found)) => Cause::PlannedType { of, planned, found }.into(),
+            None => Cause::UninitOutput { beta: self.beta }.into(),
         }
     }
 
@@ -152,16 +160,18 @@ impl Plan {
         self.program.tier
     }
 
-    /// The loops that run it, for people to read: `empty`, `tiny`, `dots`, `streaming`, `blocked` or `quantized`.
+    /// The loops that run it, for people to read: `empty`, `tiny`, `dots`, `streaming`, `blocked`, `packed` or
+    /// `quantized`.
     /// A later release may choose differently, or have more.
     pub fn path(&self) -> &'static str {
         match &self.program.entry {
             Entry::Empty => "empty",
-            Entry::Tiny(_) => "tiny",
+            Entry::Tiny(..) => "tiny",
             Entry::Jobs(schedule) => match schedule.route.path {
                 Path::Dots => "dots",
                 Path::Streaming => "streaming",
                 Path::Blocked => "blocked",
+                Path::Packed => "packed",
                 Path::Quantized => "quantized",
             },
         }
@@ -173,7 +183,7 @@ impl Plan {
     }
 }
 
-impl fmt::Debug for Plan {
+impl fmt::Debug for Plan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Plan");
         fields

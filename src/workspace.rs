@@ -2,7 +2,6 @@
 
 use alloc::vec::Vec;
 use core::fmt;
-use core::mem::MaybeUninit;
 
 use crate::error::{Cause, Error};
 use crate::kernel::CACHE_LINE;
@@ -17,8 +16,13 @@ pub struct Workspace {
     picks: Vec<Pick>,
 }
 
+#[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Line(#[allow(dead_code, reason = "reached through raw pointers")] MaybeUninit<[u8; CACHE_LINE]>);
+pub struct Line(#[allow(dead_code, reason = "reached through raw pointers")] [u8; CACHE_LINE]);
+
+impl Line {
+    pub const ZERO: Self = Self([0; CACHE_LINE]);
+}
 
 #[derive(Default)]
 pub struct Buffer(Vec<Line>);
@@ -31,9 +35,10 @@ impl Buffer {
     }
 }
 
-fn reserve<T>(list: &mut Vec<T>, count: usize) -> Result<(), Error> {
+/// Makes room for `count` elements in a list whose contents don't matter.
+pub fn reserve<T>(list: &mut Vec<T>, count: usize) -> Result<(), Error> {
     if list.capacity() < count {
-        // Free first: the contents don't matter, and old and new together would pass the limit.
+        // Free first: old and new together would pass the limit.
         *list = Vec::new();
         list.try_reserve_exact(count).map_err(|_| Cause::Memory { bytes: count * size_of::<T>() })?;
     }

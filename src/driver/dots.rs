@@ -9,7 +9,7 @@ use crate::plan::Schedule;
 
 /// # Safety
 /// The block is as its type requires, and its right operand is contiguous along the depth.
-pub unsafe fn multiply(schedule: &Schedule, block: &Block) {
+pub unsafe fn multiply(schedule: &Schedule<'_>, block: &Block) {
     let kernels = schedule.route.right;
     let (tile_rows, tile_columns) = (kernels.tile.dot_columns.len(), kernels.tile.dot_columns(block.rows));
     let passes = block.rows.div_ceil(tile_rows);

@@ -3,9 +3,9 @@
 use core::ops::Range;
 
 use super::Origins;
-use super::job::{Job, Worker};
 use super::matrix::runs;
-use crate::plan::{Indexed, Pick};
+use super::share::Task;
+use crate::plan::{Batch, Indexed, Pick};
 use crate::{Error, Workspace};
 
 /// Rows that are sorted at a time, which bounds the list's memory.
@@ -36,11 +36,10 @@ pub unsafe fn run(indexed: &Indexed<'_>, origins: Origins, workspace: &mut Works
         }
         for group in picks.chunk_by(same_expert) {
             let (schedule, origins) = (indexed.schedule(group.len()), origins.moved([0, group[0].right, 0]));
-            let mut worker = Worker::new(&schedule, scratch);
-            for index in 0..schedule.jobs() {
-                // SAFETY: the gate has checked every index, and the scratch suffices for every group.
-                unsafe { worker.run(&Job::new(&schedule, origins, group, index)) };
-            }
+            // SAFETY: the gate has checked every index, and the scratch suffices for every group.
+            unsafe {
+                Task { schedule: &schedule, batch: &Batch::NONE, origins, picks: group, scratch }.run()
+            };
         }
     }
     Ok(())

@@ -2,7 +2,9 @@
 
 use super::matrix::{Matrix, runs};
 use super::{Block, Origins, dots, outer, pack, quantized};
-use crate::epilogue;
+use crate::element::Kind;
+use crate::epilogue::{self, Finishing};
+use crate::family::FINISH;
 use crate::plan::{Path, Pick, Schedule};
 
 /// Some rows and columns of the output, and the parts of the operands that make them.
@@ -12,13 +14,15 @@ pub struct Job<'a> {
     output: Matrix,
     rows: usize,
     columns: usize,
+    /// Its first row and column within the product.
+    corner: [usize; 2],
     /// Empty, unless the rows of the left operand and the output lie wherever these say.
     picks: &'a [Pick],
 }
 
 impl<'a> Job<'a> {
     /// Job `index` of one batch entry, or of one expert's `picks`.
-    pub fn new(schedule: &Schedule, origins: Origins, picks: &'a [Pick], index: usize) -> Self {
+    pub fn new(schedule: &Schedule<'_>, origins: Origins, picks: &'a [Pick], index: usize) -> Self {
         let (geometry, blocking, across) =
             (&schedule.route.geometry, &schedule.blocking, schedule.jobs_across());
         let (row, column) = (index / across * blocking.job_rows, index % across * blocking.job_columns);
@@ -32,6 +36,7 @@ impl<'a> Job<'a> {
             output: output.at(row, column),
             rows,
             columns,
+            corner: [row, column],
             picks,
         }
     }
@@ -48,15 +53,15 @@ impl<'a> Job<'a> {
 
     /// The same for jobs that have the same rows of the left operand.
     fn rows_key(&self) -> RowsKey {
-        (self.left.start, self.picks.as_ptr(), self.rows)
+        (self.left.start, self.corner[0])
     }
 }
 
-type RowsKey = (*mut u8, *const Pick, usize);
+type RowsKey = (*mut u8, usize);
 
 /// A thread's scratch, and what it holds from the job before.
 pub struct Worker<'a> {
-    schedule: &'a Schedule,
+    schedule: &'a Schedule<'a>,
     scratch: *mut u8,
     /// The rows of the left operand that are packed, and the start of their slab.
     packed: Option<(RowsKey, usize)>,
@@ -65,7 +70,7 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(schedule: &'a Schedule, scratch: *mut u8) -> Self {
+    pub fn new(schedule: &'a Schedule<'a>, scratch: *mut u8) -> Self {
         Self { schedule, scratch, packed: None, summed: None }
     }
 
@@ -88,7 +93,7 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`run`](Self::run), with `sums` the job's.
     unsafe fn start(&self, job: &Job<'_>, sums: Matrix) {
-        let Schedule { family, scaling, route, .. } = self.schedule;
+        let Schedule { epilogue: after, scaling, route, .. } = self.schedule;
         if let Some(kernels) = route.quantized() {
             // SAFETY: these sums are staged, and a job's columns are whole tiles.
             return unsafe {
@@ -96,7 +101,7 @@ impl<'a> Worker<'a> {
                     sums,
                     job.rows,
                     job.columns.next_multiple_of(kernels.tile_columns),
-                    family.sum,
+                    after.sum,
                     0.0,
                 )
             };
@@ -104,12 +109,12 @@ impl<'a> Worker<'a> {
         if route.stages_sums && scaling.beta != 0.0 {
             for (row, rows, _, output) in job.runs() {
                 // SAFETY: the buffer holds a job's sums, and the gate refuses a beta on an uninitialised output.
-                unsafe { epilogue::load(output, family.output, sums.at(row, 0), rows, job.columns) };
+                unsafe { epilogue::load(output, after.output, sums.at(row, 0), rows, job.columns) };
             }
         }
         if route.geometry.depth == 0 {
             // SAFETY: the sums are writable, and initialised unless beta is 0.
-            unsafe { epilogue::scale(sums, job.rows, job.columns, family.sum, scaling.beta) };
+            unsafe { epilogue::scale(sums, job.rows, job.columns, after.sum, scaling.beta) };
         }
     }
 
@@ -128,16 +133,18 @@ impl<'a> Worker<'a> {
                     left,
                     right,
                     sums,
-                    rows: job.rows,
+                    rows: job.rows + usize::from(route.sums_columns),
                     columns: job.columns,
                     depth: slab.len(),
                     scaling,
+                    first_column: job.corner[1],
                 };
                 let panels = self.scratch.add(map.panels);
                 match (route.quantized(), route.path) {
                     (Some(kernels), _) => quantized::multiply(self.schedule, kernels, &block, panels),
                     (None, Path::Dots) => dots::multiply(self.schedule, &block),
                     (None, Path::Streaming) => outer::stream(self.schedule, &block),
+                    (None, Path::Packed) => outer::packed(self.schedule, &block),
                     (None, _) => outer::blocked(self.schedule, &block, panels),
                 }
             }
@@ -147,31 +154,42 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`start`](Self::start), with all of the sums written.
     unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix) {
-        let Schedule { family, scaling, route, .. } = self.schedule;
-        if route.right.offset != 0 {
-            // SAFETY: only kernels for bytes have an offset, so the operand is bytes and the sums are `i32`.
-            unsafe { epilogue::remove_offset(sums, job.columns, self.row_sums(job), route.right.offset) };
-        }
-        for (row, rows, _, output) in job.runs().filter(|_| route.stages_sums) {
-            // SAFETY: these rows are the job's. Block formats give `f32`, and a beta needs an initialised output.
+        let Schedule { tier, epilogue: after, route, .. } = self.schedule;
+        // SAFETY: only routes for bytes sum their rows.
+        let row_sums = if route.sums_rows { unsafe { self.row_sums(job) } } else { core::ptr::null() };
+        let column_sums = if route.sums_columns {
+            sums.at(job.rows, 0).start.cast_const().cast()
+        } else {
+            core::ptr::null()
+        };
+        for (row, rows, _, output) in job.runs() {
+            let finishing = Finishing {
+                epilogue: core::ptr::from_ref(after).cast(),
+                sums: sums.at(row, 0),
+                old: output,
+                rows,
+                columns: job.columns,
+                corner: [job.corner[0] + row, job.corner[1]],
+                depth: route.geometry.depth as i32,
+                offsets: route.offsets,
+                row_sums: if route.sums_rows { row_sums.wrapping_add(row) } else { row_sums },
+                column_sums,
+            };
+            // SAFETY: these rows are the job's, and the gate has checked the epilogue's values. The route keeps
+            // the sums' rows contiguous for it, and a beta needs an initialised output.
             unsafe {
-                if route.quantized().is_some() {
-                    let alpha = if route.geometry.depth == 0 { 1.0 } else { scaling.alpha };
-                    epilogue::blend(
-                        sums.at(row, 0),
-                        output,
-                        rows,
-                        job.columns,
-                        crate::kernel::Scaling { alpha, ..*scaling },
-                    );
+                if route.sums_rows || route.sums_columns || !after.is_empty() {
+                    FINISH[tier.index()](&finishing);
                 }
-                epilogue::store(sums.at(row, 0), output, family.output, rows, job.columns);
+                if route.stages_sums {
+                    epilogue::store(finishing.sums, output, after.output, rows, job.columns);
+                }
             }
         }
     }
 
     fn buffer(&self, start: usize, stride: usize) -> Matrix {
-        let step = self.schedule.family.sum.bytes() as isize;
+        let step = self.schedule.epilogue.sum.bytes() as isize;
         Matrix { start: self.scratch.wrapping_add(start), stride: stride as isize, step }
     }
 
@@ -197,29 +215,56 @@ impl<'a> Worker<'a> {
                     }
                 }
             }
+            // SAFETY: the rows have just been packed, and the map has room for one more if the route sums columns.
+            unsafe { self.adjust(job, packed, depth) };
         }
         packed
     }
 
+    /// Subtracts zero points from packed floats. For integers, adds the route's offset and the row of ones.
+    ///
+    /// # Safety
+    /// `packed` holds the job's rows to this depth.
+    unsafe fn adjust(&self, job: &Job<'_>, packed: Matrix, depth: usize) {
+        let Schedule { epilogue: after, route, .. } = self.schedule;
+        // SAFETY: each step keeps to the packed rows. Only tiers that leave bytes as bytes have offsets.
+        unsafe {
+            if let Some(zero_points) = after.zero_points[0].as_ref().filter(|_| after.sum != Kind::I32) {
+                epilogue::subtract(packed, [job.rows, depth], zero_points, job.corner);
+            }
+            for row in (0..job.rows).filter(|_| route.offsets[0] != 0) {
+                core::slice::from_raw_parts_mut(packed.at(row, 0).start, depth)
+                    .iter_mut()
+                    .for_each(|byte| *byte ^= 0x80);
+            }
+            if route.sums_columns {
+                static ONES: [u8; 512] = [1; 512];
+                let ones = Matrix { start: ONES.as_ptr().cast_mut(), stride: 0, step: 1 };
+                for run in runs(depth, ONES.len()) {
+                    pack::left(route, ones, 1, run.len(), packed.at(job.rows, run.start / route.right.group));
+                }
+            }
+        }
+    }
+
     /// # Safety
     /// As for [`run`](Self::run), with the left operand bytes and row sums in the scratch map.
-    unsafe fn row_sums(&mut self, job: &Job<'_>) -> &[i32] {
+    unsafe fn row_sums(&mut self, job: &Job<'_>) -> *const i32 {
         let Schedule { route, scratch: map, .. } = self.schedule;
         let sums = self.scratch.wrapping_add(map.row_sums).cast::<i32>();
-        // SAFETY: the buffer is aligned, has an `i32` for each row, and is written before it is lent.
+        // SAFETY: the buffer is aligned and has an `i32` for each row, and the rows are the job's.
         unsafe {
             if self.summed.replace(job.rows_key()) != Some(job.rows_key()) {
                 for (first, rows, left, _) in job.runs() {
                     for row in 0..rows {
-                        sums.add(first + row).write(epilogue::byte_sum(
-                            left.at(row, 0),
-                            route.geometry.depth,
-                            route.left_kind,
-                        ));
+                        let sum = epilogue::byte_sum(left.at(row, 0), route.geometry.depth, route.left_kind);
+                        sums.add(first + row).write(
+                            sum.wrapping_add(route.offsets[0].wrapping_mul(route.geometry.depth as i32)),
+                        );
                     }
                 }
             }
-            core::slice::from_raw_parts(sums, job.rows)
+            sums
         }
     }
 }

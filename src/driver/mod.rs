@@ -6,14 +6,17 @@ mod job;
 pub mod matrix;
 mod outer;
 mod pack;
+pub mod prepack;
 mod quantized;
+mod share;
 pub mod tiny;
 
-use job::{Job, Worker};
 use matrix::Matrix;
+use share::Task;
 
 use crate::kernel::Scaling;
 use crate::plan::{Axis, Batch, Entry, Geometry, Program, Schedule, Tiny};
+use crate::threads::{Pieces, Threads};
 use crate::{Error, Workspace};
 
 /// How many bytes beyond its loads a kernel prefetches along one long stream.
@@ -32,6 +35,8 @@ struct Block {
     columns: usize,
     depth: usize,
     scaling: Scaling,
+    /// The first of its columns within the product.
+    first_column: usize,
 }
 
 /// Element 0 of each operand.
@@ -41,6 +46,9 @@ pub struct Origins {
     pub b: *const u8,
     pub c: *mut u8,
 }
+
+// SAFETY: they are only addresses. Whoever follows them argues for it.
+unsafe impl Sync for Origins {}
 
 impl Origins {
     #[inline(always)]
@@ -67,7 +75,7 @@ impl Origins {
 /// readable, and `c` is writable and overlaps neither.
 #[inline(always)]
 pub unsafe fn run(
-    program: &Program,
+    program: &Program<'_>,
     origins: Origins,
     workspace: Option<&mut Workspace>,
 ) -> Result<(), Error> {
@@ -75,8 +83,8 @@ pub unsafe fn run(
     unsafe {
         match &program.entry {
             Entry::Empty => {}
-            Entry::Tiny(tiny) if program.batch.is_none() => tiny::run(tiny, origins, Axis::SINGLE),
-            Entry::Tiny(tiny) => run_tiny(tiny, &program.batch, origins),
+            Entry::Tiny(tiny, _) if program.batch.is_none() => tiny::run(tiny, origins, Axis::SINGLE),
+            Entry::Tiny(tiny, threads) => run_tiny(tiny, &program.batch, origins, *threads),
             Entry::Jobs(schedule) => run_jobs(schedule, &program.batch, origins, workspace)?,
         }
     }
@@ -85,34 +93,35 @@ pub unsafe fn run(
 
 /// # Safety
 /// As for [`run`].
-unsafe fn run_tiny(tiny: &Tiny, batch: &Batch, origins: Origins) {
-    let axis = batch.innermost();
-    // SAFETY: each call takes the entries along the innermost axis from one of the batch's.
-    unsafe {
-        for first in (0..batch.len()).step_by(axis.size) {
-            tiny::run(tiny, origins.moved(batch.offsets(first)), axis);
+unsafe fn run_tiny(tiny: &Tiny, batch: &Batch, origins: Origins, threads: Threads<'_>) {
+    let (axis, count, origins) = (batch.innermost(), batch.len(), &origins);
+    let piece_len = if threads.count == 1 { count } else { count.div_ceil(threads.count.saturating_mul(8)) };
+    let work = |pieces: &Pieces| {
+        while let Some(piece) = pieces.claim() {
+            let (mut first, end) = (piece * piece_len, count.min((piece + 1) * piece_len));
+            while first < end {
+                let size = (end - first).min(axis.size - first % axis.size);
+                // SAFETY: these entries lie along the innermost axis, and only this piece has them.
+                unsafe { tiny::run(tiny, origins.moved(batch.offsets(first)), Axis { size, ..axis }) };
+                first += size;
+            }
         }
-    }
+    };
+    threads.share(count.div_ceil(piece_len), &work, &work);
 }
 
 /// # Safety
 /// As for [`run`].
 unsafe fn run_jobs(
-    schedule: &Schedule,
+    schedule: &Schedule<'_>,
     batch: &Batch,
     origins: Origins,
     workspace: Option<&mut Workspace>,
 ) -> Result<(), Error> {
     let work = |workspace: &mut Workspace| {
-        let (mut worker, jobs) =
-            (Worker::new(schedule, workspace.buffer.reserve(schedule.scratch.total)?), schedule.jobs());
-        for entry in 0..batch.len() {
-            let origins = origins.moved(batch.offsets(entry));
-            for index in 0..jobs {
-                // SAFETY: the job lies within the caller's operands, and the scratch has the planned size.
-                unsafe { worker.run(&Job::new(schedule, origins, &[], index)) };
-            }
-        }
+        let scratch = workspace.buffer.reserve(schedule.scratch.total)?;
+        // SAFETY: the operands are the caller's, and the scratch has the planned size.
+        unsafe { Task { schedule, batch, origins, picks: &[], scratch }.run() };
         Ok(())
     };
     match workspace {

@@ -2,6 +2,7 @@
 
 use super::matrix::{Matrix, Spaced, runs, spaced, strips};
 use super::{AHEAD, Block, pack};
+use crate::epilogue;
 use crate::kernel::outer::{Repeats, Strip};
 use crate::kernel::table::OuterKernels;
 use crate::plan::{STREAMS, Schedule};
@@ -10,7 +11,7 @@ use crate::plan::{STREAMS, Schedule};
 ///
 /// # Safety
 /// The block is as its type requires, its sums have contiguous rows, and `panels` is that part of the scratch.
-pub unsafe fn blocked(schedule: &Schedule, block: &Block, panels: *mut u8) {
+pub unsafe fn blocked(schedule: &Schedule<'_>, block: &Block, panels: *mut u8) {
     let Schedule { route, blocking, scratch: map, .. } = schedule;
     let (kernels, group) = (route.right.packed, route.right.group);
     let lane = kernels.lane_bytes as isize;
@@ -26,12 +27,56 @@ pub unsafe fn blocked(schedule: &Schedule, block: &Block, panels: *mut u8) {
                 columns: columns.len(),
                 depth: depth.len().div_ceil(group),
                 scaling: block.scaling.at_depth(depth.start),
+                first_column: block.first_column + columns.start,
             };
             // SAFETY: the part is inside the block, and the map has room for its panels, which are then whole.
             unsafe {
-                pack::right(route, source, columns.len(), depth.len(), panels, map.panel_stride);
+                pack::right(schedule, source, columns.len(), depth.len(), panels, map.panel_stride);
+                if let Some(zero_points) = schedule.epilogue.zero_points[1].as_ref().filter(|_| group == 1) {
+                    for (panel, run) in runs(part.columns, kernels.panel_columns).enumerate() {
+                        let floats =
+                            Matrix { start: panels.add(panel * map.panel_stride), ..packed.transposed() };
+                        epilogue::subtract(
+                            floats,
+                            [part.depth, run.len()],
+                            zero_points,
+                            [0, part.first_column + run.start],
+                        );
+                    }
+                }
                 tiles(kernels, &part, map.panel_stride as isize, None);
             }
+        }
+    }
+}
+
+/// Multiplies by panels that were packed beforehand.
+///
+/// # Safety
+/// The block is as its type requires, its sums have contiguous rows, and its right operand starts at a panel.
+pub unsafe fn packed(schedule: &Schedule<'_>, block: &Block) {
+    let (right, blocking) = (schedule.route.right, &schedule.blocking);
+    let kernels = right.in_place.unwrap_or(right.packed);
+    // With few rows the weights come from memory as they are used. A second strip should find them close by.
+    let ahead = (block.rows < 2 * kernels.rows).then_some(2 * AHEAD);
+    let width = if ahead.is_some() {
+        kernels.wide_columns[block.rows.min(kernels.rows / 2).max(1) - 1]
+    } else {
+        blocking.columns
+    };
+    for columns in runs(block.columns, width) {
+        for depth in runs(block.depth, blocking.depth) {
+            let part = Block {
+                left: block.left.at(0, depth.start / right.group),
+                right: block.right.at(columns.start, depth.start / right.group),
+                sums: block.sums.at(0, columns.start),
+                columns: columns.len(),
+                depth: depth.len().div_ceil(right.group),
+                scaling: block.scaling.at_depth(depth.start),
+                ..*block
+            };
+            // SAFETY: the part is inside the block, and starts at a panel.
+            unsafe { tiles(kernels, &part, block.right.stride * kernels.panel_columns as isize, ahead) };
         }
     }
 }
@@ -40,17 +85,15 @@ pub unsafe fn blocked(schedule: &Schedule, block: &Block, panels: *mut u8) {
 ///
 /// # Safety
 /// The block is as its type requires, and both its right operand and its sums are contiguous along the columns.
-pub unsafe fn stream(schedule: &Schedule, block: &Block) {
+pub unsafe fn stream(schedule: &Schedule<'_>, block: &Block) {
     let Some(kernels) = schedule.route.right.in_place else { return };
     let panel_stride = (kernels.panel_columns * kernels.lane_bytes) as isize;
-    if schedule.route.right_is_small {
-        // SAFETY: contiguous columns are panels that lie side by side.
-        return unsafe { tiles(kernels, block, panel_stride, None) };
-    }
     let dense = block.right.step == (block.columns * kernels.lane_bytes) as isize;
-    let ahead = if dense { AHEAD } else { block.right.step };
+    let ahead = (!schedule.route.right_is_small).then_some(if dense { AHEAD } else { block.right.step });
     for depth in runs(block.depth, schedule.blocking.depth) {
-        for (index, steps) in spaced(depth.len(), STREAMS).enumerate() {
+        for (index, steps) in
+            spaced(depth.len(), if ahead.is_some() { STREAMS } else { depth.len() }).enumerate()
+        {
             let [left, right] = [block.left, block.right]
                 .map(|operand| operand.transposed().at(depth.start, 0).rows(&steps).transposed());
             let scaling = block.scaling.at_depth(depth.start + index);
@@ -60,7 +103,7 @@ pub unsafe fn stream(schedule: &Schedule, block: &Block) {
                     kernels,
                     &Block { left, right, depth: steps.count, scaling, ..*block },
                     panel_stride,
-                    Some(ahead),
+                    ahead,
                 )
             };
         }

@@ -4,10 +4,12 @@ use core::mem::MaybeUninit;
 
 use super::matrix::{Matrix, runs};
 use super::quantized;
+use crate::element::Kind;
 use crate::epilogue;
-use crate::kernel::pack::Packing;
-use crate::kernel::table::Packers;
-use crate::plan::Route;
+use crate::family::UNGROUP;
+use crate::kernel::pack::{Packing, Widening};
+use crate::kernel::table::{Packers, RightKernels};
+use crate::plan::{Form, Route, Schedule};
 
 /// Scratch that takes an operand's lines: the left one's rows, or the right one's columns.
 #[derive(Clone, Copy)]
@@ -29,37 +31,82 @@ pub unsafe fn left(route: &Route, source: Matrix, rows: usize, depth: usize, tar
     let target =
         Target { start: target.start, stride: target.stride as usize, panel_stride, lines_are_rows: true };
     // SAFETY: the contracts agree.
-    unsafe { lines(route, route.left, source, rows, depth, target) }
+    unsafe { lines(route.right, route.left, source, rows, depth, target) }
 }
 
-/// Packs `columns` by `depth` elements into panels.
+/// Turns a right operand of any form into panels.
 ///
 /// # Safety
-/// Those elements are readable, and enough panels are writable, with their depth rounded up to whole vectors.
+/// As for [`panels`], with `source` at a panel's first column and a whole step of depth.
 pub unsafe fn right(
-    route: &Route,
+    schedule: &Schedule<'_>,
     source: Matrix,
     columns: usize,
     depth: usize,
     start: *mut u8,
     panel_stride: usize,
 ) {
-    if let Some(blocks) = route.blocks {
-        // SAFETY: the contracts agree, since the blocking keeps to whole blocks.
-        return unsafe {
-            quantized::dequantize(blocks, route.right.packed, (source, columns, depth), (start, panel_stride))
-        };
+    let (route, kernels) = (&schedule.route, schedule.route.right);
+    let each_panel = runs(columns, kernels.packed.panel_columns).enumerate();
+    let each_panel = each_panel
+        .map(|(panel, run)| (source.at(run.start, 0), run.len(), start.wrapping_add(panel * panel_stride)));
+    // SAFETY: the contracts agree. A packed panel is whole, and holds its columns side by side.
+    unsafe {
+        match route.form {
+            Form::Plain => panels(kernels, source, columns, depth, start, panel_stride),
+            Form::Blocks { kernels: blocks, .. } => {
+                quantized::dequantize(blocks, kernels.packed, (source, columns, depth), (start, panel_stride))
+            }
+            Form::Panels { group: 1 } => {
+                for (panel, columns, target) in each_panel {
+                    panels(
+                        kernels,
+                        Matrix { stride: route.right_kind.bytes() as isize, ..panel },
+                        columns,
+                        depth,
+                        target,
+                        0,
+                    );
+                }
+            }
+            Form::Panels { group } => {
+                let (steps, signed) = (depth.div_ceil(group), route.right_kind == Kind::I8);
+                for (panel, _, target) in each_panel {
+                    UNGROUP[schedule.tier.index()](&Widening {
+                        source: panel.start,
+                        steps,
+                        group,
+                        signed,
+                        target,
+                    });
+                }
+            }
+        }
     }
-    let stride = route.right.packed.panel_columns * route.right.packed.lane_bytes;
+}
+
+/// Packs `columns` by `depth` elements into panels.
+///
+/// # Safety
+/// Those elements are readable, and enough panels are writable, with their depth rounded up to whole vectors.
+pub unsafe fn panels(
+    kernels: &RightKernels,
+    source: Matrix,
+    columns: usize,
+    depth: usize,
+    start: *mut u8,
+    panel_stride: usize,
+) {
+    let stride = kernels.packed.panel_columns * kernels.packed.lane_bytes;
     let target = Target { start, stride, panel_stride, lines_are_rows: false };
     // SAFETY: the contracts agree.
-    unsafe { lines(route, &route.right.packers, source, columns, depth, target) }
+    unsafe { lines(kernels, &kernels.packers, source, columns, depth, target) }
 }
 
 /// # Safety
-/// As for [`left`] or [`right`].
+/// As for [`left`] or [`panels`].
 unsafe fn lines(
-    route: &Route,
+    right: &RightKernels,
     packers: &Packers,
     source: Matrix,
     count: usize,
@@ -71,7 +118,7 @@ unsafe fn lines(
         _ if source.step == element => (packers.along, source.stride, count, depth),
         Some(across) if source.stride == element && count > 1 => (across, source.step, depth, count),
         // SAFETY: the contract is this function's.
-        _ => return unsafe { scattered(route, packers, source, count, depth, target) },
+        _ => return unsafe { scattered(right, packers, source, count, depth, target) },
     };
     let Target { start, stride: target_stride, panel_stride, .. } = target;
     let packing = Packing {
@@ -90,10 +137,10 @@ unsafe fn lines(
 /// Packs an operand that no kernel can read, by first gathering a piece at a time on the stack.
 ///
 /// # Safety
-/// As for [`left`] or [`right`].
+/// As for [`left`] or [`panels`].
 #[inline(never)]
 unsafe fn scattered(
-    route: &Route,
+    right: &RightKernels,
     packers: &Packers,
     source: Matrix,
     count: usize,
@@ -104,12 +151,12 @@ unsafe fn scattered(
     const LINE_BYTES: usize = 128;
     const MAX_PANEL_COLUMNS: usize = 64;
     let mut buffer = MaybeUninit::<[[u64; LINE_BYTES / 8]; MAX_PANEL_COLUMNS]>::uninit();
-    let (element, kernels) = (packers.element_bytes, route.right.packed);
+    let (element, kernels) = (packers.element_bytes, right.packed);
     let piece =
         Matrix { start: buffer.as_mut_ptr().cast(), stride: LINE_BYTES as isize, step: element as isize };
     for (panel, run) in runs(count, kernels.panel_columns.min(MAX_PANEL_COLUMNS)).enumerate() {
         for depth in runs(depth, LINE_BYTES / element) {
-            let lane = depth.start / route.right.group;
+            let lane = depth.start / right.group;
             let offset = match target.lines_are_rows {
                 true => run.start * target.stride + lane * kernels.lane_bytes,
                 false => panel * target.panel_stride + lane * target.stride,
@@ -118,7 +165,7 @@ unsafe fn scattered(
             unsafe {
                 epilogue::copy(source.at(run.start, depth.start), piece, run.len(), depth.len(), element);
                 let target = Target { start: target.start.add(offset), ..target };
-                lines(route, packers, piece, run.len(), depth.len(), target);
+                lines(right, packers, piece, run.len(), depth.len(), target);
             }
         }
     }

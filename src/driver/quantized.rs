@@ -8,7 +8,8 @@ use crate::epilogue;
 use crate::kernel::quantized::activations::Activations;
 use crate::kernel::quantized::matvec::Token;
 use crate::kernel::quantized::panel::{Expansion, Unpacking};
-use crate::kernel::quantized::table::{BlockKernels, Weights};
+use crate::kernel::quantized::rows::Weights;
+use crate::kernel::quantized::table::BlockKernels;
 use crate::kernel::quantized::tile::Tokens;
 use crate::kernel::table::OuterKernels;
 use crate::plan::Schedule;
@@ -46,7 +47,7 @@ pub unsafe fn quantize(kernels: &BlockKernels, floats: Matrix, rows: usize, dept
 /// # Safety
 /// The block is as its type requires, except that its left operand is rows of records and the right one's step
 /// is a block. Its sums are contiguous and initialised, up to a whole tile. `panel` is that part of the scratch.
-pub unsafe fn multiply(schedule: &Schedule, kernels: &BlockKernels, block: &Block, panel: *mut u8) {
+pub unsafe fn multiply(schedule: &Schedule<'_>, kernels: &BlockKernels, block: &Block, panel: *mut u8) {
     let len = kernels.record.len;
     if let (1, Some(matvec)) = (block.rows, kernels.matvec) {
         let Matrix { start, stride, .. } = block.right;
@@ -59,8 +60,9 @@ pub unsafe fn multiply(schedule: &Schedule, kernels: &BlockKernels, block: &Bloc
     for columns in runs(block.columns, kernels.tile_columns) {
         for blocks in runs(block.depth / len, schedule.blocking.depth / len) {
             for vector in 0..kernels.tile_columns / kernels.lanes {
-                // A vector wholly beyond the last column repeats it, so that the tile reads nothing stale.
-                let first = (columns.start + vector * kernels.lanes).min(columns.end - 1);
+                // A vector wholly beyond the last column repeats the one before, so that the tile reads nothing stale.
+                let first =
+                    (columns.start + vector * kernels.lanes).min((columns.end - 1) & !(kernels.lanes - 1));
                 let weights = weights(
                     kernels,
                     block.right.at(first, 0),

@@ -47,30 +47,35 @@ pub unsafe fn load(output: Matrix, kind: Kind, sums: Matrix, rows: usize, column
 /// # Safety
 /// Those are readable in `sums`, whose rows are contiguous, and writable in `output`.
 pub unsafe fn store(sums: Matrix, output: Matrix, kind: Kind, rows: usize, columns: usize) {
-    unsafe fn narrow<T: Copy + Default>(sums: Matrix, output: Matrix, rows: usize, columns: usize)
-    where
-        [T]: HalfFloatSliceExt,
-    {
+    unsafe fn narrow<Sum, T: Copy + Default>(
+        sums: Matrix,
+        output: Matrix,
+        [rows, columns]: [usize; 2],
+        convert: fn(&mut [T], &[Sum]),
+    ) {
         let mut narrow = [T::default(); RUN];
         for row in 0..rows {
             for run in runs(columns, RUN) {
                 let narrow = &mut narrow[..run.len()];
                 // SAFETY: the run is inside the sums and the output, and as long as the buffer.
                 unsafe {
-                    narrow.convert_from_f32_slice(core::slice::from_raw_parts(
-                        sums.at(row, run.start).start.cast(),
-                        run.len(),
-                    ));
+                    convert(
+                        narrow,
+                        core::slice::from_raw_parts(sums.at(row, run.start).start.cast(), run.len()),
+                    );
                     copy(Matrix::row(narrow), output.at(row, run.start), 1, run.len(), size_of::<T>());
                 }
             }
         }
     }
+    let low_bytes =
+        |bytes: &mut [u8], sums: &[i32]| bytes.iter_mut().zip(sums).for_each(|(to, &sum)| *to = sum as u8);
     // SAFETY: the type is the output's.
     unsafe {
         match kind {
-            Kind::F16 => narrow::<f16>(sums, output, rows, columns),
-            Kind::Bf16 => narrow::<bf16>(sums, output, rows, columns),
+            Kind::F16 => narrow(sums, output, [rows, columns], <[f16]>::convert_from_f32_slice),
+            Kind::Bf16 => narrow(sums, output, [rows, columns], <[bf16]>::convert_from_f32_slice),
+            Kind::U8 | Kind::I8 => narrow(sums, output, [rows, columns], low_bytes),
             _ => copy(sums, output, rows, columns, kind.bytes()),
         }
     }

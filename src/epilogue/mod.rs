@@ -1,135 +1,48 @@
-//! What happens to a job's sums before and after the kernels, while they are in cache.
+//! What happens to a job's sums after the kernels, while they are in cache. It is plain data, applied by one
+//! loop for each tier, so that no kernel is generic over it.
+//!
+//! ```text
+//! sums ─► zero points ─► scales ─► alpha, beta ─► bias ─► activation ─► requantize ─► convert ─► output
+//! ```
 
+mod activation;
 mod convert;
+mod finish;
+mod moves;
+mod requantize;
 
 pub use convert::{load, store};
+pub use finish::{Finish, Finishing};
+pub use moves::{byte_sum, copy, scale, subtract};
 
-use crate::driver::matrix::{Matrix, runs};
 use crate::element::Kind;
 use crate::kernel::Scaling;
-use crate::kernel::vector::Lane;
+use crate::options::{Activation, Bias, Per, Requantize};
 
-/// Copies `rows` by `columns` elements of 1, 2, 4 or 8 bytes between any strides.
-///
-/// # Safety
-/// They are aligned, readable in `from` and writable in `to`, and the two don't overlap.
-pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes: usize) {
-    unsafe fn typed<T: Copy>(from: Matrix, to: Matrix, rows: usize, columns: usize) {
-        // Short runs keep the cache lines on the far-strided side until the next rows have used them up.
-        for run in runs(columns, 64) {
-            for row in 0..rows {
-                let (from, to) = (from.at(row, run.start), to.at(row, run.start));
-                for column in 0..run.len() {
-                    // SAFETY: the element is one of the caller's.
-                    unsafe { *to.at(0, column).start.cast::<T>() = *from.at(0, column).start.cast::<T>() };
-                }
-            }
-        }
-    }
-    if from.step == bytes as isize && to.step == from.step && columns > 1 {
-        for row in 0..rows {
-            // SAFETY: both rows are contiguous, and are the caller's.
-            unsafe { to.at(row, 0).start.copy_from_nonoverlapping(from.at(row, 0).start, columns * bytes) };
-        }
-        return;
-    }
-    let (from, to, rows, columns) = if rows == 1 || (columns > 1 && to.step.abs() <= to.stride.abs()) {
-        (from, to, rows, columns)
-    } else {
-        (from.transposed(), to.transposed(), columns, rows)
-    };
-    let copy = match bytes {
-        1 => typed::<u8>,
-        2 => typed::<u16>,
-        4 => typed::<u32>,
-        _ => typed::<f64>,
-    };
-    // SAFETY: the type has the elements' size and alignment.
-    unsafe { copy(from, to, rows, columns) }
+/// A checked layer, in the rows and columns of the way that the product runs. No slice has just one value.
+#[derive(Clone, Copy)]
+pub struct Epilogue<'a> {
+    pub sum: Kind,
+    pub output: Kind,
+    /// Those of the left operand and the right one, where they are not all 0.
+    pub zero_points: [Option<Per<'a, i32>>; 2],
+    pub scales: Option<[Per<'a, f32>; 2]>,
+    /// Alpha and beta, where the kernels can't apply them.
+    pub scaling: Option<Scaling>,
+    pub bias: Option<Bias<'a>>,
+    pub activation: Option<Activation>,
+    pub requantize: Option<Requantize<'a>>,
 }
 
-/// Multiplies the sums by `beta`. At 0 it clears them without reading.
-///
-/// # Safety
-/// They are of type `sum`, writable, and readable unless `beta` is 0.
-pub unsafe fn scale(sums: Matrix, rows: usize, columns: usize, sum: Kind, beta: f64) {
-    unsafe fn typed<T: Lane>(sums: Matrix, rows: usize, columns: usize, beta: f64) {
-        for row in 0..rows {
-            for column in 0..columns {
-                let place = sums.at(row, column).start.cast::<T>();
-                // SAFETY: the element is one of the caller's.
-                unsafe {
-                    place.write(if beta == 0.0 { T::ZERO } else { place.read().times(T::from_f64(beta)) })
-                };
-            }
-        }
-    }
-    if beta == 1.0 {
-        return;
-    } else if beta == 0.0 && sums.step == sum.bytes() as isize {
-        // SAFETY: the rows are contiguous, and zero is all zero bits in every sum type.
-        return (0..rows)
-            .for_each(|row| unsafe { sums.at(row, 0).start.write_bytes(0, columns * sum.bytes()) });
-    }
-    let scale = match sum {
-        Kind::F32 => typed::<f32>,
-        Kind::F64 => typed::<f64>,
-        _ => typed::<i32>,
-    };
-    // SAFETY: the type is that of the sums.
-    unsafe { scale(sums, rows, columns, beta) }
-}
-
-/// `sums = alpha·sums + beta·old`, unfused, for kernels that leave the scaling until their sums are whole.
-///
-/// # Safety
-/// Both are `f32`. The sums are readable and writable, with contiguous rows, and `old` readable unless beta is 0.
-pub unsafe fn blend(sums: Matrix, old: Matrix, rows: usize, columns: usize, scaling: Scaling) {
-    let (alpha, beta) = (scaling.alpha as f32, scaling.beta as f32);
-    for row in 0..rows {
-        // SAFETY: the row is the caller's.
-        let sums = unsafe { core::slice::from_raw_parts_mut(sums.at(row, 0).start.cast::<f32>(), columns) };
-        if alpha != 1.0 {
-            sums.iter_mut().for_each(|sum| *sum *= alpha);
-        }
-        if beta != 0.0 {
-            for (column, sum) in sums.iter_mut().enumerate() {
-                // SAFETY: so is the element.
-                *sum += beta * unsafe { *old.at(row, column).start.cast::<f32>() };
-            }
-        }
-    }
-}
-
-/// Undoes an offset on the right operand: Σ a·b = Σ a·(b + offset) − offset·Σ a, which holds modulo 2^32.
-///
-/// # Safety
-/// A row of `columns` sums of type `i32` is readable and writable for each of `row_sums`.
-pub unsafe fn remove_offset(sums: Matrix, columns: usize, row_sums: &[i32], offset: i32) {
-    for (row, row_sum) in row_sums.iter().enumerate() {
-        for column in 0..columns {
-            let place = sums.at(row, column).start.cast::<i32>();
-            // SAFETY: the element is one of the caller's.
-            unsafe { *place = (*place).wrapping_sub(row_sum.wrapping_mul(offset)) };
-        }
-    }
-}
-
-/// The wrapping sum of the first `count` bytes in a row.
-///
-/// # Safety
-/// They are readable.
-pub unsafe fn byte_sum(row: Matrix, count: usize, kind: Kind) -> i32 {
-    // Flipping a signed byte's top bit adds 128 to it, which lets one unsigned loop serve both types.
-    let flip = if kind == Kind::I8 { 0x80 } else { 0 };
-    let add = |sum: i32, byte: u8| sum.wrapping_add(i32::from(byte ^ flip));
-    let start = (count as i32).wrapping_mul(-i32::from(flip));
-    // SAFETY: the bytes are the caller's.
-    unsafe {
-        if row.step == 1 {
-            core::slice::from_raw_parts(row.start, count).iter().copied().fold(start, add)
-        } else {
-            (0..count).map(|index| *row.at(0, index).start).fold(start, add)
-        }
+impl Epilogue<'_> {
+    /// Whether it changes no sum. The drivers subtract zero points from floats beforehand.
+    pub fn is_empty(&self) -> bool {
+        let keeps_sums = self.sum != Kind::I32 || (self.output == Kind::I32 && self.zero_points == [None; 2]);
+        let scales_nothing = self.scaling.is_none_or(|Scaling { alpha, beta }| alpha == 1.0 && beta == 0.0);
+        keeps_sums
+            && scales_nothing
+            && self.scales.is_none()
+            && self.bias.is_none()
+            && self.activation.is_none()
     }
 }

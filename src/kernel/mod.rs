@@ -56,6 +56,8 @@ pub struct Scaling {
 }
 
 impl Scaling {
+    pub const PLAIN: Self = Self { alpha: 1.0, beta: 0.0 };
+
     /// The scaling for the block of depth at `start`: later blocks add to what the first one wrote.
     #[inline]
     pub fn at_depth(self, start: usize) -> Self {

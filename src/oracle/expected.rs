@@ -6,52 +6,47 @@ use crate::element::Kind;
 use crate::{Element, bf16, f16};
 
 /// A float type's unit roundoff, and its least and largest positive values.
-#[derive(Clone, Copy)]
-pub(super) struct Precision {
+#[derive(Clone, Copy, PartialEq)]
+pub struct Precision {
     roundoff: f64,
-    least: f64,
+    pub least: f64,
     largest: f64,
 }
 
-pub(super) const F64: Precision =
-    Precision { roundoff: f64::EPSILON / 2.0, least: f64::from_bits(1), largest: f64::MAX };
-pub(super) const F32: Precision = Precision {
-    roundoff: f32::EPSILON as f64 / 2.0,
-    least: f32::from_bits(1) as f64,
-    largest: f32::MAX as f64,
-};
-const F16: Precision = Precision {
-    roundoff: f16::EPSILON.to_f64_const() / 2.0,
-    least: f16::from_bits(1).to_f64_const(),
-    largest: f16::MAX.to_f64_const(),
-};
-const BF16: Precision = Precision {
-    roundoff: bf16::EPSILON.to_f64_const() / 2.0,
-    least: bf16::from_bits(1).to_f64_const(),
-    largest: bf16::MAX.to_f64_const(),
-};
-
-/// The right value of one output element of type `C`.
-#[derive(Clone, Copy, Debug)]
-pub struct Expected<C> {
-    value: f64,
-    bound: f64,
-    /// Whether some order of adding the terms could overflow the sum type.
-    may_overflow: bool,
-    output: PhantomData<C>,
+const fn precision(epsilon: f64, least: f64, largest: f64) -> Precision {
+    Precision { roundoff: epsilon / 2.0, least, largest }
 }
 
-impl<C: Element> Expected<C> {
-    pub(super) fn exactly(value: f64) -> Self {
-        Self { value, bound: 0.0, may_overflow: false, output: PhantomData }
+pub const F64: Precision = precision(f64::EPSILON, f64::from_bits(1), f64::MAX);
+pub const F32: Precision = precision(f32::EPSILON as f64, f32::from_bits(1) as f64, f32::MAX as f64);
+const F16: Precision =
+    precision(f16::EPSILON.to_f64_const(), f16::from_bits(1).to_f64_const(), f16::MAX.to_f64_const());
+const BF16: Precision =
+    precision(bf16::EPSILON.to_f64_const(), bf16::from_bits(1).to_f64_const(), bf16::MAX.to_f64_const());
+
+/// A value on its way through a float computation.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub value: f64,
+    /// How far a computed value may be from it.
+    pub error: f64,
+    /// Whether some order of the steps could have overflowed.
+    may_overflow: bool,
+    /// Whether a later step could have made that finite again.
+    may_be_anything: bool,
+}
+
+impl Estimate {
+    pub fn exactly(value: f64) -> Self {
+        Self { value, error: 0.0, may_overflow: false, may_be_anything: false }
     }
 
-    /// `alpha·Σab + beta·previous`, summed in `precision` in any order.
-    pub(super) fn float_sum(
+    /// `alpha·scale·Σab + beta·previous`, summed in `precision` in any order. A factor `a` has two parts.
+    pub fn sum(
         precision: Precision,
         factors: impl Iterator<Item = ([f64; 2], f64)>,
-        alpha: f64,
-        beta: f64,
+        [alpha, beta]: [f64; 2],
+        scale: Option<f64>,
         previous: f64,
     ) -> Self {
         let (mut sum, mut lost, mut magnitude, mut terms) = (0.0_f64, 0.0_f64, 0.0, 0.0);
@@ -66,50 +61,82 @@ impl<C: Element> Expected<C> {
             (sum, terms) = (next, terms + 1.0);
         }
         let sum = if lost.is_finite() { sum + lost } else { sum };
-        let scaled =
-            |factor: f64, value: f64| if factor == 0.0 || terms == 0.0 { 0.0 } else { factor * value };
+        let (alpha, factor) = if terms == 0.0 { (0.0, 0.0) } else { (alpha, scale.unwrap_or(1.0)) };
         let old = if beta == 0.0 { 0.0 } else { beta * previous };
-        let total = scaled(alpha.abs(), magnitude) + if previous.is_finite() { old.abs() } else { 0.0 };
+        let total = (alpha * factor).abs() * magnitude + if previous.is_finite() { old.abs() } else { 0.0 };
 
-        let roundings = (terms + 2.0) * precision.roundoff;
+        let roundings = (terms + if scale.is_some() { 4.0 } else { 2.0 }) * precision.roundoff;
         let gamma = if roundings < 1.0 { roundings / (1.0 - roundings) } else { f64::INFINITY };
         // The value itself has been rounded four times.
-        let error = if total == 0.0 { 0.0 } else { (gamma + 4.0 * F64.roundoff) * total };
-        // Each product, and each scaling of a partial sum, may lose up to the smallest subnormal.
-        let error = error + (terms + 2.0) * (1.0 + scaled(alpha.abs(), 1.0)) * precision.least;
-        let value = scaled(alpha, sum) + old;
-        let reach = if value.is_finite() { value.abs() + error } else { 0.0 };
-        let (narrowing, output) = match C::KIND {
-            Kind::F16 => ((F16.roundoff * reach).max(F16.least / 2.0), F16),
-            Kind::Bf16 => ((BF16.roundoff * reach).max(BF16.least / 2.0), BF16),
-            _ => (0.0, precision),
+        let rounding = if total == 0.0 { 0.0 } else { (gamma + 4.0 * F64.roundoff) * total };
+        // Each product, and each scaling of a partial sum, may lose up to the smallest subnormal. So may a scale.
+        let losses = (terms + 2.0) * (1.0 + alpha.abs() * factor.abs().max(1.0))
+            + scale.map_or(0.0, |_| alpha.abs() * magnitude);
+        let largest = total.max(magnitude * factor.abs().max(1.0)).max(factor.abs());
+        let may_overflow = largest * (1.0 + gamma.min(1.0)) >= precision.largest;
+        Self {
+            value: alpha * (factor * sum) + old,
+            error: rounding + losses * precision.least,
+            may_overflow,
+            may_be_anything: false,
+        }
+    }
+
+    pub fn plus(self, other: f64, precision: Precision) -> Self {
+        Self { value: self.value + other, ..self }.rounded(precision, 2.0)
+    }
+
+    /// The result of a function with at most this slope, computed to within `accuracy`.
+    pub fn mapped(self, value: f64, slope: f64, accuracy: f64) -> Self {
+        Self { value, error: self.error * slope + accuracy, may_be_anything: self.may_overflow, ..self }
+    }
+
+    fn rounded(self, precision: Precision, times: f64) -> Self {
+        let reach = if self.value.is_finite() { self.value.abs() + self.error } else { 0.0 };
+        let error = self.error + times * (precision.roundoff * reach).max(precision.least / 2.0);
+        Self { error, may_overflow: self.may_overflow || reach > precision.largest, ..self }
+    }
+}
+
+/// The right value of one output element of type `C`.
+#[derive(Clone, Copy, Debug)]
+pub struct Expected<C> {
+    estimate: Estimate,
+    output: PhantomData<C>,
+}
+
+impl<C: Element> Expected<C> {
+    pub(super) fn new(estimate: Estimate) -> Self {
+        let estimate = match C::KIND {
+            Kind::F16 => estimate.rounded(F16, 1.0),
+            Kind::Bf16 => estimate.rounded(BF16, 1.0),
+            _ => estimate,
         };
-        let may_overflow =
-            reach > output.largest || total.max(magnitude) * (1.0 + gamma.min(1.0)) >= precision.largest;
-        Self { value, bound: error + narrowing, may_overflow, output: PhantomData }
+        Self { estimate, output: PhantomData }
     }
 
     /// The result without rounding.
     pub fn value(&self) -> f64 {
-        self.value
+        self.estimate.value
     }
 
     /// How far a right answer may be from [`value`](Self::value): 0 for integers, and for floats
-    /// γ(k+2)·(|alpha|·Σ|ab| + |beta·c|) plus underflow and the output's rounding.
+    /// γ(k+2)·(|alpha|·Σ|ab| + |beta·c|) plus underflow and the rounding of each later step.
     pub fn bound(&self) -> f64 {
-        self.bound
+        self.estimate.error
     }
 
     /// Whether `found` is a right answer. It must be NaN or infinite where the value is, and may be only
     /// there and where a partial sum could overflow.
     pub fn admits(&self, found: C) -> bool {
-        let found = found.to_f64();
+        let (found, Estimate { value, error, may_overflow, may_be_anything }) =
+            (found.to_f64(), self.estimate);
         if found.is_finite() {
-            self.value.is_finite() && (found - self.value).abs() <= self.bound
-        } else if self.value.is_nan() {
+            may_be_anything || (value.is_finite() && (found - value).abs() <= error)
+        } else if value.is_nan() {
             found.is_nan()
         } else {
-            found == self.value || self.may_overflow
+            found == value || may_overflow
         }
     }
 }

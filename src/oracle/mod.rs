@@ -13,11 +13,13 @@
 //! ```
 
 mod expected;
+mod layer;
 
 use core::marker::PhantomData;
 
 pub use expected::Expected;
-use expected::{F32, F64};
+use expected::{Estimate, F32, F64};
+use layer::Place;
 
 use crate::element::Kind;
 use crate::error::Cause;
@@ -26,21 +28,26 @@ use crate::{Element, Error, Matmul, Operand, Product};
 
 /// A product whose elements can be worked out one at a time, so that a large one can be sampled.
 #[derive(Clone, Copy, Debug)]
-pub struct Oracle<A, B, C> {
-    options: Matmul,
+pub struct Oracle<'a, A, B, C> {
+    options: Matmul<'a>,
     a: A,
     b: B,
     shape: Axes<usize>,
     output: PhantomData<C>,
 }
 
-impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
+impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
     /// The product that [`Matmul::run`] would write. Activations are quantized for blocks just as it does.
     ///
     /// # Errors
-    /// If the shapes don't multiply.
-    pub fn new(options: &Matmul, a: A, b: B) -> Result<Self, Error> {
+    /// If the shapes don't multiply, or an operand is packed: give the weights that it was packed from.
+    pub fn new(options: &Matmul<'a>, a: A, b: B) -> Result<Self, Error> {
         let (a_shape, b_shape) = (a.stored().layout.shape, b.stored().layout.shape);
+        if a.stored().panels.or(b.stored().panels).is_some() {
+            return Err(
+                Cause::Unusable { option: "of an oracle", needs: "operands that are not packed" }.into()
+            );
+        }
         let (Some((&depth, a_rest)), Some((&b_last, b_rest))) = (a_shape.split_last(), b_shape.split_last())
         else {
             return Err(Cause::OperandRank { of: "an operand", rank: 0, allowed: "rank 1 or more" }.into());
@@ -70,7 +77,8 @@ impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
         &self.shape
     }
 
-    /// What the output should hold at `index`, if it held `previous` there. `None` outside the output.
+    /// What the output should hold at `index`, if it held `previous` there. `None` outside the output,
+    /// or if an option has no value there.
     pub fn expect(&self, index: &[usize], previous: C) -> Option<Expected<C>> {
         if index.len() != self.shape.len() || index.iter().zip(self.shape()).any(|(i, size)| i >= size) {
             return None;
@@ -92,10 +100,17 @@ impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
             entry
         };
         let (row, column) = (index.get(batch_rank).copied().unwrap_or(0), index.last().copied().unwrap_or(0));
-        let a = |step| self.a.parts(&at(a_entry, [row, step])).unwrap_or_default();
-        let b = |step| {
-            self.b.parts(&at(b_entry, [step, if b_is_matrix { column } else { step }])).unwrap_or_default()
+        let place = Place {
+            layer: &self.options.layer,
+            row: if a_is_matrix { row } else { 0 },
+            column: if b_is_matrix { column } else { 0 },
         };
+        let ([a_zero, b_zero], [a_scale, b_scale]) = (place.zero_points()?, place.scales()?);
+        let less =
+            |parts: Option<[f64; 2]>, zero: f64| parts.map_or([0.0; 2], |[value, min]| [value - zero, min]);
+        let a = |step| less(self.a.parts(&at(a_entry, [row, step])), a_zero);
+        let b =
+            |step| less(self.b.parts(&at(b_entry, [step, if b_is_matrix { column } else { step }])), b_zero);
         let depth = *a_shape.last()?;
         let weights_first = self.a.stored().blocks.is_some();
         let format =
@@ -113,22 +128,28 @@ impl<A: Product<B, C>, B: Operand, C: Element> Oracle<A, B, C> {
             }
             (weight, quantized(activation as f32, largest))
         });
-        let Matmul { alpha, beta, .. } = self.options;
-        Some(match A::FAMILY.sum {
-            Kind::I32 => {
-                let start = if beta == 0.0 { 0 } else { previous.to_f64() as i64 };
-                let sum = factors.fold(start, |sum, ([a, _], b)| sum.wrapping_add(a as i64 * b as i64));
-                Expected::exactly(f64::from(sum as i32))
+        let precision = if C::KIND == Kind::F64 { F64 } else { F32 };
+        let scaling = [self.options.alpha, self.options.beta]
+            .map(|factor| if precision == F32 { f64::from(factor as f32) } else { factor });
+        let (previous, scale) =
+            (previous.to_f64(), self.options.layer.scales.map(|_| f64::from(a_scale) * f64::from(b_scale)));
+        let sum = if A::FAMILY.sum == Kind::I32 {
+            let sum = factors.fold(0_i64, |sum, ([a, _], b)| sum.wrapping_add(a as i64 * b as i64)) as i32;
+            if C::KIND != Kind::F32 {
+                let sum = sum.wrapping_add(if scaling[1] == 0.0 { 0 } else { previous as i32 });
+                return Some(Expected::new(Estimate::exactly(place.integer(sum, C::KIND)?.into())));
             }
-            Kind::F64 => Expected::float_sum(F64, factors, alpha, beta, previous.to_f64()),
-            _ => Expected::float_sum(
-                F32,
-                factors,
-                f64::from(alpha as f32),
-                f64::from(beta as f32),
-                previous.to_f64(),
-            ),
-        })
+            Estimate::sum(
+                precision,
+                (depth > 0).then_some(([f64::from(sum), 0.0], 1.0)).into_iter(),
+                scaling,
+                scale,
+                previous,
+            )
+        } else {
+            Estimate::sum(precision, factors, scaling, scale, previous)
+        };
+        Some(Expected::new(place.float(sum, precision)?))
     }
 }
 

@@ -74,7 +74,9 @@ impl Batch {
 
     /// Makes more rows of the axes along which `b` is shared, and more columns of those along which `a` is, so
     /// that the shared operand is read once. Axes that can't be folded but share one go innermost.
-    pub fn fold(&mut self, geometry: &mut Geometry) {
+    ///
+    /// `fixed` says whether the rows, and the columns, must stay as they are.
+    pub fn fold(&mut self, geometry: &mut Geometry, fixed: [bool; 2]) {
         let Geometry { rows, columns, left, right, output, .. } = geometry;
         let mut matrix = [
             Axis { size: *rows, strides: [left.stride, 0, output.stride] },
@@ -83,7 +85,7 @@ impl Batch {
         let mut index = 0;
         while index < self.rank {
             let axis = self.axes[index];
-            let shares = |side: &usize| axis.strides[1 - side] == 0;
+            let shares = |&side: &usize| !fixed[side] && axis.strides[1 - side] == 0;
             let join =
                 |side: usize| Some((side, matrix[side].joined(axis).or_else(|| axis.joined(matrix[side]))?));
             if let Some((side, joined)) = (0..2).filter(shares).find_map(join) {

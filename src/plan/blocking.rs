@@ -8,7 +8,7 @@
 //!         for each tile                                        which stays in registers
 //! ```
 
-use super::{Geometry, Path, Route};
+use super::{Form, Geometry, Path, Route};
 use crate::kernel::CACHE_LINE;
 use crate::kernel::multiply::MAX_DOT_ROWS;
 use crate::tier::cache::Caches;
@@ -19,6 +19,9 @@ pub const STREAMS: usize = 8;
 /// The most scratch for the left operand, before a quarter more for padding. The sums take up to two thirds as
 /// much again, and panels 1 MiB.
 const MAX_BUFFER: usize = 3 << 20;
+
+/// Packed floats take one depth block on every tier and at every batch size, and so give the same bits.
+const PACKED_DEPTH_BYTES: usize = 4096;
 
 /// Sizes in elements, each at least 1. Only `depth` affects rounding.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +42,45 @@ fn even_part(total: usize, limit: usize, unit: usize) -> usize {
     part.next_multiple_of(unit)
 }
 
+/// Rows and columns that suit the kernels. Packed weights can only be split at multiples of these columns.
+fn tile(route: &Route) -> [usize; 2] {
+    let (tiles, dots) = (route.right.packed, route.right.tile.dot_columns(route.geometry.rows));
+    match route.quantized() {
+        Some(blocks) => [blocks.tile_tokens, blocks.tile_columns],
+        None if route.path == Path::Dots => [tiles.rows, 16 * dots],
+        None => [tiles.rows, tiles.wide_columns[route.geometry.rows.clamp(1, tiles.rows) - 1]],
+    }
+}
+
 impl Blocking {
+    /// With jobs small enough to keep `threads` busy on a batch of `entries`. Their depth stays whole.
+    pub fn shared(mut self, route: &Route, entries: usize, threads: usize) -> Self {
+        if threads == 1 {
+            return self;
+        }
+        let Geometry { rows, columns, .. } = route.geometry;
+        // Many jobs even out uneven cores, but each should be long, and streams longest of all.
+        let most = if route.path == Path::Streaming { 1 } else { 16 };
+        let each =
+            (route.work().saturating_mul(entries as u64) / threads as u64 / 200_000).clamp(1, most) as usize;
+        let wanted = threads.saturating_mul(each).div_ceil(entries);
+        let [strip, width] = tile(route);
+        let cut = |total: usize, size: usize, other_jobs: usize, unit: usize| {
+            let parts = wanted.div_ceil(other_jobs).max(total.div_ceil(size));
+            let parts = if entries == 1 && other_jobs == 1 { parts.next_multiple_of(threads) } else { parts };
+            size.min(total.div_ceil(parts).next_multiple_of(unit))
+        };
+        // Cutting one operand makes every job read all of the other, so the longer side is cut first. Cutting
+        // rows may also repeat the packing of the right operand, which only tall jobs repay.
+        let tall = if rows > columns { strip } else { 32 * strip };
+        if rows > columns {
+            self.job_rows = cut(rows, self.job_rows, columns.div_ceil(self.job_columns), tall);
+        }
+        self.job_columns = cut(columns, self.job_columns, rows.div_ceil(self.job_rows), width);
+        self.job_rows = cut(rows, self.job_rows, columns.div_ceil(self.job_columns), tall);
+        self
+    }
+
     pub fn new(route: &Route, caches: Caches) -> Self {
         let Geometry { rows, columns, depth, .. } = route.geometry;
         let (kernels, group) = (route.right.packed, route.right.group);
@@ -51,8 +92,15 @@ impl Blocking {
         // Every block of columns reads a job's rows again, so they should stay in the last-level cache.
         let (buffer, row_bytes) = (MAX_BUFFER.min(8 * caches.l2), route.packed_left_bytes(depth).max(1));
         let mut most_rows = (buffer / row_bytes).clamp(unit, 4 * unit);
-        let (block_depth, block_columns) = match (route.path, route.blocks) {
-            (Path::Quantized, Some(blocks)) => {
+        let (block_depth, block_columns) = match (route.path, route.form) {
+            (_, Form::Panels { .. }) => {
+                let block_depth = even_part(depth, PACKED_DEPTH_BYTES / lane * group, 64);
+                (
+                    block_depth,
+                    even_part(columns, (caches.l2 / 2 / (block_depth / group * lane)).min(4 * unit), widest),
+                )
+            }
+            (Path::Quantized, Form::Blocks { kernels: blocks, .. }) => {
                 // Here that is every tile of columns, and the second-level cache.
                 most_rows = (caches.l2 / 4 * 3 / row_bytes).clamp(unit.div_ceil(4), unit);
                 let panel_blocks =
@@ -100,7 +148,7 @@ impl Blocking {
         if route.stages_sums {
             most_rows = most_rows.min(buffer / 3 * 2 / lane / job_columns);
         }
-        let strip = route.quantized().map_or(kernels.rows, |blocks| blocks.tile_tokens);
+        let [strip, _] = tile(route);
         let job_rows = if rows <= most_rows {
             rows.max(1)
         } else {
@@ -108,7 +156,8 @@ impl Blocking {
         };
         if route.packs_left {
             // The padding of a few rows can outweigh them.
-            let block_bytes = route.packed_left_rows(job_rows) * route.packed_left_bytes(block_depth);
+            let block_bytes = route.packed_left_rows(job_rows + usize::from(route.sums_columns))
+                * route.packed_left_bytes(block_depth);
             slab_blocks = slab_blocks.min(buffer / 4 * 5 / block_bytes).max(1);
         }
         Self {
@@ -129,7 +178,7 @@ pub struct ScratchMap {
     pub panel_stride: usize,
     pub sums: usize,
     pub sums_stride: usize,
-    /// An `i32` for each row of a job, if the kernels offset the right operand.
+    /// An `i32` for each row of a job, if the route sums them.
     pub row_sums: usize,
     pub total: usize,
 }
@@ -140,10 +189,10 @@ impl ScratchMap {
         let (lane, panel) = (kernels.lane_bytes, kernels.panel_columns);
         // An odd number of cache lines, so that rows fall in different sets.
         let stride = |bytes: usize| (bytes.div_ceil(CACHE_LINE) | 1) * CACHE_LINE;
-        let (mut left_stride, mut panels) = (0, 0);
+        let (rows, mut left_stride, mut panels) = (blocking.job_rows + usize::from(route.sums_columns), 0, 0);
         if route.packs_left {
             left_stride = stride(route.packed_left_bytes(blocking.slab));
-            panels = left_stride * route.packed_left_rows(blocking.job_rows);
+            panels = left_stride * route.packed_left_rows(rows);
         }
         let (panel_stride, panel_count) = match route.quantized() {
             Some(blocks) => (
@@ -157,8 +206,8 @@ impl ScratchMap {
         };
         let sums = panels + panel_count * panel_stride;
         let sums_stride = stride(blocking.job_columns * lane);
-        let row_sums = sums + if route.stages_sums { blocking.job_rows * sums_stride } else { 0 };
-        let total = row_sums + if route.right.offset != 0 { blocking.job_rows * size_of::<i32>() } else { 0 };
+        let row_sums = sums + if route.stages_sums { rows * sums_stride } else { 0 };
+        let total = row_sums + if route.sums_rows { blocking.job_rows * size_of::<i32>() } else { 0 };
         Self { left_stride, panels, panel_stride, sums, sums_stride, row_sums, total }
     }
 }

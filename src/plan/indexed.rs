@@ -1,7 +1,7 @@
 //! The gate for products whose rows each name their own weights.
 
 use super::shape::{check_input, check_terms};
-use super::{Geometry, Operands, Schedule, Settings, Strides};
+use super::{CheckedLayer, Geometry, Operands, Schedule, Settings, Strides};
 use crate::error::{Cause, Error};
 use crate::layout::{Axes, MAX_RANK};
 use crate::{Matmul, View};
@@ -16,7 +16,8 @@ pub struct Pick {
 
 /// A checked indexed product.
 pub struct Indexed<'a> {
-    settings: Settings,
+    settings: Settings<'a>,
+    layer: CheckedLayer<'a>,
     /// Of one row.
     geometry: Geometry,
     indices: View<'a, i32>,
@@ -29,7 +30,7 @@ pub struct Indexed<'a> {
 }
 
 impl<'a> Indexed<'a> {
-    pub fn new(options: &Matmul, operands: &Operands, indices: View<'a, i32>) -> Result<Self, Error> {
+    pub fn new(options: &Matmul<'a>, operands: &Operands, indices: View<'a, i32>) -> Result<Self, Error> {
         let Operands { family, a: x, b: w, c: y, .. } = operands;
         let settings = Settings::new(options, operands)?;
         let ranks = [
@@ -68,6 +69,14 @@ impl<'a> Indexed<'a> {
             return Err(Cause::OutputShape { expected: expected.into(), found: y.shape.into() }.into());
         }
         check_terms(operands, depth)?;
+        let layer = CheckedLayer::new(&options.layer, family, [tokens, columns])?;
+        if layer.varies[0] {
+            return Err(Cause::Unusable {
+                option: "of a value for each row",
+                needs: "a product that is not indexed",
+            }
+            .into());
+        }
         let (x_strides, y_strides) = (x_layout.strides.padded, with_choices(*y, 3)?.strides.padded);
         let row = |size, strides: [isize; MAX_RANK], kind: crate::element::Kind| {
             let [.., token, choice, step] = strides;
@@ -81,8 +90,16 @@ impl<'a> Indexed<'a> {
         let weights = Strides::input(w, [columns, depth], [right_stride, right_step], family.b);
         let geometry =
             Geometry { rows: 1, columns, depth, left: left_row, right: weights, output: output_row };
-        let indexed =
-            Self { settings, geometry, indices, choices, left, output, right: w.bytes(right, family.b) };
+        let indexed = Self {
+            settings,
+            layer,
+            geometry,
+            indices,
+            choices,
+            left,
+            output,
+            right: w.bytes(right, family.b),
+        };
         let outside =
             |&(_, index): &(usize, i32)| usize::try_from(index).map_or(true, |index| index >= experts);
         match (0..indexed.len()).map(|position| (position, indexed.index(position))).find(outside) {
@@ -113,7 +130,7 @@ impl<'a> Indexed<'a> {
     }
 
     /// How to multiply that many picked rows by one expert.
-    pub fn schedule(&self, rows: usize) -> Schedule {
-        self.settings.schedule(Geometry { rows, ..self.geometry }, true)
+    pub fn schedule(&self, rows: usize) -> Schedule<'a> {
+        self.settings.schedule(&self.layer, Geometry { rows, ..self.geometry }, 1, true)
     }
 }

@@ -5,7 +5,7 @@ use crate::Tier;
 use crate::element::Kind;
 use crate::family::Family;
 use crate::kernel::quantized::table::BlockKernels;
-use crate::kernel::table::{Packers, RightKernels};
+use crate::kernel::table::{OuterKernels, Packers, RightKernels};
 use crate::tier::cache::Caches;
 
 /// How the right operand is read.
@@ -17,26 +17,63 @@ pub enum Path {
     Streaming,
     /// Through panels packed into the second-level cache.
     Blocked,
+    /// From panels that were packed beforehand.
+    Packed,
     /// As blocks of integers, against activations quantized to bytes.
     Quantized,
+}
+
+/// How the weights are stored. Unless that is plainly, they go on the right.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Plain,
+    /// Packed, with this many elements in a lane.
+    Panels {
+        group: usize,
+    },
+    Blocks {
+        kernels: &'static BlockKernels,
+        quantizes: bool,
+    },
+}
+
+/// What a route is chosen for.
+pub struct Request {
+    pub family: &'static Family,
+    pub tier: Tier,
+    pub geometry: Geometry,
+    pub form: Form,
+    pub caches: Caches,
+    /// Whether `a` has any, and `b`.
+    pub zero_points: [bool; 2],
+    pub picked: bool,
+    pub has_epilogue: bool,
+    /// Whether the epilogue applies alpha and beta, so that the output must be kept until then.
+    pub scales_late: bool,
 }
 
 /// A product turned the way that it will run.
 #[derive(Clone, Copy)]
 pub struct Route {
     pub path: Path,
+    pub form: Form,
     /// Whether `b` is on the left.
     pub swapped: bool,
     pub geometry: Geometry,
     pub left_kind: Kind,
+    pub right_kind: Kind,
     pub left: &'static Packers,
     pub right: &'static RightKernels,
-    /// If the right operand is blocks.
-    pub blocks: Option<&'static BlockKernels>,
+    /// What the integer kernels add to each element of the left operand and of the right one.
+    pub offsets: [i32; 2],
     /// Whether the left operand goes through scratch.
     pub packs_left: bool,
     /// Whether the sums do.
     pub stages_sums: bool,
+    /// Whether the epilogue needs the sum of each row of the left operand.
+    pub sums_rows: bool,
+    /// Whether it needs those of the right one's columns, which an extra row of ones on the left gives.
+    pub sums_columns: bool,
     /// Whether the right operand fits the first-level cache, and so can be read in any order.
     pub right_is_small: bool,
 }
@@ -77,76 +114,111 @@ impl Route {
     /// Beyond this the left operand of the paths that read in place no longer stays in cache.
     pub const MAX_STREAMED_ROWS: usize = 48;
 
-    /// The best of the paths, with the operands as they are or swapped, as `ways` allows.
-    pub fn cheapest(family: &Family, tier: Tier, geometry: Geometry, ways: &[bool], caches: Caches) -> Self {
-        let mut best = Self::new(family, tier, geometry, Path::Blocked, false, caches);
-        let mut least = u64::MAX;
-        for &swapped in ways {
-            for path in [Path::Dots, Path::Streaming, Path::Blocked] {
-                let route = Self::new(family, tier, geometry, path, swapped, caches);
-                if let Some(cost) = route.cost(caches).filter(|cost| *cost < least) {
-                    (best, least) = (route, cost);
+    /// The cheapest that can read the operands.
+    pub fn choose(request: &Request, weights_first: bool) -> Self {
+        let path = match request.form {
+            Form::Plain => return Self::cheapest(request),
+            Form::Blocks { quantizes: true, .. } => Path::Quantized,
+            Form::Blocks { .. } => Path::Blocked,
+            Form::Panels { .. } => Path::Packed,
+        };
+        let route = Self::new(request, path, weights_first);
+        let widens = |tiles: &OuterKernels| route.right_step_len() == 1 && route.geometry.rows <= tiles.rows;
+        let readable =
+            route.right.packers.native || route.right.group > 1 || route.right.in_place.is_some_and(widens);
+        if path == Path::Packed && !readable {
+            Self::new(request, Path::Blocked, weights_first)
+        } else {
+            route
+        }
+    }
+
+    fn cheapest(request: &Request) -> Self {
+        let mut best = (u64::MAX, Path::Blocked, false);
+        for swapped in [false, true].into_iter().filter(|&swapped| !(swapped && request.picked)) {
+            // Among floats, zero points are subtracted from panels.
+            let in_place = request.family.sum == Kind::I32 || !request.zero_points[usize::from(!swapped)];
+            for path in [Path::Dots, Path::Streaming, Path::Blocked]
+                .into_iter()
+                .filter(|&path| in_place || path == Path::Blocked)
+            {
+                if let Some(cost) =
+                    Self::new(request, path, swapped).cost(request.caches).filter(|cost| *cost < best.0)
+                {
+                    best = (cost, path, swapped);
                 }
             }
         }
-        best
+        Self::new(request, best.1, best.2)
     }
 
-    #[inline]
-    pub fn new(
-        family: &Family,
-        tier: Tier,
-        geometry: Geometry,
-        path: Path,
-        swapped: bool,
-        caches: Caches,
-    ) -> Self {
-        let (pairing, geometry, left_kind) = if swapped {
-            (family.swapped, geometry.swapped(), family.b)
-        } else {
-            (family.direct, geometry, family.a)
+    #[inline(always)]
+    fn new(request: &Request, path: Path, swapped: bool) -> Self {
+        let &Request { family, tier, geometry, form, caches, zero_points: [a_zero, b_zero], picked, .. } =
+            request;
+        let (mut pairing, geometry, [left_kind, right_kind], [left_zero, right_zero]) = match swapped {
+            true => (family.swapped, geometry.swapped(), [family.b, family.a], [b_zero, a_zero]),
+            false => (family.direct, geometry, [family.a, family.b], [a_zero, b_zero]),
         };
+        let mut offsets = [0, pairing.right[tier.index()].offset];
+        if offsets[1] != 0 && matches!(form, Form::Panels { .. }) {
+            (pairing, offsets) =
+                (family.flipped[usize::from(swapped)], [if left_kind == Kind::I8 { 128 } else { -128 }, 0]);
+        }
         let (left, right) = (&pairing.left[tier.index()], &pairing.right[tier.index()]);
+        let integers = family.sum == Kind::I32 && geometry.depth > 0;
+        let (sums_rows, sums_columns) =
+            (integers && (right_zero || offsets[1] != 0), integers && (left_zero || offsets[0] != 0));
+
         let lane = family.sum.bytes() as isize;
         // Dot tiles load the left operand in vectors, again and again: worth a copy that is aligned.
         let realigns = path == Path::Dots && geometry.columns > 16 * right.tile.dot_columns(1);
-        let packs_left = !left.native || geometry.left.step != lane || realigns;
-        let stages_sums = family.output != family.sum || (path != Path::Dots && geometry.output.step != lane);
+        let packs_left =
+            !left.native || geometry.left.step != lane || realigns || picked || path == Path::Quantized;
+        let needs_rows = path != Path::Dots || request.has_epilogue || sums_rows;
+        let must_stage = family.output != family.sum || request.scales_late || sums_columns || picked;
+        let stages_sums = must_stage || (needs_rows && geometry.output.step != lane);
         let right_is_small = geometry.right_bytes(right) <= caches.l1 / 2;
         Self {
             path,
+            form,
             swapped,
             geometry,
             left_kind,
+            right_kind,
             left,
             right,
-            blocks: None,
+            offsets,
             packs_left,
             stages_sums,
+            sums_rows,
+            sums_columns,
             right_is_small,
-        }
-    }
-
-    pub fn with_blocks(self, kernels: &'static BlockKernels) -> Self {
-        let quantized = self.path == Path::Quantized;
-        Self {
-            blocks: Some(kernels),
-            packs_left: self.packs_left || quantized,
-            stages_sums: self.stages_sums || quantized,
-            ..self
         }
     }
 
     /// The kernels for blocks, if the activations are quantized.
     #[inline]
     pub fn quantized(&self) -> Option<&'static BlockKernels> {
-        self.blocks.filter(|_| self.path == Path::Quantized)
+        if let Form::Blocks { kernels, quantizes: true } = self.form { Some(kernels) } else { None }
     }
 
     /// Elements in one step along the right operand's depth.
     #[inline]
     pub fn right_step_len(&self) -> usize {
-        self.blocks.map_or(1, |kernels| kernels.record.len)
+        match self.form {
+            Form::Plain => 1,
+            Form::Panels { group } => group,
+            Form::Blocks { kernels, .. } => kernels.record.len,
+        }
+    }
+
+    /// About how many multiplications of vectors it is worth. Reading the right operand counts as two rows.
+    pub fn work(&self) -> u64 {
+        let Geometry { rows, columns, depth, .. } = self.geometry;
+        let per_vector =
+            self.right.packed.lanes * if self.quantized().is_some() { 2 } else { self.right.group };
+        (rows as u64 + 2).saturating_mul((columns as u64).saturating_mul(depth as u64) / per_vector as u64)
     }
 
     /// The rows that `rows` of the left operand take in scratch: transposing writes whole squares.

@@ -10,7 +10,7 @@ use crate::operand::Stored;
 const MAX_TERMS: u64 = 1 << 60;
 
 /// A matrix's strides in bytes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Strides {
     /// From one row to the next.
     pub stride: isize,
@@ -28,6 +28,9 @@ impl Strides {
 
     #[inline(always)]
     pub fn input(operand: &Stored, sizes: [usize; 2], strides: [isize; 2], kind: Kind) -> Self {
+        if let Some(panels) = operand.panels {
+            return panels.strides;
+        }
         match operand.blocks {
             Some((format, _)) => {
                 Self { stride: operand.bytes(strides[0], kind), step: format.block_bytes() as isize }
@@ -146,13 +149,16 @@ impl Operands {
     }
 }
 
-/// `transposed` is how blocks must lie for this operand.
+/// `transposed` is how blocks and panels must lie for this operand.
 pub fn check_input(of: &'static str, operand: &Stored, transposed: bool) -> Result<(), Error> {
     let shape = operand.layout.shape;
     match operand.blocks {
         _ if shape.rank() == 0 => Err(Cause::OperandRank { of, rank: 0, allowed: "rank 1 or more" }.into()),
         Some((format, found)) if shape.rank() > 1 && found != transposed => {
             Err(Cause::BlockAxis { of, format, shape }.into())
+        }
+        _ if shape.rank() > 1 && operand.panels.is_some_and(|panels| panels.transposed != transposed) => {
+            Err(Cause::PackedAxis { of, shape }.into())
         }
         _ => Ok(()),
     }

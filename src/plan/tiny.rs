@@ -33,9 +33,15 @@ impl Tiny {
     pub const MAX_SIZE: usize = 40;
 
     #[inline(always)]
-    pub fn admits(family: &Family, Geometry { rows, columns, depth, .. }: &Geometry) -> bool {
+    pub fn admits(Geometry { rows, columns, depth, .. }: &Geometry) -> bool {
         let fits = |size: &usize| size.wrapping_sub(1) < Self::MAX_SIZE;
-        family.all_native && fits(rows) && fits(columns) && fits(depth)
+        fits(rows) && fits(columns) && fits(depth)
+    }
+
+    /// About how many multiplications of vectors one entry is worth.
+    pub fn work(&self) -> u64 {
+        let Geometry { rows, columns, depth, .. } = self.geometry;
+        (rows * (depth + 2) * columns.div_ceil(self.kernels.packed.lanes) + 20) as u64
     }
 
     /// The product as one tile in place, either way round, if it is one.

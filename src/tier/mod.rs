@@ -73,3 +73,18 @@ pub fn opaque(count: usize) -> usize {
     #[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri))))]
     core::hint::black_box(count)
 }
+
+/// Puts this thread in IEEE 754's default mode: rounding to nearest, with subnormals.
+#[cfg(feature = "std")]
+pub fn use_default_float_mode() {
+    // SAFETY: it is the mode that compiled code assumes.
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
+    unsafe {
+        core::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80_u32, options(nostack, readonly))
+    };
+    // SAFETY: as above.
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon", not(miri)))]
+    unsafe {
+        core::arch::asm!("msr fpcr, xzr", options(nostack, nomem))
+    };
+}

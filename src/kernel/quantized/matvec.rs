@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::coding::flip;
-use super::rows::{Borrowed, Weights};
+use super::rows::{Reader, Weights};
 use super::sums::{BlockSums, Grid, MAX_TOKENS, MAX_VECTORS};
 use super::{CodeDot, Coding, Decode, FloatsOf, IntsOf, Sink};
 use crate::kernel::Kernel;
@@ -18,16 +18,16 @@ pub struct Token {
     pub sums: *mut u8,
 }
 
-pub struct Matvec<D, F>(PhantomData<(D, F)>);
+pub struct Matvec<D, R>(PhantomData<(D, R)>);
 
-impl<D: CodeDot, F: Decode> Kernel for Matvec<D, F> {
+impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Kernel for Matvec<D, R> {
     type Args = Token;
 
     #[inline(always)]
     unsafe fn run(token: &Token) {
         let lanes = FloatsOf::<D>::LANES;
         for vector in 0..token.weights.rows.div_ceil(lanes) {
-            let mut rows = Borrowed::<FloatsOf<D>, F>::new(&token.weights, vector * lanes);
+            let mut rows = R::new(&token.weights, vector * lanes);
             let place = token.sums.add(vector * size_of::<FloatsOf<D>>());
             let (mut sum, mut record) = (Vector::load(place), token.records);
             for _ in 0..token.weights.blocks {
@@ -39,9 +39,8 @@ impl<D: CodeDot, F: Decode> Kernel for Matvec<D, F> {
                     sum,
                     coding: PhantomData,
                 };
-                F::decode(&rows, &mut sink);
+                rows.decode_next(&mut sink);
                 (sum, record) = (sink.sum, record.add(Multiplier::<D, F::Coding>::RECORD.bytes));
-                rows.next_block();
             }
             sum.store(place);
         }

@@ -9,9 +9,10 @@
 
 pub mod activations;
 pub mod coding;
+pub mod interleaved;
 pub mod matvec;
 pub mod panel;
-mod rows;
+pub mod rows;
 mod sums;
 pub mod table;
 pub mod tile;

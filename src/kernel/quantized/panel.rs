@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::rows::{Borrowed, Weights};
+use super::rows::{Reader, Weights};
 use super::{Coding, Decode, Sink};
 use crate::kernel::vector::{Floats, Ints, Vector};
 use crate::kernel::{Kernel, Vectors};
@@ -73,19 +73,18 @@ pub struct Unpacking {
     pub panel: *mut u8,
 }
 
-pub struct Unpack<B, F>(PhantomData<(B, F)>);
+pub struct Unpack<B, R>(PhantomData<(B, R)>);
 
-impl<B: Vectors, F: Decode> Kernel for Unpack<B, F> {
+impl<B: Vectors, F: Decode, R: Reader<Floats = B::F32, Format = F>> Kernel for Unpack<B, R> {
     type Args = Unpacking;
     const HOT: bool = false;
 
     #[inline(always)]
     unsafe fn run(&Unpacking { ref weights, flip, panel }: &Unpacking) {
-        let mut rows = Borrowed::<B::F32, F>::new(weights, 0);
+        let mut rows = R::new(weights, 0);
         for block in 0..weights.blocks {
             let start = panel.add(block * Decoded::<B, F::Coding>::BYTES);
-            F::decode(&rows, &mut Decoded::<B, F::Coding> { start, flip, types: PhantomData });
-            rows.next_block();
+            rows.decode_next(&mut Decoded::<B, F::Coding> { start, flip, types: PhantomData });
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::Decode;
+use super::{Decode, Sink};
 use crate::kernel::CACHE_LINE;
 use crate::kernel::vector::{Floats, Ints, MAX_LANES, Vector};
 
@@ -40,6 +40,16 @@ pub struct Weights {
     pub ahead: isize,
 }
 
+/// Walks along a vector's worth of rows. The contract is that of [`Weights`].
+pub trait Reader: Sized + 'static {
+    type Floats: Floats;
+    type Format: Decode;
+
+    /// At the first block of the rows from `first` on, which is a multiple of the lanes if they are packed.
+    unsafe fn new(weights: &Weights, first: usize) -> Self;
+    unsafe fn decode_next(&mut self, sink: &mut impl Sink<Self::Floats>);
+}
+
 /// Rows as the file has them, transposed in registers.
 pub struct Borrowed<V, F> {
     rows: [*const u8; MAX_LANES],
@@ -60,28 +70,6 @@ impl<V: Floats, F: Decode> Borrowed<V, F> {
         }
     }
 
-    /// The first block of the rows from `first` on. Lanes beyond the last row repeat it.
-    #[inline(always)]
-    pub unsafe fn new(weights: &Weights, first: usize) -> Self {
-        let mut rows = [weights.start; MAX_LANES];
-        for lane in 0..V::LANES {
-            rows[lane] = weights.start.offset((first + lane).min(weights.rows - 1) as isize * weights.stride);
-        }
-        Self { rows, offset: 0, ahead: rows[0].wrapping_offset(weights.ahead), types: PhantomData }
-    }
-
-    #[inline(always)]
-    pub unsafe fn next_block(&mut self) {
-        if Self::IS_LONG {
-            self.prefetch(0, 16);
-            self.prefetch(F::BYTES - 16, 16);
-        } else {
-            self.prefetch(0, F::BYTES);
-        }
-        self.ahead = self.ahead.wrapping_add(V::LANES * F::BYTES);
-        self.offset += F::BYTES;
-    }
-
     /// A field that no word boundary cuts. Neighbours are taken from the same 16 bytes, to share their loads.
     #[inline(always)]
     unsafe fn within_word(&self, offset: usize, bytes: usize) -> V::Ints {
@@ -90,6 +78,34 @@ impl<V: Floats, F: Decode> Borrowed<V, F> {
         let word = V::Ints::gather_words(&self.rows, self.offset + start)[(offset - start) / 4]
             .shift_right((offset - start) as u32 % 4 * 8);
         word.and(Vector::splat((u32::MAX >> (32 - 8 * bytes)) as i32))
+    }
+}
+
+impl<V: Floats, F: Decode> Reader for Borrowed<V, F> {
+    type Floats = V;
+    type Format = F;
+
+    /// Lanes beyond the last row repeat it.
+    #[inline(always)]
+    unsafe fn new(weights: &Weights, first: usize) -> Self {
+        let mut rows = [weights.start; MAX_LANES];
+        for lane in 0..V::LANES {
+            rows[lane] = weights.start.offset((first + lane).min(weights.rows - 1) as isize * weights.stride);
+        }
+        Self { rows, offset: 0, ahead: rows[0].wrapping_offset(weights.ahead), types: PhantomData }
+    }
+
+    #[inline(always)]
+    unsafe fn decode_next(&mut self, sink: &mut impl Sink<V>) {
+        F::decode(&*self, sink);
+        if Self::IS_LONG {
+            self.prefetch(0, 16);
+            self.prefetch(F::BYTES - 16, 16);
+        } else {
+            self.prefetch(0, F::BYTES);
+        }
+        self.ahead = self.ahead.wrapping_add(V::LANES * F::BYTES);
+        self.offset += F::BYTES;
     }
 }
 

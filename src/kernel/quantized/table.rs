@@ -2,18 +2,20 @@
 
 use super::activations::{Activations, Quantize, Record};
 use super::coding::flip;
+use super::interleaved::{FieldWidths, Interleaved, field_widths};
 use super::matvec::{Matvec, Token};
 use super::panel::{Decoded, Expand, Expansion, Unpack, Unpacking};
-pub use super::rows::Weights;
+use super::rows::{Borrowed, Reader};
 use super::sums::MAX_TOKENS;
 use super::tile::{Tile, Tokens};
 use super::{CodeDot, Decode, FloatsOf};
 use crate::kernel::table::Entry;
-use crate::kernel::vector::Vector;
+use crate::kernel::vector::{Floats, Vector};
 use crate::kernel::{Target, Vectors};
 
 pub struct BlockKernels {
     pub block_bytes: usize,
+    pub field_widths: fn() -> FieldWidths,
     pub record: Record,
     /// The code that stands for 0, as the multiplier gets it.
     pub centre: i32,
@@ -33,7 +35,15 @@ pub struct BlockKernels {
 }
 
 impl BlockKernels {
-    pub const fn new<D: CodeDot, F: Decode>() -> Self {
+    /// For weights as the file has them, and for packed ones. `P` is any portable vector.
+    pub const fn both<D: CodeDot, F: Decode, P: Floats>() -> [Self; 2] {
+        [
+            Self::new::<D, F, Borrowed<FloatsOf<D>, F>, P>(),
+            Self::new::<D, F, Interleaved<FloatsOf<D>, F>, P>(),
+        ]
+    }
+
+    const fn new<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>, P: Floats>() -> Self {
         let (tile, lanes) = (D::Base::TILE, FloatsOf::<D>::LANES);
         let mut tiles: [Entry<Tokens>; MAX_TOKENS] = [D::enter::<Tile<D, F::Coding, 1>>; MAX_TOKENS];
         if tile.tuned {
@@ -43,6 +53,7 @@ impl BlockKernels {
         }
         Self {
             block_bytes: F::BYTES,
+            field_widths: field_widths::<P, F>,
             record: Record::new::<D, F::Coding>(),
             flip: flip::<D, F::Coding>(),
             centre: F::CENTRE + flip::<D, F::Coding>() as i32,
@@ -51,8 +62,8 @@ impl BlockKernels {
             tile_tokens: if tile.tuned { MAX_TOKENS } else { 1 },
             decoded_bytes: Decoded::<D::Base, F::Coding>::BYTES,
             quantize: D::Base::enter::<Quantize<D::Base>>,
-            matvec: if tile.tuned { Some(D::enter::<Matvec<D, F>>) } else { None },
-            unpack: D::Base::enter::<Unpack<D::Base, F>>,
+            matvec: if tile.tuned { Some(D::enter::<Matvec<D, R>>) } else { None },
+            unpack: D::Base::enter::<Unpack<D::Base, R>>,
             expand: D::Base::enter::<Expand<D::Base, F::Coding>>,
             tiles,
         }

@@ -1,0 +1,131 @@
+//! The layouts of packed weights, and the code that fills them once.
+
+use super::matrix::{Matrix, runs};
+use super::pack;
+use crate::element::Kind;
+use crate::kernel::CACHE_LINE;
+use crate::kernel::quantized::table::BlockKernels;
+use crate::kernel::table::RightKernels;
+use crate::plan::Strides;
+use crate::{Tier, epilogue};
+
+/// How one type is packed on one tier.
+pub enum Packer {
+    /// Panels of the elements as they are, a step of depth to each row.
+    Floats(&'static RightKernels, Kind),
+    /// The panels that these kernels, which flip nothing, would fill in scratch.
+    Bytes(&'static RightKernels, Kind),
+    /// A vector's worth of rows with their blocks' fields interleaved, which adds no byte.
+    Blocks(&'static BlockKernels),
+}
+
+/// Where packed weights lie.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Panels {
+    pub tier: Tier,
+    /// Whether the depth is the operand's second last axis.
+    pub transposed: bool,
+    /// They hold from a panel's first column to another's, and for steps of `step_len` weights.
+    pub strides: Strides,
+    pub step_len: usize,
+    /// One batch entry, in weights and in bytes.
+    pub matrix_len: usize,
+    pub matrix_bytes: usize,
+}
+
+impl Panels {
+    pub fn empty(tier: Tier) -> Self {
+        Self {
+            tier,
+            transposed: false,
+            strides: Strides { stride: 0, step: 0 },
+            step_len: 1,
+            matrix_len: 1,
+            matrix_bytes: 0,
+        }
+    }
+
+    /// `None` if a size overflows.
+    pub fn new(packer: &Packer, tier: Tier, columns: usize, depth: usize) -> Option<Self> {
+        let (width, step_len, step_bytes, steps) = match *packer {
+            Packer::Floats(kernels, kind) => (kernels.packed.panel_columns, 1, kind.bytes(), depth),
+            Packer::Bytes(RightKernels { packed, group, .. }, _) => (
+                packed.panel_columns,
+                *group,
+                packed.lane_bytes,
+                depth.div_ceil(*group).next_multiple_of(packed.lanes),
+            ),
+            Packer::Blocks(blocks) => {
+                (blocks.lanes, blocks.record.len, blocks.block_bytes, depth / blocks.record.len)
+            }
+        };
+        let stride = steps.checked_mul(step_bytes)?;
+        let matrix_bytes =
+            columns.next_multiple_of(width).checked_mul(stride)?.checked_next_multiple_of(CACHE_LINE)?;
+        let strides = Strides { stride: stride.try_into().ok()?, step: (width * step_bytes) as isize };
+        Some(Self {
+            tier,
+            transposed: false,
+            strides,
+            step_len,
+            matrix_len: columns.checked_mul(depth)?,
+            matrix_bytes,
+        })
+    }
+}
+
+impl Packer {
+    pub fn kind(&self) -> Kind {
+        match *self {
+            Self::Floats(_, kind) | Self::Bytes(_, kind) => kind,
+            Self::Blocks(_) => Kind::F32,
+        }
+    }
+
+    /// # Safety
+    /// `columns` by `depth` weights of `source` are readable, and `to` has one matrix of `panels`, which are for those sizes.
+    pub unsafe fn pack(&self, source: Matrix, columns: usize, depth: usize, to: *mut u8, panels: &Panels) {
+        let target = Matrix::new(to, panels.strides);
+        match *self {
+            Self::Floats(kernels, kind) => {
+                for panel in runs(columns, kernels.packed.panel_columns) {
+                    let to = Matrix { stride: kind.bytes() as isize, ..target.at(panel.start, 0) };
+                    // SAFETY: the panel is inside both.
+                    unsafe {
+                        epilogue::copy(source.at(panel.start, 0), to, panel.len(), depth, kind.bytes())
+                    };
+                }
+            }
+            Self::Bytes(kernels, _) => {
+                let panel_stride = target.stride as usize * kernels.packed.panel_columns;
+                // SAFETY: the panels have their depth rounded up to whole vectors.
+                unsafe { pack::panels(kernels, source, columns, depth, to, panel_stride) };
+            }
+            Self::Blocks(kernels) => {
+                let (widths, lanes) = ((kernels.field_widths)(), kernels.lanes);
+                for (row, block) in
+                    (0..columns).flat_map(|row| (0..depth / panels.step_len).map(move |block| (row, block)))
+                {
+                    let (from, to) = (source.at(row, block).start, target.at(row - row % lanes, block).start);
+                    for (offset, &width) in
+                        widths[..kernels.block_bytes].iter().enumerate().filter(|(_, width)| **width > 0)
+                    {
+                        let place = to.wrapping_add(offset * lanes + row % lanes * usize::from(width));
+                        // SAFETY: the field is inside the block, and its lane inside the interleaved one.
+                        unsafe {
+                            match (width, from.add(offset)) {
+                                (4, from) => {
+                                    place.cast::<u32>().write_unaligned(u32::from_le_bytes(*from.cast()))
+                                }
+                                (2, from) => {
+                                    place.cast::<u16>().write_unaligned(u16::from_le_bytes(*from.cast()))
+                                }
+                                (_, from) => *place = *from,
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

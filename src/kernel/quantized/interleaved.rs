@@ -1,0 +1,95 @@
+//! Packed blocks: each field of a vector's worth of rows side by side, so that a plain load puts a row in each lane.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+
+use super::rows::{Reader, Weights};
+use super::{Decode, Rows, Sink};
+use crate::kernel::CACHE_LINE;
+use crate::kernel::vector::{Floats, Ints, Vector};
+
+/// A field at `offset` in a block starts at `offset * LANES`, in the machine's byte order.
+pub struct Interleaved<V, F>(*const u8, PhantomData<(V, F)>);
+
+impl<V: Floats, F: Decode> Interleaved<V, F> {
+    /// One stream is all there is, so it is fetched well ahead.
+    const AHEAD: usize = 2048;
+
+    #[inline(always)]
+    unsafe fn at(&self, offset: usize, bytes: usize) -> *const u8 {
+        let field = self.0.add(offset * V::LANES);
+        for line in 0..(bytes * V::LANES).div_ceil(CACHE_LINE) {
+            V::prefetch(field.wrapping_add(Self::AHEAD + line * CACHE_LINE));
+        }
+        field
+    }
+}
+
+impl<V: Floats, F: Decode> Reader for Interleaved<V, F> {
+    type Floats = V;
+    type Format = F;
+
+    inline_fns! {
+        unsafe fn new(weights: &Weights, first: usize) -> Self {
+            Self(weights.start.offset(first as isize * weights.stride), PhantomData)
+        }
+        unsafe fn decode_next(&mut self, sink: &mut impl Sink<V>) {
+            F::decode(&*self, sink);
+            self.0 = self.0.add(V::LANES * F::BYTES);
+        }
+    }
+}
+
+impl<V: Floats, F: Decode> Rows for &Interleaved<V, F> {
+    type Ints = V::Ints;
+    type Floats = V;
+
+    inline_fns! {
+        unsafe fn words(self, offset: usize) -> [V::Ints; 4] { self.at(offset, 16).cast::<[V::Ints; 4]>().read_unaligned() }
+        unsafe fn half(self, offset: usize) -> V { V::load_halves(self.at(offset, 2)) }
+        unsafe fn field(self, offset: usize, bytes: usize) -> V::Ints {
+            match bytes {
+                4 => Vector::load(self.at(offset, 4)),
+                2 => Ints::words_to_lanes(self.at(offset, 2)),
+                _ => Ints::bytes_to_lanes::<false>(self.at(offset, 1)),
+            }
+        }
+    }
+}
+
+/// The width of the field that starts at each offset of a block, or 0.
+pub type FieldWidths = [u8; 256];
+
+/// Finds a format's fields by watching its decoder read, so that no format has to list them.
+///
+/// `V` must be a portable vector, which runs anywhere.
+pub fn field_widths<V: Floats, F: Decode>() -> FieldWidths {
+    let watcher = Watcher::<V>([const { Cell::new(0) }; 256], PhantomData);
+    // SAFETY: the watcher touches no memory but its own, and portable vectors need no features.
+    unsafe { F::decode(&watcher, &mut Ignore) };
+    watcher.0.map(Cell::into_inner)
+}
+
+struct Watcher<V>([Cell<u8>; 256], PhantomData<V>);
+
+impl<V: Floats> Rows for &Watcher<V> {
+    type Ints = V::Ints;
+    type Floats = V;
+
+    unsafe fn words(self, offset: usize) -> [V::Ints; 4] {
+        [0, 4, 8, 12].map(|word| self.field(offset + word, 4))
+    }
+
+    unsafe fn field(self, offset: usize, bytes: usize) -> V::Ints {
+        self.0[offset].set(bytes as u8);
+        Vector::zero()
+    }
+}
+
+struct Ignore;
+
+impl<V: Floats> Sink<V> for Ignore {
+    unsafe fn sub_block<const STEPS: usize>(&mut self, _: usize, _: [V::Ints; STEPS], _: V::Ints) {}
+    unsafe fn sub_mins(&mut self, _: usize, _: V::Ints) {}
+    unsafe fn scale_and_min(&mut self, _: V, _: V) {}
+}

@@ -1,0 +1,162 @@
+//! Weights that have been rearranged once, for a tier's kernels to read straight through.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::marker::PhantomData;
+
+use crate::driver::matrix::Matrix;
+use crate::driver::prepack::{Packer, Panels};
+use crate::error::Cause;
+use crate::layout::{Axes, Layout, MAX_RANK};
+use crate::operand::{Operand, Packable, Stored};
+use crate::plan::Strides;
+use crate::workspace::{Line, reserve};
+use crate::{Error, Tier};
+
+/// Weights packed for one tier, to multiply many times. `T` is their element type, or [`Format`](crate::Format)
+/// for blocks.
+///
+/// They take about as much memory as before: bytes take twice as much on tiers that multiply words. They live in
+/// memory only, since their layout belongs to a tier and a release.
+///
+/// ```
+/// # use tiermul::{Packed, View, ViewMut};
+/// let w = Packed::new(View::new(&[1.0_f32, 2.0, 3.0, 4.0], &[2, 2])?)?;
+/// let mut y = [0.0_f32; 2];
+/// tiermul::matmul(View::new(&[1.0_f32, 10.0], &[1, 2])?, w.t(), ViewMut::new(&mut y, &[1, 2])?)?;
+/// assert_eq!(y, [21.0, 43.0]);
+/// tiermul::matvec(w.view(), &[10.0_f32, 1.0], &mut y)?;
+/// assert_eq!(y, [12.0, 34.0]);
+/// # Ok::<(), tiermul::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Packed<T> {
+    lines: Vec<Line>,
+    stored: Stored,
+    tier: Tier,
+    weights: PhantomData<T>,
+}
+
+/// [`Packed`] weights as an operand.
+#[derive(Clone, Copy)]
+pub struct PackedView<'a, T> {
+    pub(crate) origin: &'a [Line],
+    pub(crate) stored: Stored,
+    weights: PhantomData<T>,
+}
+
+impl<T> Packed<T> {
+    /// Packs weights of shape `[.., n, k]` for the [selected](Tier::selected) tier. The last axis is the depth,
+    /// so a matrix `b[k, n]` is packed as `b.t()`.
+    ///
+    /// # Errors
+    /// If `weights` has rank 0 or its blocks don't run along its last axis, `TIERMUL_TIER` is wrong, or the
+    /// memory can't be reserved.
+    pub fn new<W: Operand + Packable<Weights = T>>(weights: W) -> Result<Self, Error> {
+        Self::for_tier(weights, Tier::selected()?)
+    }
+
+    /// Packs weights for the given tier, which their products then run on.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn for_tier<W: Operand + Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
+        // SAFETY: the operand lends what its layout reaches, and the packer is the one for its type.
+        let (lines, stored) =
+            unsafe { pack(weights.packer(tier), weights.origin(), &weights.stored(), tier) }?;
+        Ok(Self { lines, stored, tier, weights: PhantomData })
+    }
+
+    /// The operand, with the shape that was packed.
+    #[inline]
+    pub fn view(&self) -> PackedView<'_, T> {
+        PackedView { origin: &self.lines, stored: self.stored, weights: PhantomData }
+    }
+
+    /// The operand with its last two axes swapped, for the right of a product.
+    #[inline]
+    pub fn t(&self) -> PackedView<'_, T> {
+        self.view().t()
+    }
+
+    /// The shape that was packed.
+    pub fn shape(&self) -> &[usize] {
+        &self.stored.layout.shape
+    }
+
+    /// The tier that its products run on.
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// The memory that it holds.
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.lines.as_slice())
+    }
+}
+
+/// # Safety
+/// `origin` is that of a readable operand stored as `source`, of the type that `packer` is for.
+unsafe fn pack(
+    packer: Packer,
+    origin: *const u8,
+    source: &Stored,
+    tier: Tier,
+) -> Result<(Vec<Line>, Stored), Error> {
+    crate::plan::check_input("w", source, false)?;
+    let (Layout { shape, strides }, layout) = (source.layout, Layout::row_major("w", &source.layout.shape)?);
+    let [columns, depth] = shape.matrix();
+    let too_large = || Cause::Overflow { of: "w", shape };
+    let panels = Panels::new(&packer, tier, columns, depth).filter(|_| !layout.is_empty());
+    let panels = if layout.is_empty() { Panels::empty(tier) } else { panels.ok_or_else(too_large)? };
+    let entries = layout.len() / panels.matrix_len;
+    let count = entries
+        .checked_mul(panels.matrix_bytes / size_of::<Line>())
+        .filter(|count| count.checked_mul(size_of::<Line>()).is_some());
+    let (count, mut lines) = (count.ok_or_else(too_large)?, Vec::new());
+    reserve(&mut lines, count)?;
+    lines.resize(count, Line::ZERO);
+
+    let matrix_strides = Strides::input(source, [columns, depth], strides.matrix(), packer.kind());
+    let mut index = Axes::new(&[0; MAX_RANK][..shape.rank()], 0);
+    for entry in 0..entries {
+        let from =
+            origin.wrapping_offset(source.bytes(source.layout.offset_of(&index).unwrap_or(0), packer.kind()));
+        let to = lines.as_mut_ptr().cast::<u8>().wrapping_add(entry * panels.matrix_bytes);
+        // SAFETY: this is one of the source's matrices, and its own zeroed part of the lines.
+        unsafe { packer.pack(Matrix::new(from, matrix_strides), columns, depth, to, &panels) };
+        index.advance(&shape, MAX_RANK - 2);
+    }
+    Ok((lines, Stored { layout, blocks: source.blocks, panels: Some(panels) }))
+}
+
+impl<T> PackedView<'_, T> {
+    /// The size of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.stored.layout.shape
+    }
+
+    /// Swaps the last two axes. Below rank 2 it does nothing. A product needs the packed depth to be its own.
+    #[must_use]
+    #[inline]
+    pub fn t(mut self) -> Self {
+        let Stored { layout, blocks, panels } = &mut self.stored;
+        let turns = layout.shape.rank() >= 2;
+        *layout = layout.transposed();
+        blocks.iter_mut().for_each(|(_, transposed)| *transposed ^= turns);
+        panels.iter_mut().for_each(|panels| panels.transposed ^= turns);
+        self
+    }
+}
+
+impl<T> fmt::Debug for Packed<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Packed {{ shape: {:?}, tier: {}, bytes: {} }}", self.shape(), self.tier, self.bytes())
+    }
+}
+
+impl<T> fmt::Debug for PackedView<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "PackedView {{ shape: {:?} }}", self.shape())
+    }
+}
