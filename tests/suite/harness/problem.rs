@@ -109,7 +109,7 @@ impl Problem {
         [shape(&batches.a, [*m, k]), shape(&batches.b, [k, *n]), shape(&batches.c, [*m, *n])]
     }
 
-    pub fn matmul(&self) -> Matmul {
+    pub fn matmul(&self) -> Matmul<'static> {
         let matmul = Matmul::new().alpha(self.alpha).beta(self.beta).f32_activations(self.f32_activations);
         let matmul = matmul.grouped_heads(self.batches.grouped_heads);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))

@@ -25,7 +25,7 @@ const SIZES: [[usize; 3]; 7] = [
 ];
 
 /// Blocks grow with the caches, so the largest caches are the worst case.
-fn largest_caches() -> Matmul {
+fn largest_caches() -> Matmul<'static> {
     Matmul::new().cache_sizes(usize::MAX, usize::MAX)
 }
 

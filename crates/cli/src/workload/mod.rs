@@ -60,7 +60,7 @@ impl Settings {
         Self { tier, alpha: 1.0, beta: 0.0, cache_sizes: None, f32_activations: false }
     }
 
-    fn matmul(&self) -> Matmul {
+    fn matmul(&self) -> Matmul<'static> {
         let matmul = Matmul::new()
             .tier(self.tier)
             .alpha(self.alpha)

@@ -26,7 +26,7 @@ struct Prepared<'a, X: Input, W: Input, Y> {
 }
 
 impl<X: Input, W: Input, Y> Prepared<'_, X, W, Y> {
-    fn matmul(&self, settings: &Settings) -> Matmul {
+    fn matmul(&self, settings: &Settings) -> Matmul<'static> {
         settings.matmul().grouped_heads(self.grouped)
     }
 }
