@@ -13,7 +13,8 @@
 //! ```
 //!
 //! [`View`] and [`ViewMut`] describe the operands, [`Product`] lists the types that multiply, and [`Matmul`]
-//! holds the options. No safe call panics, and one that returns an [`Error`] has written nothing.
+//! holds the options. [`Blocks`] borrows GGUF weights, [`Packed`] prepares weights for many products, and a [`Plan`]
+//! checks a product once. No safe call panics, and one that returns an [`Error`] has written nothing.
 
 #![no_std]
 
@@ -67,3 +68,7 @@ pub use workspace::Workspace;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/layers.md")]
+struct Layers;
