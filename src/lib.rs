@@ -43,6 +43,7 @@ pub mod oracle;
 mod packed;
 mod plan;
 mod planned;
+mod product;
 mod threads;
 mod view;
 mod workspace;
@@ -54,10 +55,11 @@ pub use format::Format;
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use matmul::{Matmul, matmul, matvec};
-pub use operand::{Operand, Product};
+pub use operand::Operand;
 pub use options::{Activation, BiasElement, Per, Requantize, Rounding, Scale, ZeroPoint};
 pub use packed::{Packed, PackedView};
 pub use planned::Plan;
+pub use product::Product;
 pub use threads::Executor;
 #[cfg(feature = "rayon")]
 pub use threads::Rayon;

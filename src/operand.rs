@@ -1,12 +1,11 @@
-//! Which operands multiply, and into what.
+//! What the gate and the driver need to know of each kind of input.
 
 use crate::driver::Origins;
-use crate::driver::prepack::{Packer, Panels};
+use crate::driver::prepack::Panels;
 use crate::element::Kind;
-use crate::family::{self, Byte, Family, FloatOperand};
 use crate::layout::Layout;
 use crate::plan::Operands;
-use crate::{Blocks, Element, Format, PackedView, Tier, View, ViewMut, bf16, f16};
+use crate::{Blocks, Element, Format, PackedView, Product, View, ViewMut};
 
 /// An input of a product: a [`View`], [`Blocks`] or a [`PackedView`].
 pub trait Operand: Copy + Sealed {}
@@ -20,7 +19,7 @@ pub trait Sealed {
 }
 
 /// How an operand lies in memory.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Stored {
     pub layout: Layout,
     /// For blocks: their format, and whether they run along the second last axis.
@@ -30,6 +29,16 @@ pub struct Stored {
 }
 
 impl Stored {
+    /// Equality that folds away for a plain view of a constant rank.
+    #[inline(always)]
+    pub fn same(&self, other: &Self) -> bool {
+        let same_panels = match self.panels {
+            Some(panels) => other.panels == Some(panels),
+            None => other.panels.is_none(),
+        };
+        self.layout.same(&other.layout) & (self.blocks == other.blocks) & same_panels
+    }
+
     /// A stride in bytes. For blocks it is not that of the blocked axis, and for packed weights it is a batch axis's.
     #[inline(always)]
     pub fn bytes(&self, stride: isize, kind: Kind) -> isize {
@@ -92,67 +101,6 @@ impl<T: Element> Sealed for View<'_, T> {
     }
 }
 
-/// Says that `Self` times the operand `B` can be written to elements of type `C`.
-///
-/// | Operands | Sum in | Output |
-/// |---|---|---|
-/// | `f32`, `f16` or `bf16` × any of them | `f32` | `f32`, `f16`, `bf16` |
-/// | `f64` × `f64` | `f64` | `f64` |
-/// | `f32` × [`Blocks`], in either order | `i32` for each block, then `f32` | `f32` |
-/// | `f32` × `u8` or `i8`, in either order | `f32` | `f32` |
-/// | `u8` or `i8` × `u8` or `i8` | `i32` | `i32`; `f32`, with scales; `u8` or `i8`, requantized |
-///
-/// Either operand, but not both, may be [packed](crate::Packed).
-///
-/// Integer products are exact, and wrap outside `i32`. None can wrap up to a depth of 33 025 for `u8` × `u8`,
-/// 65 793 for mixed signs, and 131 071 for `i8` × `i8`.
-#[diagnostic::on_unimplemented(message = "tiermul can't multiply `{Self}` by `{B}` into `{C}`")]
-pub trait Product<B: Operand, C: Element>: Operand + HasKernels<B, C> {}
-
-impl<A: Operand + HasKernels<B, C>, B: Operand, C: Element> Product<B, C> for A {}
-
-/// Only the operands' types lead to their kernels, so a program links no others.
-#[diagnostic::on_unimplemented(message = "tiermul can't multiply `{Self}` by `{B}` into `{C}`")]
-pub trait HasKernels<B, C> {
-    const FAMILY: &'static Family;
-}
-
-/// Every combination of the listed types.
-macro_rules! products {
-    ($family:ident: [$($a:ty),*] * $bs:tt => $cs:tt) => { $(products!($family: $a, $bs => $cs);)* };
-    ($family:ident: $a:ty, [$($b:ty),*] => $cs:tt) => { $(products!($family: $a, $b, $cs);)* };
-    ($family:ident: $a:ty, $b:ty, [$($c:ty),*]) => {$(
-        impl HasKernels<View<'_, $b>, $c> for View<'_, $a> {
-            const FAMILY: &'static Family = &family::$family::<$a, $b, $c>();
-        }
-        impl HasKernels<PackedView<'_, $b>, $c> for View<'_, $a> {
-            const FAMILY: &'static Family = &family::$family::<$a, $b, $c>();
-        }
-        impl HasKernels<View<'_, $b>, $c> for PackedView<'_, $a> {
-            const FAMILY: &'static Family = &family::$family::<$a, $b, $c>();
-        }
-    )*};
-}
-
-products!(floats: [f32, f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);
-products!(floats: [f64] * [f64] => [f64]);
-products!(floats: [f32] * [u8, i8] => [f32]);
-products!(floats: [u8, i8] * [f32] => [f32]);
-products!(bytes: [u8, i8] * [u8, i8] => [i32, f32, u8, i8]);
-
-macro_rules! block_products {
-    ($($weights:ty),*) => {$(
-        impl HasKernels<$weights, f32> for View<'_, f32> {
-            const FAMILY: &'static Family = &family::BLOCKS;
-        }
-        impl HasKernels<View<'_, f32>, f32> for $weights {
-            const FAMILY: &'static Family = &family::BLOCKS;
-        }
-    )*};
-}
-
-block_products!(Blocks<'_>, PackedView<'_, Format>);
-
 impl<T: Copy> Operand for PackedView<'_, T> {}
 
 impl<T> Sealed for PackedView<'_, T> {
@@ -171,41 +119,3 @@ impl<T> Sealed for PackedView<'_, T> {
         None
     }
 }
-
-/// An operand that [`Packed`](crate::Packed) takes.
-pub trait Packable {
-    type Weights;
-    fn packer(&self, tier: Tier) -> Packer;
-}
-
-impl Packable for Blocks<'_> {
-    type Weights = Format;
-
-    fn packer(&self, tier: Tier) -> Packer {
-        Packer::Blocks(&family::BLOCKS.blocks[self.format as usize][tier.index()][1])
-    }
-}
-
-fn float_packer<T: FloatOperand>(tier: Tier) -> Packer {
-    Packer::Floats(&T::KERNELS.right[tier.index()], T::KIND)
-}
-
-fn byte_packer<T: Byte>(tier: Tier) -> Packer {
-    let [after_unsigned, after_signed] = T::ON_THE_RIGHT.map(|pairing| &pairing.right[tier.index()]);
-    Packer::Bytes(if after_unsigned.offset == 0 { after_unsigned } else { after_signed }, T::KIND)
-}
-
-macro_rules! packable {
-    ($($element:ty: $packer:ident),*) => {$(
-        impl Packable for View<'_, $element> {
-            type Weights = $element;
-
-            fn packer(&self, tier: Tier) -> Packer {
-                $packer::<$element>(tier)
-            }
-        }
-    )*};
-}
-
-packable!(f32: float_packer, f64: float_packer, f16: float_packer, bf16: float_packer);
-packable!(u8: byte_packer, i8: byte_packer);

@@ -7,13 +7,14 @@ use core::marker::PhantomData;
 use crate::driver::matrix::Matrix;
 use crate::driver::prepack::{Packer, Panels};
 use crate::error::Cause;
+use crate::family::{self, Byte, FloatOperand};
 use crate::layout::{Axes, Layout, MAX_RANK};
-use crate::operand::{Operand, Packable, Stored};
+use crate::operand::{Operand, Stored};
 use crate::plan::Strides;
 use crate::workspace::{Line, reserve};
-use crate::{Error, Tier};
+use crate::{Blocks, Error, Format, Tier, View, bf16, f16};
 
-/// Weights packed for one tier, to multiply many times. `T` is their element type, or [`Format`](crate::Format)
+/// Weights packed for one tier, to multiply many times. `T` is their element type, or [`Format`]
 /// for blocks.
 ///
 /// They take about as much memory as before: bytes take twice as much on tiers that multiply words. They live in
@@ -160,3 +161,41 @@ impl<T> fmt::Debug for PackedView<'_, T> {
         write!(f, "PackedView {{ shape: {:?} }}", self.shape())
     }
 }
+
+/// An operand that [`Packed`] takes.
+pub trait Packable {
+    type Weights;
+    fn packer(&self, tier: Tier) -> Packer;
+}
+
+impl Packable for Blocks<'_> {
+    type Weights = Format;
+
+    fn packer(&self, tier: Tier) -> Packer {
+        Packer::Blocks(&family::BLOCKS.blocks[self.format as usize][tier.index()][1])
+    }
+}
+
+fn float_packer<T: FloatOperand>(tier: Tier) -> Packer {
+    Packer::Floats(&T::KERNELS.right[tier.index()], T::KIND)
+}
+
+fn byte_packer<T: Byte>(tier: Tier) -> Packer {
+    let [after_unsigned, after_signed] = T::ON_THE_RIGHT.map(|pairing| &pairing.right[tier.index()]);
+    Packer::Bytes(if after_unsigned.offset == 0 { after_unsigned } else { after_signed }, T::KIND)
+}
+
+macro_rules! packable {
+    ($($element:ty: $packer:ident),*) => {$(
+        impl Packable for View<'_, $element> {
+            type Weights = $element;
+
+            fn packer(&self, tier: Tier) -> Packer {
+                $packer::<$element>(tier)
+            }
+        }
+    )*};
+}
+
+packable!(f32: float_packer, f64: float_packer, f16: float_packer, bf16: float_packer);
+packable!(u8: byte_packer, i8: byte_packer);

@@ -92,14 +92,8 @@ impl Plan<'_> {
     ) -> Result<(), Error> {
         let planned = &self.operands;
         let kinds = |Operands { family, .. }: &Operands| [family.a, family.b, family.output];
-        let same_types = kinds(planned) == kinds(found)
-            && planned.a.blocks == found.a.blocks
-            && planned.b.blocks == found.b.blocks
-            && planned.a.panels == found.a.panels
-            && planned.b.panels == found.b.panels;
-        let same_layouts = found.a.layout.same(&planned.a.layout)
-            & found.b.layout.same(&planned.b.layout)
-            & found.c.same(&planned.c);
+        let same_types = kinds(planned) == kinds(found);
+        let same_layouts = found.a.same(&planned.a) & found.b.same(&planned.b) & found.c.same(&planned.c);
         if !(same_types && same_layouts && (found.c_initialised || self.beta == 0.0)) {
             return Err(self.difference(*found));
         }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod blocking;
+mod cost;
 mod indexed;
 mod layer;
 mod path;

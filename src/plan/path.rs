@@ -1,4 +1,4 @@
-//! Chooses the loops, and which operand goes on the right, by estimating what each choice costs.
+//! Chooses the loops, and which operand goes on the right, by what each choice would cost.
 
 use super::{Geometry, Strides};
 use crate::Tier;
@@ -78,42 +78,14 @@ pub struct Route {
     pub right_is_small: bool,
 }
 
-/// Costs are in sixteenths of a vector multiply-add, and were fitted on Zen 3. They are integers because
-/// floats here could raise flags in the caller's floating-point status.
-mod cost {
-    pub const MULTIPLY: u64 = 16;
-    /// Dot tiles load more for each multiplication than outer-product tiles do.
-    pub const DOT: u64 = 18;
-    /// Per dot product, for adding up its lanes.
-    pub const TOTAL: u64 = 96;
-    /// Per element of the left operand, however few columns it meets.
-    pub const BROADCAST: u64 = 21;
-    /// More per multiplication when the sums are loaded and stored every few steps.
-    pub const RELOAD: u64 = 5;
-    /// More per multiplication when several strips each widen the right operand.
-    pub const WIDEN: u64 = 8;
-    /// Per vector brought into scratch.
-    pub const COPY: u64 = 48;
-    pub const TRANSPOSE: u64 = 112;
-    /// More per vector of a packed operand that isn't in cache, since no arithmetic hides the wait.
-    pub const MISS: u64 = 96;
-    /// Per element moved on its own.
-    pub const SCALAR: u64 = 48;
-    /// Larger sizes count as this one: the choice no longer changes, and no cost overflows.
-    pub const MAX_SIZE: usize = 1 << 16;
-}
-
 impl Geometry {
     #[inline]
-    fn right_bytes(&self, kernels: &RightKernels) -> usize {
+    pub(super) fn right_bytes(&self, kernels: &RightKernels) -> usize {
         (self.columns * self.depth).saturating_mul(kernels.packers.element_bytes)
     }
 }
 
 impl Route {
-    /// Beyond this the left operand of the paths that read in place no longer stays in cache.
-    pub const MAX_STREAMED_ROWS: usize = 48;
-
     /// The cheapest that can read the operands.
     pub fn choose(request: &Request, weights_first: bool) -> Self {
         let path = match request.form {
@@ -235,56 +207,6 @@ impl Route {
         match self.quantized() {
             Some(kernels) => (depth / kernels.record.len).saturating_mul(kernels.record.bytes),
             None => depth.div_ceil(self.right.group).saturating_mul(self.right.packed.lane_bytes),
-        }
-    }
-
-    /// `None` if the path can't read the right operand.
-    #[inline]
-    fn cost(&self, caches: Caches) -> Option<u64> {
-        let Geometry { rows, columns, depth, left, right, .. } = self.geometry;
-        let (element, lane_shift) =
-            (self.right.packers.element_bytes as isize, self.right.packed.lanes.ilog2());
-        let [m, n, steps] =
-            [rows, columns, depth >> self.right.group.ilog2()].map(|size| size.min(cost::MAX_SIZE) as u64);
-        let vectors = |lanes: u64| (lanes + (1 << lane_shift) - 1) >> lane_shift;
-        let outer_products = |each: u64| m * steps * (vectors(n) * each).max(cost::BROADCAST);
-        let mut total = match self.path {
-            Path::Dots if right.step == element && rows <= Self::MAX_STREAMED_ROWS => {
-                m * n.max(self.right.tile.dot_columns(rows) as u64)
-                    * (vectors(steps) * cost::DOT + cost::TOTAL)
-            }
-            Path::Streaming
-                if right.stride == element && (self.right_is_small || rows <= Self::MAX_STREAMED_ROWS) =>
-            {
-                let widens_again = rows > self.right.in_place?.rows && !self.right.packers.native;
-                let reload = if self.right_is_small { 0 } else { cost::RELOAD };
-                outer_products(cost::MULTIPLY + reload + if widens_again { cost::WIDEN } else { 0 })
-            }
-            Path::Blocked => {
-                let miss = if self.geometry.right_bytes(self.right) <= caches.l2 { 0 } else { cost::MISS };
-                let packing = self.packing_cost(right.transposed(), &self.right.packers) + miss;
-                outer_products(cost::MULTIPLY) + vectors(n) * steps * packing
-            }
-            _ => return None,
-        };
-        if self.packs_left {
-            total += m * vectors(steps) * self.packing_cost(left, self.left);
-        }
-        if self.stages_sums {
-            total += m * n * cost::SCALAR;
-        }
-        Some(total)
-    }
-
-    /// Per vector, for scratch whose rows are those of `source`.
-    fn packing_cost(&self, source: Strides, packers: &Packers) -> u64 {
-        let element = packers.element_bytes as isize;
-        if source.step == element {
-            cost::COPY
-        } else if source.stride == element && packers.across.is_some() {
-            cost::TRANSPOSE
-        } else {
-            cost::SCALAR * (self.right.packed.lanes * self.right.group) as u64
         }
     }
 }
