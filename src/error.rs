@@ -198,7 +198,7 @@ impl fmt::Display for Error {
             Cause::Unquantizable { format, index, weight } => {
                 write!(f, "weight {index} is {weight:e}, which {format} can't hold")
             }
-            Cause::Unusable { option, needs } => write!(f, "the option {option} needs {needs}"),
+            Cause::Unusable { option, needs } => write!(f, "{option} needs {needs}"),
             Cause::Reshape { from, to, same_len } => {
                 let why = if *same_len {
                     "its strides can't express that without a copy"

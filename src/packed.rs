@@ -108,8 +108,12 @@ unsafe fn pack(
     let (Layout { shape, strides }, layout) = (source.layout, Layout::row_major("w", &source.layout.shape)?);
     let [columns, depth] = shape.matrix();
     let too_large = || Cause::Overflow { of: "w", shape };
-    let panels = Panels::new(&packer, tier, columns, depth).filter(|_| !layout.is_empty());
-    let panels = if layout.is_empty() { Panels::empty(tier) } else { panels.ok_or_else(too_large)? };
+    let panels = if layout.is_empty() {
+        Some(Panels::empty(tier))
+    } else {
+        Panels::new(&packer, tier, columns, depth)
+    };
+    let panels = panels.ok_or_else(too_large)?;
     let entries = layout.len() / panels.matrix_len;
     let count = entries
         .checked_mul(panels.matrix_bytes / size_of::<Line>())

@@ -45,7 +45,7 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
         let (a_shape, b_shape) = (a.stored().layout.shape, b.stored().layout.shape);
         if a.stored().panels.or(b.stored().panels).is_some() {
             return Err(
-                Cause::Unusable { option: "of an oracle", needs: "operands that are not packed" }.into()
+                Cause::Unusable { option: "the oracle", needs: "operands that are not packed" }.into()
             );
         }
         let (Some((&depth, a_rest)), Some((&b_last, b_rest))) = (a_shape.split_last(), b_shape.split_last())

@@ -31,23 +31,20 @@ const MAX_SIZE: usize = 1 << 16;
 const MAX_STREAMED_ROWS: usize = 48;
 
 impl Route {
-    /// `None` if the path can't read the right operand.
+    /// For a path that suits the right operand's strides. `None` if it doesn't suit the sizes or the type.
     #[inline]
     pub(super) fn cost(&self, caches: Caches) -> Option<u64> {
         let Geometry { rows, columns, depth, left, right, .. } = self.geometry;
-        let (element, lane_shift) =
-            (self.right.packers.element_bytes as isize, self.right.packed.lanes.ilog2());
+        let lane_shift = self.right.packed.lanes.ilog2();
         let [m, n, steps] =
             [rows, columns, depth >> self.right.group.ilog2()].map(|size| size.min(MAX_SIZE) as u64);
         let vectors = |lanes: u64| (lanes + (1 << lane_shift) - 1) >> lane_shift;
         let outer_products = |each: u64| m * steps * (vectors(n) * each).max(BROADCAST);
         let mut total = match self.path {
-            Path::Dots if right.step == element && rows <= MAX_STREAMED_ROWS => {
+            Path::Dots if rows <= MAX_STREAMED_ROWS => {
                 m * n.max(self.right.tile.dot_columns(rows) as u64) * (vectors(steps) * DOT + TOTAL)
             }
-            Path::Streaming
-                if right.stride == element && (self.right_is_small || rows <= MAX_STREAMED_ROWS) =>
-            {
+            Path::Streaming if self.right_is_small || rows <= MAX_STREAMED_ROWS => {
                 let widens_again = rows > self.right.in_place?.rows && !self.right.packers.native;
                 let reload = if self.right_is_small { 0 } else { RELOAD };
                 outer_products(MULTIPLY + reload + if widens_again { WIDEN } else { 0 })

@@ -72,7 +72,7 @@ impl<'a> Indexed<'a> {
         let layer = CheckedLayer::new(&options.layer, family, [tokens, columns])?;
         if layer.varies[0] {
             return Err(Cause::Unusable {
-                option: "of a value for each row",
+                option: "a value for each row",
                 needs: "a product that is not indexed",
             }
             .into());

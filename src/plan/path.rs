@@ -81,7 +81,7 @@ pub struct Route {
 impl Geometry {
     #[inline]
     pub(super) fn right_bytes(&self, kernels: &RightKernels) -> usize {
-        (self.columns * self.depth).saturating_mul(kernels.packers.element_bytes)
+        self.columns.saturating_mul(self.depth).saturating_mul(kernels.packers.element_bytes)
     }
 }
 
@@ -108,12 +108,17 @@ impl Route {
     fn cheapest(request: &Request) -> Self {
         let mut best = (u64::MAX, Path::Blocked, false);
         for swapped in [false, true].into_iter().filter(|&swapped| !(swapped && request.picked)) {
+            let Request { family, geometry, .. } = request;
+            let (right, kind) = if swapped { (geometry.left, family.a) } else { (geometry.right, family.b) };
             // Among floats, zero points are subtracted from panels.
-            let in_place = request.family.sum == Kind::I32 || !request.zero_points[usize::from(!swapped)];
-            for path in [Path::Dots, Path::Streaming, Path::Blocked]
-                .into_iter()
-                .filter(|&path| in_place || path == Path::Blocked)
-            {
+            let in_place = family.sum == Kind::I32 || !request.zero_points[usize::from(!swapped)];
+            let contiguous = |stride: isize| in_place && stride == kind.bytes() as isize;
+            let paths = [
+                (Path::Dots, contiguous(right.step)),
+                (Path::Streaming, contiguous(right.stride)),
+                (Path::Blocked, true),
+            ];
+            for (path, _) in paths.into_iter().filter(|&(_, can_read)| can_read) {
                 if let Some(cost) =
                     Self::new(request, path, swapped).cost(request.caches).filter(|cost| *cost < best.0)
                 {
