@@ -1,30 +1,38 @@
 //! Each case as the call that a user of tiermul would write. Views are built in each call, so their checks
-//! are timed too; only a plan's inputs are built with the plan.
+//! are timed too; only a plan's inputs and packed weights are built beforehand.
 
 use anyhow::Result;
 use bytemuck::Pod;
 use harness::Element::{Bf16, Block, F16, F32, F64, I8, U8};
 use harness::{Call, Case, Form, Layout, Peer, Problem, repeated};
-use tiermul::{Blocks, Element, Error, Format, Matmul, Operand, Product, View, ViewMut, bf16, f16, matmul};
+use tiermul::{
+    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, View,
+    ViewMut, bf16, f16, matmul,
+};
 
 pub struct Tiermul;
 
 impl Peer for Tiermul {
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
         let call = match problem.case.types {
-            (F32, F32) => views::<f32, f32, f32>(problem),
-            (F64, F64) => views::<f64, f64, f64>(problem),
-            (F32, F16) => views::<f32, f16, f32>(problem),
-            (F32, Bf16) => views::<f32, bf16, f32>(problem),
-            (F32, U8) => views::<f32, u8, f32>(problem),
-            (F32, I8) => views::<f32, i8, f32>(problem),
-            (U8, U8) => views::<u8, u8, i32>(problem),
-            (U8, I8) => views::<u8, i8, i32>(problem),
-            (I8, U8) => views::<i8, u8, i32>(problem),
-            (I8, I8) => views::<i8, i8, i32>(problem),
+            (F32, F32) => views::<f32, f32, f32>(problem, Packed::new),
+            (F64, F64) => views::<f64, f64, f64>(problem, Packed::new),
+            (F32, F16) => views::<f32, f16, f32>(problem, Packed::new),
+            (F32, Bf16) => views::<f32, bf16, f32>(problem, Packed::new),
+            (F32, U8) => views::<f32, u8, f32>(problem, Packed::new),
+            (F32, I8) => views::<f32, i8, f32>(problem, Packed::new),
+            (U8, U8) => views::<u8, u8, i32>(problem, Packed::new),
+            (U8, I8) => views::<u8, i8, i32>(problem, Packed::new),
+            (I8, U8) => views::<i8, u8, i32>(problem, Packed::new),
+            (I8, I8) => views::<i8, i8, i32>(problem, Packed::new),
             (F32, Block(format)) => {
                 let (format, w) = (Format::from_ggml_type(format.ggml_type)?, problem.w.as_slice());
-                call::<f32, _, f32, false>(problem, move |shape| Ok(Blocks::new(format, w, shape)?.t()))
+                if problem.case.form == Form::Packed {
+                    let w = Packed::new(Blocks::new(format, w, &problem.case.weight_shape())?)?;
+                    Ok(packed::<f32, _, f32>(problem, w))
+                } else {
+                    call::<f32, _, f32, false>(problem, move |shape| Ok(Blocks::new(format, w, shape)?.t()))
+                }
             }
             _ => return Ok(None),
         };
@@ -33,12 +41,15 @@ impl Peer for Tiermul {
 }
 
 /// Settles the layout here, as a user's code does when it is compiled.
-fn views<'a, X, W, Y>(problem: &'a Problem) -> Result<Call<'a>>
+fn views<'a, X, W, Y>(
+    problem: &'a Problem,
+    pack: fn(View<'a, W>) -> Result<Packed<W>, Error>,
+) -> Result<Call<'a>>
 where
     X: Element + Pod,
     W: Element + Pod,
     Y: Element + Pod,
-    View<'a, X>: Product<View<'a, W>, Y>,
+    View<'a, X>: Product<View<'a, W>, Y> + for<'w> Product<PackedView<'w, W>, Y>,
 {
     let Case { layout, form, .. } = problem.case;
     let w = problem.w.as_slice::<W>();
@@ -50,6 +61,10 @@ where
                 let cache = View::new(w, &[capacity, heads, columns])?.slice(0, 0..rows)?;
                 cache.permute(if layout == Layout::Kn { &[1, 0, 2] } else { &[1, 2, 0] })
             }))
+        }
+        (Form::Packed, _) => {
+            let w = View::new(w, &problem.case.weight_shape())?;
+            Ok(packed::<X, W, Y>(problem, pack(if layout == Layout::Kn { w.t() } else { w })?))
         }
         (_, Layout::Kn) => call::<X, _, Y, false>(problem, move |shape| View::new(w, shape)),
         (_, Layout::Nk) => call::<X, _, Y, false>(problem, transposed),
@@ -95,6 +110,21 @@ where
             let plan = Matmul::new().plan(x, w, &ordered!(ViewMut, y, [], m, n))?;
             repeated::<Y>(move |y| Ok(plan.run(x, w, ordered!(ViewMut, y, [], m, n))?))
         }
+        Form::BiasRelu | Form::Threads(_) => {
+            let options = match problem.case.form {
+                Form::Threads(count) => Matmul::new().threads(count),
+                _ => Matmul::new()
+                    .bias(Per::Column(problem.bias.as_slice::<f32>()))
+                    .activation(Activation::Relu),
+            };
+            repeated::<Y>(move |y| {
+                Ok(options.run(
+                    View::new(x, &[m, k])?,
+                    weights(&[rows, columns])?,
+                    ViewMut::new(y, &[m, n])?,
+                )?)
+            })
+        }
         Form::Batch(count) => repeated::<Y>(move |y| {
             let (x, y) = (ordered!(View, x, [count], m, k), ordered!(ViewMut, y, [count], m, n));
             Ok(matmul(x, weights(&[count, rows, columns])?, y)?)
@@ -108,8 +138,19 @@ where
                 Ok(Matmul::new().run_indexed(x, w, indices, y)?)
             })
         }
-        Form::Cache { .. } => unreachable!("`views` takes caches, and none holds blocks"),
+        Form::Cache { .. } | Form::Packed => unreachable!("the callers take caches and packed weights"),
     })
+}
+
+fn packed<'a, X, W, Y>(problem: &'a Problem, w: Packed<W>) -> Call<'a>
+where
+    X: Element + Pod,
+    W: Copy + 'a,
+    Y: Element + Pod,
+    View<'a, X>: for<'w> Product<PackedView<'w, W>, Y>,
+{
+    let (x, [m, n, k]) = (problem.x.as_slice::<X>(), problem.case.shape);
+    repeated::<Y>(move |y| Ok(matmul(View::new(x, &[m, k])?, w.t(), ViewMut::new(y, &[m, n])?)?))
 }
 
 fn grouped<'a, X, W, Y>(problem: &'a Problem, weights: impl Fn() -> Result<W, Error> + 'a) -> Call<'a>

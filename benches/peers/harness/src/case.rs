@@ -99,10 +99,15 @@ impl Case {
         ensure!(layout == Layout::Nk || !types.1.is_block(), "blocks lie along k, so the layout is nk");
         let plain_floats = matches!(types, (F32, F32) | (F64, F64));
         ensure!(
-            layout != Layout::Columns || plain_floats && form.is_pairwise(),
-            "col needs f32 or f64, and no heads, cache or experts"
+            layout != Layout::Columns
+                || plain_floats && matches!(form, Form::OneShot | Form::Planned | Form::Batch(_)),
+            "col needs f32 or f64, one-shot, planned or in a batch"
         );
-        ensure!(form == Form::OneShot || self.output() != I32, "integer cases are one-shot");
+        ensure!(
+            matches!(form, Form::OneShot | Form::Packed | Form::Threads(_)) || self.output() != I32,
+            "integer cases are one-shot, packed or on threads"
+        );
+        ensure!(form != Form::BiasRelu || self.output() == F32, "bias-relu needs an f32 output");
         if let Form::Cache { capacity, .. } = form {
             ensure!(!types.1.is_block(), "a cache holds no block format");
             let [rows, _] = self.weight_shape();

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::{Buffer, Call, Case, Element, Peer, Problem};
+use crate::{Buffer, Call, Case, Element, Form, Peer, Problem};
 
 pub const SAMPLES: usize = 1024;
 /// How many standard deviations of the noise from rounded activations are allowed.
@@ -62,7 +62,7 @@ pub fn relative_rms_error(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
 }
 
 fn sample(problem: &Problem, index: usize) -> Sample {
-    let [_, _, k] = problem.case.shape;
+    let [_, n, k] = problem.case.shape;
     let [[_, x_step], [w_step, _], _] = problem.case.strides();
     let [x_start, w_start] = problem.sources(index);
     let activations = (0..k).map(|i| problem.x.get(x_start + i * x_step));
@@ -71,7 +71,8 @@ fn sample(problem: &Problem, index: usize) -> Sample {
     // almost any output pass, so the bound is statistical.
     let step = activations.clone().map(f64::abs).fold(0.0, f64::max) / 127.0;
     let noise = DEVIATIONS * step * (weights.clone().map(|w| w * w).sum::<f64>() / 12.0).sqrt();
-    let terms = activations.zip(weights).map(|(x, w)| x * w);
+    let bias = (problem.case.form == Form::BiasRelu).then(|| problem.bias.get(index % n));
+    let terms = activations.zip(weights).map(|(x, w)| x * w).chain(bias);
     // An f64 holds any sum of 2^31 byte products exactly.
     let (sum, magnitude) =
         terms.fold((0.0, 0.0), |(sum, magnitude), term| (sum + term, magnitude + term.abs()));
@@ -83,5 +84,6 @@ fn sample(problem: &Problem, index: usize) -> Sample {
             if problem.case.output() == Element::F64 { f64::EPSILON } else { f64::from(f32::EPSILON) / 2.0 };
         (sum, ((k + 2) as f64 * rounding).exp_m1() * magnitude)
     };
+    let value = if bias.is_some() { value.max(0.0) } else { value };
     Sample { index, value, tolerance, noise }
 }

@@ -10,6 +10,12 @@ pub enum Form {
     OneShot,
     /// One product, through a plan made beforehand.
     Planned,
+    /// One product, on weights packed beforehand.
+    Packed,
+    /// One product, then a bias for each column and ReLU.
+    BiasRelu,
+    /// One product, on up to this many threads.
+    Threads(usize),
     /// This many products, each with its own X and W.
     Batch(usize),
     /// Two batch axes, outer first. Those of X are multiples of W's, and neighbours share weights.
@@ -32,7 +38,7 @@ pub enum Form {
 
 impl Form {
     pub(crate) fn is_single(self) -> bool {
-        matches!(self, Self::OneShot | Self::Planned)
+        matches!(self, Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::Threads(_))
     }
 
     /// Whether a loop over a library's plain product does it.
@@ -43,7 +49,7 @@ impl Form {
     /// The batch axes of X and of W.
     pub fn axes(self) -> [[usize; 2]; 2] {
         match self {
-            Self::OneShot | Self::Planned => [[1; 2]; 2],
+            Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::Threads(_) => [[1; 2]; 2],
             Self::Batch(count) => [[1, count]; 2],
             Self::Heads { x, w } => [x, w],
             Self::Cache { x, w, .. } => [[1, x], [1, w]],
@@ -71,7 +77,7 @@ impl Form {
     }
 
     pub(crate) fn validate(self) -> Result<()> {
-        ensure!(!self.matrices().contains(&0), "a count is 0");
+        ensure!(!self.matrices().contains(&0) && self != Self::Threads(0), "a count is 0");
         let [x, w] = self.axes();
         if let Self::Experts { used, count } = self {
             ensure!(used <= count, "a row can't use {used} of {count} experts");
@@ -88,6 +94,9 @@ impl fmt::Display for Form {
         match *self {
             Self::OneShot => Ok(()),
             Self::Planned => write!(f, "/planned"),
+            Self::Packed => write!(f, "/packed"),
+            Self::BiasRelu => write!(f, "/bias-relu"),
+            Self::Threads(count) => write!(f, "/threads:{count}"),
             Self::Batch(count) => write!(f, "/batch:{count}"),
             Self::Heads { x: [1, x], w: [1, w] } => write!(f, "/heads:{x}:{w}"),
             Self::Heads { x, w } => write!(f, "/heads:{}:{}:{}:{}", x[1], w[1], x[0], w[0]),
@@ -106,6 +115,9 @@ impl FromStr for Form {
         let numbers: Result<Vec<usize>, _> = words.map(str::parse).collect();
         Ok(match (name, numbers.as_deref()) {
             (Some("planned"), Ok([])) => Self::Planned,
+            (Some("packed"), Ok([])) => Self::Packed,
+            (Some("bias-relu"), Ok([])) => Self::BiasRelu,
+            (Some("threads"), Ok(&[count])) => Self::Threads(count),
             (Some("batch"), Ok(&[count])) => Self::Batch(count),
             (Some("heads"), Ok(&[x, w])) => Self::Heads { x: [1, x], w: [1, w] },
             (Some("heads"), Ok(&[x, w, outer_x, outer_w])) => {
@@ -114,7 +126,10 @@ impl FromStr for Form {
             (Some("cache"), Ok(&[x, w, capacity])) => Self::Cache { x, w, capacity },
             (Some("experts"), Ok(&[used, count])) => Self::Experts { used, count },
             _ => {
-                bail!("`{text}` is not planned, batch:COUNT, heads:X:W, cache:X:W:ROWS or experts:USED:COUNT")
+                bail!(
+                    "`{text}` is not planned, packed, bias-relu, threads:COUNT, batch:COUNT, \
+                     heads:X:W, cache:X:W:ROWS or experts:USED:COUNT"
+                )
             }
         })
     }

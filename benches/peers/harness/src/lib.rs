@@ -15,6 +15,7 @@ mod library;
 mod limit;
 mod measure;
 mod model;
+mod onnx;
 mod options;
 mod peer;
 mod problem;

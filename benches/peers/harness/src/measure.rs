@@ -100,7 +100,13 @@ fn admit<'a>(
     reference: &Reference,
     y: &mut Buffer,
 ) -> Result<Option<Entrant<'a>>> {
-    if problem.case.form == Form::Planned && !peer.plans() {
+    let enters = match problem.case.form {
+        Form::Planned => peer.plans(),
+        Form::Packed => peer.packs(),
+        Form::BiasRelu | Form::Threads(_) => false,
+        _ => true,
+    };
+    if !enters {
         return Ok(None);
     }
     let Some(mut call) = peer.prepare(problem)? else { return Ok(None) };

@@ -19,6 +19,8 @@ pub struct Problem {
     pub w: Buffer,
     /// The experts of each row of X, as i32; empty in the other forms.
     pub indices: Buffer,
+    /// An f32 for each column of Y; empty but for `BiasRelu`.
+    pub bias: Buffer,
     /// For an encoded W, the values of its distinct rows.
     pub(crate) decoded: Option<Vec<f32>>,
 }
@@ -62,7 +64,9 @@ impl Problem {
         let experts = case.form.indices(case.shape[0]);
         let mut indices = Buffer::zeroed(Element::I32, experts.len())?;
         indices.as_mut_slice().copy_from_slice(&experts);
-        Ok(Self { case, x, w, indices, decoded })
+        let biases = if case.form == Form::BiasRelu { case.shape[1] } else { 0 };
+        let bias = Buffer::random(Element::F32, biases, &mut Rng::with_seed(6))?;
+        Ok(Self { case, x, w, indices, bias, decoded })
     }
 
     /// Where the row of X and the column of Wᵀ that make an element of Y start.

@@ -34,6 +34,11 @@ impl fmt::Display for Entry {
     }
 }
 
+/// At m = 1, 7 and 512.
+const INTEGER_RATIOS: [f64; 3] = [1.3, 1.0, 1.0];
+/// The formats that most model files hold.
+const MAIN_FORMATS: [&str; 5] = ["q4_0", "q5_0", "q8_0", "q4_k", "q6_k"];
+
 pub fn entries() -> Result<Vec<Entry>> {
     let cubes = [64, 128, 256, 512, 1024, 2048].map(|size| [size; 3]);
     let tables = [1024, 2048, 4096].map(|size| [1, size, size]);
@@ -42,9 +47,10 @@ pub fn entries() -> Result<Vec<Entry>> {
         group("matvec", (F32, F32), &layers(&[1]), &[Nk, Kn], Some(1.0)),
         group("batch", (F32, F32), &layers(&[2, 4, 7, 16]), &[Nk], Some(1.25)),
         group("prefill", (F32, F32), &layers(&[512]), &[Nk], Some(1.0)),
-        group("matvec", (U8, I8), &layers(&[1]), &[Nk], Some(1.3)),
-        group("batch", (U8, I8), &layers(&[7]), &[Nk], Some(1.0)),
-        group("prefill", (U8, I8), &layers(&[512]), &[Nk], Some(1.0)),
+        packed(group("batch", (F32, F32), &layers(&[2, 4, 7, 16]), &[Nk], Some(1.25))),
+        by_batch_size((U8, I8), INTEGER_RATIOS),
+        by_batch_size((U8, U8), INTEGER_RATIOS),
+        packed(by_batch_size((U8, U8), INTEGER_RATIOS)),
         group("table", (F32, U8), &tables, &[Kn], None),
         group("cube", (F64, F64), &cubes, &[Kn, Nk], Some(1.0)),
         group("prefill", (F64, F64), &layers(&[512]), &[Nk], Some(1.0)),
@@ -52,10 +58,21 @@ pub fn entries() -> Result<Vec<Entry>> {
         edges(),
         caches(),
         experts(),
+        fused(),
+        two_threads(),
     ];
     let halves = [F16, Bf16].map(|half| encoded(half, [1.05, 1.15, 1.05, 1.05]));
     let blocks = FORMATS.map(|format| encoded(Block(format), block_ratios(format)));
-    Ok(groups.into_iter().chain(halves).chain(blocks).flatten().chain(catalogs()?).collect())
+    let packed_blocks =
+        blocks_named(&MAIN_FORMATS).map(|weights| packed(by_batch_size((F32, weights), [1.6, 2.0, 1.9])));
+    Ok(groups
+        .into_iter()
+        .chain(halves)
+        .chain(blocks)
+        .chain(packed_blocks)
+        .flatten()
+        .chain(catalogs()?)
+        .collect())
 }
 
 fn catalogs() -> Result<Vec<Entry>> {
@@ -111,44 +128,83 @@ fn caches() -> Vec<Entry> {
 
 /// A layer of many small experts.
 fn experts() -> Vec<Entry> {
-    let formats = FORMATS.into_iter().filter(|format| matches!(format.name, "q4_k" | "q8_0"));
     let entry = |weights, m| {
         let form = Form::Experts { used: 4, count: 32 };
         let case = Case { types: (F32, weights), shape: [m, 768, 2048], layout: Nk, form };
         Entry { group: "indexed", work: Work::Product(case), must_reach: Some(1.2) }
     };
-    let types = [F32, F16].into_iter().chain(formats.map(Block));
+    let types = [F32, F16].into_iter().chain(blocks_named(&["q4_k", "q8_0"]));
     types.flat_map(|weights| [entry(weights, 1), entry(weights, 64)]).collect()
+}
+
+/// A bias and ReLU may cost 3% of a product.
+fn fused() -> Vec<Entry> {
+    let other = f32_case([512, 1152, 1152], Nk);
+    let work = Work::Beside { case: Case { form: Form::BiasRelu, ..other }, name: "plain", other };
+    vec![Entry { group: "fused", work, must_reach: Some(0.97) }]
+}
+
+/// A second thread must nearly halve a large product's time, and never slow a small one.
+fn two_threads() -> Vec<Entry> {
+    let entry = |types, shape, ratio| {
+        let other = Case { types, ..f32_case(shape, Nk) };
+        let work = Work::Beside { case: Case { form: Form::Threads(2), ..other }, name: "one thread", other };
+        Entry { group: "threads", work, must_reach: Some(ratio) }
+    };
+    let mut entries = vec![entry((F32, F32), [1024; 3], 1.85)];
+    entries.extend([16, 64, 128].map(|size| entry((F32, F32), [size; 3], 1.0)));
+    let blocks = blocks_named(&["q4_k"]).map(|weights| (F32, weights));
+    for types in [(F32, F32), (U8, I8)].into_iter().chain(blocks) {
+        entries.push(entry(types, [512, 1152, 6912], 1.85));
+        entries
+            .extend([[1, 256, 1024], [1, 1152, 6912], [7, 1152, 6912]].map(|shape| entry(types, shape, 1.0)));
+    }
+    entries
+}
+
+/// The same products, on weights packed beforehand.
+fn packed(mut entries: Vec<Entry>) -> Vec<Entry> {
+    for entry in &mut entries {
+        if let Work::Product(case) = &mut entry.work {
+            case.form = Form::Packed;
+        }
+    }
+    entries
+}
+
+fn blocks_named(names: &[&str]) -> impl Iterator<Item = Element> {
+    FORMATS.into_iter().filter(|format| names.contains(&format.name)).map(Block)
 }
 
 fn f32_case(shape: [usize; 3], layout: Layout) -> Case {
     Case { types: (F32, F32), shape, layout, form: Form::OneShot }
 }
 
-/// The formats that most model files hold must beat ggml, and the rest be level with it.
+/// The main formats must beat ggml, and the rest be level with it.
 fn block_ratios(format: Format) -> [f64; 4] {
-    match format.name {
-        "q4_0" | "q5_0" | "q8_0" | "q4_k" | "q6_k" => [1.2, 1.7, 1.8, 1.25],
-        _ => [1.0; 4],
-    }
+    if MAIN_FORMATS.contains(&format.name) { [1.2, 1.7, 1.8, 1.25] } else { [1.0; 4] }
 }
 
-/// f32 activations against `weights`, on the shapes where k is whole blocks.
+/// f32 activations against `weights`.
 fn encoded(weights: Element, [matvec, batch, prefill, dram]: [f64; 4]) -> Vec<Entry> {
-    let whole_blocks = |&[_, _, k]: &[usize; 3]| k.is_multiple_of(weights.block_len());
     // The same model's output layer, or else as many weights in longer rows.
-    let far_beyond_l3 = [[1, 262_144, 1152], [1, 73_728, 4096]].into_iter().find(whole_blocks);
-    let groups = [
-        ("matvec", layers(&[1]), matvec),
-        ("batch", layers(&[7]), batch),
-        ("prefill", layers(&[512]), prefill),
-        ("dram", Vec::from_iter(far_beyond_l3), dram),
-    ];
-    let entries = groups.into_iter().flat_map(|(name, mut shapes, ratio)| {
-        shapes.retain(whole_blocks);
-        group(name, (F32, weights), &shapes, &[Nk], Some(ratio))
+    let far_beyond_l3 = whole_blocks(weights, vec![[1, 262_144, 1152], [1, 73_728, 4096]]);
+    let mut entries = by_batch_size((F32, weights), [matvec, batch, prefill]);
+    entries.extend(group("dram", (F32, weights), &far_beyond_l3[..1], &[Nk], Some(dram)));
+    entries
+}
+
+fn by_batch_size(types: Types, [matvec, batch, prefill]: [f64; 3]) -> Vec<Entry> {
+    let groups = [("matvec", 1, matvec), ("batch", 7, batch), ("prefill", 512, prefill)];
+    let entries = groups.into_iter().flat_map(|(name, m, ratio)| {
+        group(name, types, &whole_blocks(types.1, layers(&[m])), &[Nk], Some(ratio))
     });
     entries.collect()
+}
+
+fn whole_blocks(weights: Element, mut shapes: Vec<[usize; 3]>) -> Vec<[usize; 3]> {
+    shapes.retain(|[_, _, k]| k.is_multiple_of(weights.block_len()));
+    shapes
 }
 
 /// The up and down projections of a small language model, at each batch size.

@@ -44,7 +44,7 @@ impl Columns {
 /// The line above a table.
 pub fn caption(tier: &str) -> String {
     let cpu = cpu_name().unwrap_or_else(|| std::env::consts::ARCH.into());
-    format!("{cpu}, tier `{tier}`, one thread.")
+    format!("{cpu}, tier `{tier}`, one thread unless a case names more.")
 }
 
 pub struct Table {

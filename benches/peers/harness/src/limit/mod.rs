@@ -4,7 +4,7 @@
 #[cfg_attr(not(target_arch = "x86_64"), path = "portable.rs")]
 mod host;
 
-use crate::{Call, Problem, repeated};
+use crate::{Call, Form, Problem, repeated};
 
 const READ: &str = "read";
 
@@ -34,6 +34,10 @@ impl<'a> Probe<'a> {
 pub fn probes(problem: &Problem) -> Vec<Probe<'_>> {
     // There the probes would time their own calls.
     if problem.case.is_tiny() && problem.case.form.is_single() {
+        return Vec::new();
+    }
+    // They measure one core.
+    if matches!(problem.case.form, Form::Threads(2..)) {
         return Vec::new();
     }
     let weights = &problem.w.as_slice::<u8>()[..problem.case.weight_bytes()];

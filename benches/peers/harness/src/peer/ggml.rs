@@ -37,4 +37,9 @@ impl Peer for MulMat {
     fn plans(&self) -> bool {
         true
     }
+
+    /// In place too, since it repacks only some formats, and not always to its gain.
+    fn packs(&self) -> bool {
+        true
+    }
 }

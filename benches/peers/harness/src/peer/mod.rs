@@ -9,6 +9,7 @@ mod mkl;
 mod mkl_jit;
 mod nano_gemm;
 mod onednn;
+mod onnxruntime;
 mod rten;
 
 use std::path::Path;
@@ -31,6 +32,11 @@ pub trait Peer {
 
     /// Whether the library can prepare for a shape, and so enters the planned cases.
     fn plans(&self) -> bool {
+        false
+    }
+
+    /// Whether the library enters the packed cases.
+    fn packs(&self) -> bool {
         false
     }
 }
@@ -57,6 +63,9 @@ const PEERS: &[(&str, Loader)] = &[
     ("oneDNN", |prefix| Ok(Box::new(onednn::OneDnn::new(Library::open(prefix, "lib/libdnnl.so")?)?))),
     ("MKL", |prefix| Ok(Box::new(mkl::Mkl::new(Library::open(prefix, MKL)?)?))),
     ("MKL-JIT", |prefix| Ok(Box::new(mkl_jit::MklJit::new(Library::open(prefix, MKL)?)?))),
+    ("onnxruntime", |prefix| {
+        Ok(Box::new(onnxruntime::OnnxRuntime::new(Library::open(prefix, "lib/libonnxruntime.so")?)?))
+    }),
     // Last: it would bring in the system's libstdc++, which can be too old for oneDNN.
     ("ggml", |prefix| ggml::load(prefix, false)),
     ("ggml-repacked", |prefix| ggml::load(prefix, true)),
