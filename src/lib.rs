@@ -57,7 +57,7 @@ pub use half::{bf16, f16};
 pub use matmul::{Matmul, matmul, matvec};
 pub use operand::Operand;
 pub use options::{Activation, BiasElement, Per, Requantize, Rounding, Scale, ZeroPoint};
-pub use packed::{Packed, PackedView};
+pub use packed::{Packable, Packed, PackedView};
 pub use planned::Plan;
 pub use product::Product;
 pub use threads::Executor;

@@ -53,7 +53,7 @@ impl<T> Packed<T> {
     /// # Errors
     /// If `weights` has rank 0 or its blocks don't run along its last axis, `TIERMUL_TIER` is wrong, or the
     /// memory can't be reserved.
-    pub fn new<W: Operand + Packable<Weights = T>>(weights: W) -> Result<Self, Error> {
+    pub fn new<W: Packable<Weights = T>>(weights: W) -> Result<Self, Error> {
         Self::for_tier(weights, Tier::selected()?)
     }
 
@@ -61,7 +61,7 @@ impl<T> Packed<T> {
     ///
     /// # Errors
     /// As for [`new`](Self::new).
-    pub fn for_tier<W: Operand + Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
+    pub fn for_tier<W: Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
         // SAFETY: the operand lends what its layout reaches, and the packer is the one for its type.
         let (lines, stored) =
             unsafe { pack(weights.packer(tier), weights.origin(), &weights.stored(), tier) }?;
@@ -166,15 +166,21 @@ impl<T> fmt::Debug for PackedView<'_, T> {
     }
 }
 
-/// An operand that [`Packed`] takes.
-pub trait Packable {
+/// An operand that [`Packed`] takes: [`Blocks`], or a [`View`] of floats or bytes.
+pub trait Packable: Operand + HasPacker {
+    /// Its element type, or [`Format`] for blocks.
     type Weights;
+}
+
+pub trait HasPacker {
     fn packer(&self, tier: Tier) -> Packer;
 }
 
 impl Packable for Blocks<'_> {
     type Weights = Format;
+}
 
+impl HasPacker for Blocks<'_> {
     fn packer(&self, tier: Tier) -> Packer {
         Packer::Blocks(&family::BLOCKS.blocks[self.format as usize][tier.index()][1])
     }
@@ -193,7 +199,9 @@ macro_rules! packable {
     ($($element:ty: $packer:ident),*) => {$(
         impl Packable for View<'_, $element> {
             type Weights = $element;
+        }
 
+        impl HasPacker for View<'_, $element> {
             fn packer(&self, tier: Tier) -> Packer {
                 $packer::<$element>(tier)
             }

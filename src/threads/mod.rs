@@ -103,6 +103,19 @@ impl Threads<'_> {
             }
         }
 
+        /// Turns a panic into an abort: swallowed on another thread, it would leave a claimed piece unwritten.
+        struct Fuse;
+        impl Drop for Fuse {
+            fn drop(&mut self) {
+                panic!("a fault in tiermul has left part of an output unwritten");
+            }
+        }
+
+        let lent = |pieces| {
+            let fuse = Fuse;
+            lent(pieces);
+            core::mem::forget(fuse);
+        };
         let (pieces, threads) = (&Pieces { next: AtomicUsize::new(0), count }, self.count.min(count));
         let _rest = Rest(own, pieces);
         match self.executor {

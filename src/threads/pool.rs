@@ -14,6 +14,8 @@ const SPIN: Duration = Duration::from_micros(200);
 struct Pool {
     handoff: Arc<Handoff>,
     workers: Vec<Thread>,
+    /// The process that has the workers: a forked child has only their handles.
+    process: u32,
 }
 
 /// Whoever holds the lock is the host. Nobody ever waits for it.
@@ -27,14 +29,18 @@ pub fn cores() -> usize {
     CORES.load(Ordering::Relaxed)
 }
 
-/// Offers `lent` to `helpers` workers while `own` runs here. If the pool is busy, it does nothing.
+/// Offers `lent` to `helpers` workers while `own` runs here. If the pool is busy or lost, it does nothing.
 pub fn run(helpers: usize, own: &dyn Fn(), lent: Work<'_>) {
     let mut guard = match POOL.try_lock() {
         Ok(guard) => guard,
         Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
         Err(TryLockError::WouldBlock) => return,
     };
-    let pool = guard.get_or_insert_with(|| Pool { handoff: Arc::default(), workers: Vec::new() });
+    let process = std::process::id();
+    let pool = guard.get_or_insert_with(|| Pool { handoff: Arc::default(), workers: Vec::new(), process });
+    if pool.process != process {
+        return;
+    }
     while pool.workers.len() < helpers {
         let handoff = Arc::clone(&pool.handoff);
         let Ok(worker) = thread::Builder::new().name("tiermul".into()).spawn(move || serve(&handoff)) else {
