@@ -5,4 +5,5 @@ mod large;
 mod many;
 mod numpy;
 mod scratch;
+mod threads;
 mod view_model;

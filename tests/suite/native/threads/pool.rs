@@ -1,0 +1,217 @@
+//! The library's own workers. A process has one pool, so each test runs itself again as a child.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use tiermul::Matmul;
+
+use super::{Large, random};
+use crate::harness::layout::Layout;
+
+const CHILD: &str = "TIERMUL_TEST_CHILD";
+/// Turns a hang into a failure.
+const ALARM_SECONDS: u32 = 300;
+
+/// The threads that have started since it was made.
+struct Workers(BTreeSet<PathBuf>);
+
+impl Workers {
+    fn list(&self) -> BTreeSet<PathBuf> {
+        let threads = fs::read_dir("/proc/self/task").unwrap().map(|entry| entry.unwrap().path());
+        threads.filter(|thread| !self.0.contains(thread)).collect()
+    }
+
+    /// Threads that have been joined may stay listed for a moment.
+    fn assert_count(&self, count: usize) {
+        wait_until(|| self.list().len() <= count);
+        assert_eq!(self.list().len(), count);
+    }
+}
+
+fn in_new_process(check: fn(&Workers)) {
+    if env::var_os(CHILD).is_some() {
+        set_alarm();
+        return check(&Workers(Workers(BTreeSet::new()).list()));
+    }
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", thread::current().name().unwrap()]).env(CHILD, "1");
+    let child = command.output().unwrap();
+    let log = String::from_utf8_lossy(&child.stdout);
+    assert!(child.status.success() && log.contains(" 1 passed"), "{}: {log}", child.status);
+}
+
+fn set_alarm() {
+    // SAFETY: it has no conditions.
+    unsafe { libc::alarm(ALARM_SECONDS) };
+}
+
+#[track_caller]
+fn wait_until(mut holds: impl FnMut() -> bool) {
+    let pause = || thread::sleep(Duration::from_millis(20));
+    assert!((0..3000).any(|attempt| {
+        (attempt > 0).then(pause);
+        holds()
+    }));
+}
+
+/// The workers that a product on this many threads gets.
+fn helpers(threads: usize) -> usize {
+    threads.min(thread::available_parallelism().unwrap().get()) - 1
+}
+
+#[test]
+fn workers_start_when_needed_and_are_kept() {
+    in_new_process(|workers| {
+        let large = Large::new(1);
+        let a = random::<f32>(&[48, 48], Layout::ROW_MAJOR, 1);
+        Matmul::new().threads(8).run(a.view(), a.view(), a.clone().view_mut()).unwrap();
+        workers.assert_count(0);
+        large.check(Matmul::new().threads(2));
+        workers.assert_count(helpers(2));
+        let first = workers.list();
+        (0..10).for_each(|_| large.check(Matmul::new().threads(2)));
+        assert_eq!(workers.list(), first);
+    });
+}
+
+#[test]
+fn there_are_never_more_threads_than_cores() {
+    in_new_process(|workers| {
+        let large = Large::new(1);
+        workers.assert_count(0);
+        for threads in [1000, usize::MAX] {
+            large.check(Matmul::new().threads(threads));
+            assert!((helpers(4)..=helpers(threads)).contains(&workers.list().len()));
+        }
+    });
+}
+
+/// How often a thread has left its core, if it is asleep.
+fn switches_if_asleep(thread: &Path) -> Option<u64> {
+    let status = fs::read_to_string(thread.join("status")).unwrap();
+    let counts = status.lines().filter_map(|line| line.split_once("ctxt_switches:"));
+    status.contains("State:\tS").then(|| counts.map(|(_, count)| count.trim().parse::<u64>().unwrap()).sum())
+}
+
+#[test]
+fn idle_workers_sleep_until_the_next_product() {
+    in_new_process(|workers| {
+        let (large, mut earlier) = (Large::new(1), None);
+        for _ in 0..3 {
+            large.check(Matmul::new().threads(2));
+            workers.assert_count(helpers(2));
+            let Some(worker) = workers.list().pop_first() else { return };
+            // It has been woken since, and now sleeps without being scheduled at all.
+            wait_until(|| {
+                let switches = switches_if_asleep(&worker);
+                thread::sleep(Duration::from_millis(100));
+                switches > earlier && switches_if_asleep(&worker) == switches
+            });
+            earlier = switches_if_asleep(&worker);
+        }
+    });
+}
+
+/// Sets the soft limit on the address space, and returns the old one.
+fn limit_address_space(bytes: libc::rlim_t) -> libc::rlim_t {
+    let mut old = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both pointers are to live values.
+    unsafe {
+        assert_eq!(libc::getrlimit(libc::RLIMIT_AS, &raw mut old), 0);
+        assert_eq!(libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, ..old }), 0);
+    }
+    old.rlim_cur
+}
+
+#[test]
+fn a_failed_spawn_leaves_the_work_to_the_caller() {
+    in_new_process(|workers| {
+        let large = Large::new(1);
+        workers.assert_count(0);
+        // The C library keeps the stacks of ended threads, so sleepers must use those up.
+        let (mut c, mut sleepers) = (large.before.clone(), Vec::new());
+        let old = limit_address_space(0);
+        while let Ok(sleeper) = thread::Builder::new().spawn(|| thread::sleep(Duration::MAX)) {
+            sleepers.push(sleeper);
+        }
+        large.run(Matmul::new().threads(2), &mut c);
+        limit_address_space(old);
+        assert!(crate::harness::sample::bits(&c.buffer) == large.serial);
+        workers.assert_count(sleepers.len());
+
+        large.check(Matmul::new().threads(2));
+        workers.assert_count(sleepers.len() + helpers(2));
+    });
+}
+
+/// The wait status of a forked child that runs the product on two threads: 0 if it got the right bits.
+fn status_of_fork(large: &Large) -> i32 {
+    let mut status = -1;
+    // SAFETY: the child takes no lock but the allocator's, which `fork` keeps usable, and ends in `_exit`.
+    unsafe {
+        match libc::fork() {
+            0 => {
+                set_alarm();
+                let right = std::panic::catch_unwind(|| large.bits(Matmul::new().threads(2)) == large.serial);
+                libc::_exit(i32::from(!right.unwrap_or(false)));
+            }
+            child => libc::waitpid(child, &raw mut status, 0),
+        };
+    }
+    status
+}
+
+#[test]
+fn a_forked_child_does_without_its_parents_workers() {
+    in_new_process(|_| {
+        let (large, done) = (Large::new(1), AtomicBool::new(false));
+        large.check(Matmul::new().threads(2));
+        assert_eq!(status_of_fork(&large), 0);
+        // These mostly come in the middle of another thread's product, with the pool locked.
+        let statuses = thread::scope(|scope| {
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    large.check(Matmul::new().threads(2));
+                }
+            });
+            let statuses = [(); 10].map(|()| status_of_fork(&large));
+            done.store(true, Ordering::Relaxed);
+            statuses
+        });
+        assert_eq!(statuses, [0; 10]);
+    });
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[test]
+fn workers_keep_subnormals_whoever_started_them() {
+    use crate::harness::tensor::Tensor;
+
+    fn flush_subnormals() {
+        // SAFETY: only the product computes on this thread from here on, and the test expects its flushing.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            std::arch::asm!("ldmxcsr [{}]", in(reg) &0x9fc0_u32);
+            #[cfg(target_arch = "aarch64")]
+            std::arch::asm!("msr fpcr, {}", in(reg) 1_u64 << 24);
+        }
+    }
+
+    in_new_process(|_| {
+        const SIZE: usize = 400;
+        let [ones, least, mut c] = [1.0, f32::from_bits(1), 1.0]
+            .map(|value| Tensor::filled(&[SIZE, SIZE], Layout::ROW_MAJOR, value));
+        flush_subnormals();
+        // This thread's jobs give 0, so an exact sum is a worker's.
+        let mut has_exact_sum = |threads| {
+            Matmul::new().threads(threads).run(ones.view(), least.view(), c.view_mut()).unwrap();
+            c.buffer.iter().any(|sum| sum.to_bits() == SIZE as u32)
+        };
+        assert!(!has_exact_sum(1));
+        wait_until(|| has_exact_sum(2) == (helpers(2) > 0));
+    });
+}
