@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use tiermul::{Blocks, Format, Operand, View};
+use tiermul::{Blocks, Format, Operand, Packed, Tier, View, bf16, f16};
 
 use super::layout::{Layout, Placement};
 use super::value::{Value, random_blocks};
@@ -23,21 +23,42 @@ pub struct Request<'a> {
 pub trait Input: Copy + 'static {
     type Unit: Value;
     type Operand<'v>: Operand;
+    /// What `Packed` calls it.
+    type Weights: Copy;
 
     /// Where the units lie in their buffer.
     fn place(self, request: &Request) -> Result<Placement>;
     fn random(self, len: usize, rng: &mut Rng) -> Result<Vec<Self::Unit>>;
     /// The matrix and its transpose.
     fn operands<'v>(self, at: &Placement, units: &'v [Self::Unit]) -> Result<[Self::Operand<'v>; 2]>;
+    fn pack(operand: Self::Operand<'_>, tier: Tier) -> Result<Packed<Self::Weights>>;
 }
+
+/// A number that the library packs.
+pub trait Weight: Value {
+    fn pack(view: View<Self>, tier: Tier) -> Result<Packed<Self>>;
+}
+
+macro_rules! weights {
+    ($($weight:ty),*) => {$(
+        impl Weight for $weight {
+            fn pack(view: View<Self>, tier: Tier) -> Result<Packed<Self>> {
+                Ok(Packed::for_tier(view, tier)?)
+            }
+        }
+    )*};
+}
+
+weights!(f32, f64, f16, bf16, u8, i8);
 
 /// Plain numbers, in any layout.
 #[derive(Clone, Copy, Default)]
 pub struct Dense<T>(PhantomData<T>);
 
-impl<T: Value> Input for Dense<T> {
+impl<T: Weight> Input for Dense<T> {
     type Unit = T;
     type Operand<'v> = View<'v, T>;
+    type Weights = T;
 
     fn place(self, request: &Request) -> Result<Placement> {
         Placement::new(request.layout, &request.batch, request.shape)
@@ -50,12 +71,17 @@ impl<T: Value> Input for Dense<T> {
     fn operands<'v>(self, at: &Placement, units: &'v [T]) -> Result<[View<'v, T>; 2]> {
         at.view(units).map(|view| [view, view.t()])
     }
+
+    fn pack(view: View<'_, T>, tier: Tier) -> Result<Packed<T>> {
+        T::pack(view, tier)
+    }
 }
 
 /// Blocks are rows of bytes, whatever layout is asked for.
 impl Input for Format {
     type Unit = u8;
     type Operand<'v> = Blocks<'v>;
+    type Weights = Self;
 
     fn place(self, request: &Request) -> Result<Placement> {
         let [rows, k] = request.shape;
@@ -79,6 +105,10 @@ impl Input for Format {
         }
         let blocks = Blocks::new(self, units, &shape)?;
         Ok([blocks, blocks.t()])
+    }
+
+    fn pack(blocks: Blocks<'_>, tier: Tier) -> Result<Packed<Self>> {
+        Ok(Packed::for_tier(blocks, tier)?)
     }
 }
 
@@ -115,6 +145,13 @@ impl<'a, I: Input> Buffer<'a, I> {
 
     pub fn transposed(&self) -> Result<I::Operand<'_>> {
         Ok(self.input.operands(&self.at, &self.units)?[1])
+    }
+
+    pub fn packed(&self, tier: Tier) -> Result<Packed<I::Weights>> {
+        // Some tiers widen bytes to words.
+        let growth = if size_of::<I::Unit>() == 1 { 2 } else { 1 };
+        memory::ensure_room(growth * self.bytes() as u128)?;
+        I::pack(self.operand()?, tier)
     }
 
     pub fn bytes(&self) -> usize {

@@ -4,6 +4,7 @@ mod accuracy;
 mod batches;
 mod input;
 mod layout;
+mod packing;
 mod product;
 mod shape;
 mod types;
@@ -53,11 +54,22 @@ pub struct Settings {
     pub cache_sizes: Option<(usize, usize)>,
     /// For block formats only: leave the activations unquantized.
     pub f32_activations: bool,
+    /// Whether the weights are packed first.
+    pub packed: bool,
+    pub threads: usize,
 }
 
 impl Settings {
     pub fn plain(tier: Tier) -> Self {
-        Self { tier, alpha: 1.0, beta: 0.0, cache_sizes: None, f32_activations: false }
+        Self {
+            tier,
+            alpha: 1.0,
+            beta: 0.0,
+            cache_sizes: None,
+            f32_activations: false,
+            packed: false,
+            threads: 1,
+        }
     }
 
     fn matmul(&self) -> Matmul<'static> {
@@ -65,6 +77,7 @@ impl Settings {
             .tier(self.tier)
             .alpha(self.alpha)
             .beta(self.beta)
+            .threads(self.threads)
             .f32_activations(self.f32_activations);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
     }

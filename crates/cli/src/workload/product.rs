@@ -2,36 +2,55 @@
 
 use std::collections::BTreeSet;
 use std::iter::repeat_n;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
 use tiermul::oracle::Oracle;
-use tiermul::{Matmul, Product};
+use tiermul::{Matmul, Product, Tier};
 
 use super::input::{Buffer, Input, Request};
 use super::layout::Placement;
+use super::packing::{Calls, Packing, Timed};
 use super::value::Value;
 use super::{Accuracy, Case, Settings, Shape, Workload};
 use crate::memory;
 
 const SEED: u64 = 1;
 
-struct Prepared<'a, X: Input, W: Input, Y> {
+struct Prepared<'a, X: Input, W: Input, Y, P> {
     x: Buffer<'a, X>,
     w: Buffer<'a, W>,
     y: Vec<Y>,
     y_at: Placement,
     grouped: bool,
+    /// The weights as they were last packed, and for which tier.
+    packed: Option<(Tier, P)>,
 }
 
-impl<X: Input, W: Input, Y> Prepared<'_, X, W, Y> {
+impl<X: Input, W: Input, Y: Value, P: Packing<X, W, Y>> Prepared<'_, X, W, Y, P>
+where
+    for<'v> X::Operand<'v>: Product<W::Operand<'v>, Y>,
+{
     fn matmul(&self, settings: &Settings) -> Matmul<'static> {
         settings.matmul().grouped_heads(self.grouped)
     }
+
+    fn run(&mut self, settings: &Settings, count: u32) -> Result<Timed> {
+        let calls = Calls { matmul: self.matmul(settings), count, y: &mut self.y, y_at: &self.y_at };
+        if !settings.packed {
+            return calls.time(self.x.operand()?, self.w.transposed()?);
+        }
+        // Another tier's copy is freed before this one's is made.
+        let packed = match self.packed.take().filter(|(tier, _)| *tier == settings.tier) {
+            Some(kept) => kept,
+            None => (settings.tier, P::new(&self.x, &self.w, settings.tier)?),
+        };
+        self.packed.insert(packed).1.time(&self.x, &self.w, calls)
+    }
 }
 
-pub fn prepare<'a, X: Input, W: Input, Y: Value>(
+pub fn prepare<'a, X: Input, W: Input, Y: Value, P: Packing<X, W, Y>>(
     x: X,
     w: W,
     case: &Case<'a>,
@@ -51,26 +70,19 @@ where
     let mut rng = Rng::with_seed(SEED);
     let (x, w) = (Buffer::new(x, &x_request, &mut rng)?, Buffer::new(w, &w_request, &mut rng)?);
     let y = memory::try_collect(repeat_n(Y::POISON, y_at.len))?;
-    Ok(Box::new(Prepared { x, w, y, y_at, grouped: batches.grouped }))
+    Ok(Box::new(Prepared { x, w, y, y_at, grouped: batches.grouped, packed: None::<(Tier, P)> }))
 }
 
-impl<X: Input, W: Input, Y: Value> Workload for Prepared<'_, X, W, Y>
+impl<X: Input, W: Input, Y: Value, P: Packing<X, W, Y>> Workload for Prepared<'_, X, W, Y, P>
 where
     for<'v> X::Operand<'v>: Product<W::Operand<'v>, Y>,
 {
     fn path(&mut self, settings: &Settings) -> Result<&'static str> {
-        let (matmul, y) = (self.matmul(settings), self.y_at.view_mut(&mut self.y)?);
-        Ok(matmul.plan(self.x.operand()?, self.w.transposed()?, &y)?.path())
+        Ok(self.run(settings, 0)?.path)
     }
 
     fn time(&mut self, settings: &Settings, calls: u32) -> Result<Duration> {
-        let (matmul, x, w) = (self.matmul(settings), self.x.operand()?, self.w.transposed()?);
-        let plan = matmul.plan(x, w, &self.y_at.view_mut(&mut self.y)?)?;
-        let start = Instant::now();
-        for _ in 0..calls {
-            plan.run(x, w, self.y_at.view_mut(&mut self.y)?)?;
-        }
-        Ok(start.elapsed())
+        Ok(self.run(settings, calls)?.elapsed)
     }
 
     fn verify(&mut self, settings: &Settings, samples: usize) -> Result<(Accuracy, Duration)> {

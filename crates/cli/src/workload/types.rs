@@ -8,6 +8,7 @@ use anyhow::{Context, Error, Result};
 use tiermul::{Format, bf16, f16};
 
 use super::input::Dense;
+use super::packing::{PackedW, PackedX};
 use super::product::prepare;
 use super::{Case, Shape, Workload};
 
@@ -33,7 +34,7 @@ macro_rules! dense {
     ($kind:ident => $y:ty, $suffix:literal: $(($x:ty, $w:ty))*) => {
         &[$(Types {
             name: concat!(stringify!($x), "x", stringify!($w), $suffix),
-            kind: Kind::$kind(|case| prepare::<Dense<$x>, Dense<$w>, $y>(Dense::default(), Dense::default(), case)),
+            kind: Kind::$kind(|case| prepare::<Dense<$x>, Dense<$w>, $y, PackedW<_>>(Dense::default(), Dense::default(), case)),
         }),*]
     };
 }
@@ -87,8 +88,8 @@ impl Types {
         let floats = Dense::<f32>::default();
         let workload = match self.kind {
             Kind::Floats(prepare) | Kind::Integers(prepare) => prepare(case),
-            Kind::BlocksRight(format) => prepare::<Dense<f32>, Format, f32>(floats, format, case),
-            Kind::BlocksLeft(format) => prepare::<Format, Dense<f32>, f32>(format, floats, case),
+            Kind::BlocksRight(format) => prepare::<Dense<f32>, Format, f32, PackedW<_>>(floats, format, case),
+            Kind::BlocksLeft(format) => prepare::<Format, Dense<f32>, f32, PackedX<_>>(format, floats, case),
         };
         workload.with_context(|| format!("{self} at {}", case.shape))
     }

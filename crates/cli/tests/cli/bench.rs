@@ -29,8 +29,11 @@ fn every_pairing_of_types_runs() {
         .chain(blocks)
         .chain(others)
         .collect();
-    let report = json(tiermul(BENCH).args(["--shape", "3x5x256", "--type", &pairings.join(",")]));
-    assert_eq!(column(&report["results"], "types"), json!(pairings));
+    for mode in ["", "--packed", "--packed --f32-activations"] {
+        let report =
+            json(&mut tiermul(&format!("{BENCH} {mode} --shape 3x5x256 --type {}", pairings.join(","))));
+        assert_eq!(column(&report["results"], "types"), json!(pairings));
+    }
 }
 
 #[test]
@@ -71,7 +74,16 @@ fn sizes_too_large_for_memory_are_refused() {
 
 #[test]
 fn bad_arguments_are_refused() {
-    let cases = ["--shape 1x2", "--shape 0x1x1", "--m 0", "--type f32", "--seconds nan", "x --shape 1x1x1"];
+    let cases = [
+        "--shape 1x2",
+        "--shape 0x1x1",
+        "--m 0",
+        "--threads 0",
+        "--threads two",
+        "--type f32",
+        "--seconds nan",
+        "x --shape 1x1x1",
+    ];
     for arguments in cases {
         let output = tiermul(&format!("bench {arguments}")).output().unwrap();
         assert_eq!(output.status.code(), Some(2));

@@ -5,5 +5,6 @@ mod catalogs;
 mod check;
 mod files;
 mod gguf;
+mod modes;
 mod support;
 mod tiers;

@@ -1,5 +1,6 @@
 //! `tiermul bench`: its options, and the choice of what to run.
 
+mod mode;
 mod replay;
 mod report;
 mod runner;
@@ -15,6 +16,7 @@ use tiermul::Tier;
 use super::Filters;
 use crate::source::{InputFile, Suite, built_in};
 use crate::workload::Shape;
+use mode::Mode;
 use replay::ReplayReport;
 use report::{BenchReport, Heading};
 use runner::Runner;
@@ -34,9 +36,8 @@ pub struct Options {
     /// Run these shapes on random data: Y[M, N] = X[M, K] times W[N, K] transposed
     #[arg(long = "shape", value_name = "MxNxK", value_delimiter = ',', conflicts_with_all = ["file", "m"])]
     shapes: Vec<Shape>,
-    /// Multiply block formats by the activations as they are, without quantizing them
-    #[arg(long)]
-    f32_activations: bool,
+    #[command(flatten)]
+    mode: Mode,
     /// How long to time each row
     #[arg(long, default_value = "0.2", value_parser = parse_seconds)]
     seconds: Duration,
@@ -63,9 +64,8 @@ pub fn run(options: &Options) -> Result<Outcome> {
         }
         None => options.random_suite()?,
     };
-    let results =
-        Runner::new(tiers, thorough, options.seconds, options.f32_activations).run(&suite.entries)?;
-    let heading = Heading::new(options.file.as_deref().map(describe), options.f32_activations);
+    let results = Runner::new(tiers, thorough, options.seconds, options.mode).run(&suite.entries)?;
+    let heading = Heading::new(options.file.as_deref().map(describe), options.mode);
     Ok(Outcome::Suite(BenchReport::new(heading, results, suite.skipped)))
 }
 

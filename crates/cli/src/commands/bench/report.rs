@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::mode::Mode;
 use super::runner::LONGEST_CALL;
 use crate::machine::Machine;
 use crate::output::Report;
@@ -31,7 +32,8 @@ pub struct Heading {
     #[serde(flatten)]
     machine: Machine,
     file: Option<String>,
-    f32_activations: bool,
+    #[serde(flatten)]
+    mode: Mode,
 }
 
 #[derive(Serialize)]
@@ -64,8 +66,8 @@ pub struct Speed {
 }
 
 impl Heading {
-    pub fn new(file: Option<String>, f32_activations: bool) -> Self {
-        Self { machine: Machine::detect(), file, f32_activations }
+    pub fn new(file: Option<String>, mode: Mode) -> Self {
+        Self { machine: Machine::detect(), file, mode }
     }
 }
 
@@ -75,10 +77,7 @@ impl fmt::Display for Heading {
         if let Some(file) = &self.file {
             writeln!(f, "File: {}", escape(file))?;
         }
-        if self.f32_activations {
-            writeln!(f, "Block formats take their activations unquantized.")?;
-        }
-        Ok(())
+        write!(f, "{}", self.mode)
     }
 }
 

@@ -7,11 +7,12 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 use tiermul::Tier;
 
+use super::mode::Mode;
 use super::report::{EntryResult, Speed, TierResult};
 use crate::output::progress_bar;
 use crate::source::Entry;
 use crate::timing::measure;
-use crate::workload::{Accuracy, Settings};
+use crate::workload::Accuracy;
 
 /// Outputs compared for each matrix.
 pub const SAMPLES: usize = 256;
@@ -25,19 +26,14 @@ pub struct Runner {
     /// The tiers that run every matrix, however long it takes.
     thorough: Vec<Tier>,
     timing_budget: Duration,
-    f32_activations: bool,
+    mode: Mode,
     /// Each tier's best GOP/s so far on each pairing of types, to foresee slow calls.
     best_rates: HashMap<(&'static str, &'static str), f64>,
 }
 
 impl Runner {
-    pub fn new(
-        tiers: Vec<Tier>,
-        thorough: Vec<Tier>,
-        timing_budget: Duration,
-        f32_activations: bool,
-    ) -> Self {
-        Self { tiers, thorough, timing_budget, f32_activations, best_rates: HashMap::new() }
+    pub fn new(tiers: Vec<Tier>, thorough: Vec<Tier>, timing_budget: Duration, mode: Mode) -> Self {
+        Self { tiers, thorough, timing_budget, mode, best_rates: HashMap::new() }
     }
 
     pub fn run(mut self, entries: &[Entry]) -> Result<Vec<EntryResult>> {
@@ -68,8 +64,7 @@ impl Runner {
         if !thorough && self.looks_too_slow(entry, tier) {
             return Ok(result);
         }
-        let f32_activations = self.f32_activations && entry.types.format().is_some();
-        let settings = Settings { f32_activations, ..Settings::plain(tier) };
+        let settings = self.mode.settings(tier, &entry.types);
         let mut spent = Duration::ZERO;
         for matrix in &entry.matrices {
             let mut workload = entry.types.prepare(&entry.case(matrix))?;
@@ -105,8 +100,9 @@ mod tests {
     fn only_a_tier_for_comparison_is_left_out_when_slow() -> Result<()> {
         let tier = Tier::selected()?;
         let suite = built_in::with_shapes(&["f32xf32".parse()?], &[Shape::new(2, 3, 4)])?;
+        let mode = Mode { f32_activations: false, packed: false, threads: std::num::NonZeroUsize::MIN };
         for (thorough, gops, checked) in [(vec![], 1e-12, 0), (vec![], 1.0, 1), (vec![tier], 1e-12, 1)] {
-            let mut runner = Runner::new(vec![tier], thorough, Duration::ZERO, false);
+            let mut runner = Runner::new(vec![tier], thorough, Duration::ZERO, mode);
             runner.best_rates.insert((tier.name(), "f32xf32"), gops);
             assert_eq!(runner.run_tier(&suite.entries[0], tier)?.matrices_checked, checked);
         }

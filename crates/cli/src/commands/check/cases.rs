@@ -51,7 +51,7 @@ impl Trial {
         // Integer sums can overwrite the output or add to it, and no more.
         let (alpha, beta) = if types.float_sums() { (alpha, beta) } else { (1.0, f64::from(beta != 0.0)) };
         let f32_activations = self.f32_activations && types.format().is_some();
-        Settings { tier, alpha, beta, cache_sizes: self.cache_sizes, f32_activations }
+        Settings { alpha, beta, cache_sizes: self.cache_sizes, f32_activations, ..Settings::plain(tier) }
     }
 }
 

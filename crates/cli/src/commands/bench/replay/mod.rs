@@ -11,7 +11,7 @@ use super::runner::SAMPLES;
 use crate::catalog::{Catalog, Row};
 use crate::output::progress_bar;
 use crate::timing::measure;
-use crate::workload::{Batches, Case, Settings, Shape, Types};
+use crate::workload::{Batches, Case, Shape, Types};
 pub use report::ReplayReport;
 use report::RowResult;
 
@@ -36,7 +36,7 @@ pub fn run(catalog: Catalog, file: String, tiers: &[Tier], options: &Options) ->
         }
     }
     ensure!(!results.is_empty() || !not_run.is_empty(), "no row matches --type");
-    Ok(ReplayReport::new(file, options.f32_activations, results, skipped, not_run))
+    Ok(ReplayReport::new(file, options.mode, results, skipped, not_run))
 }
 
 fn types_of(Row { x_type, w_type, y_type, .. }: &Row) -> Result<Types> {
@@ -49,9 +49,8 @@ fn run_row(row: &Row, types: Types, tiers: &[Tier], options: &Options) -> Result
     let batches = Batches { x: row.x_batch.into(), w: row.w_batch.into(), grouped: true };
     let operations = shape.operations() * row.x_batch.iter().map(|&size| size as f64).product::<f64>();
     let mut workload = types.prepare(&Case { batches, ..Case::new(shape) })?;
-    let f32_activations = options.f32_activations && types.format().is_some();
     let run_tier = |&tier: &Tier| {
-        let settings = Settings { f32_activations, ..Settings::plain(tier) };
+        let settings = options.mode.settings(tier, &types);
         let (accuracy, elapsed) = workload.verify(&settings, SAMPLES)?;
         let timing = measure(elapsed, options.seconds, |calls| workload.time(&settings, calls))?;
         Ok(RowResult {

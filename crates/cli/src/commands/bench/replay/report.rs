@@ -6,6 +6,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
+use crate::commands::bench::mode::Mode;
 use crate::commands::bench::report::{Heading, Speed};
 use crate::output::Report;
 use crate::output::text::{Column, duration, escape, table, verdict};
@@ -60,7 +61,7 @@ struct NotRun {
 impl ReplayReport {
     pub fn new(
         file: String,
-        f32_activations: bool,
+        mode: Mode,
         rows: Vec<RowResult>,
         skipped: BTreeMap<String, usize>,
         mut not_run: Vec<(usize, String)>,
@@ -75,7 +76,7 @@ impl ReplayReport {
         not_run.sort();
         let not_run: Vec<_> = not_run.into_iter().map(|(line, cause)| NotRun { line, cause }).collect();
         let passed = not_run.is_empty() && rows.iter().all(|row| row.accuracy.mismatches == 0);
-        Self { heading: Heading::new(Some(file), f32_activations), passed, rows, totals, skipped, not_run }
+        Self { heading: Heading::new(Some(file), mode), passed, rows, totals, skipped, not_run }
     }
 
     fn cells(&self, row: &RowResult) -> [String; 13] {
