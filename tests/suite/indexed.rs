@@ -4,11 +4,13 @@ use fastrand::Rng;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tiermul::oracle::Oracle;
-use tiermul::{Error, ErrorKind, Matmul, Operand, Product, View, ViewMut};
+use tiermul::{Error, ErrorKind, Matmul, Operand, Packed, PackedView, Per, Product, Tier, View, ViewMut};
 
 use crate::errors::assert_refused;
 use crate::harness::block_problem::BlockProblem;
+use crate::harness::calls::Pack;
 use crate::harness::expectation::Expectation;
+use crate::harness::layer::{Class, Layer};
 use crate::harness::layout::Layout;
 use crate::harness::problem::{Problem, Sizes, shape, sizes_up_to};
 use crate::harness::sample::Sample;
@@ -27,6 +29,8 @@ struct Routing {
     layout: Layout,
 }
 
+type Call<'a, X, Y> = dyn Fn(Tier, View<X>, View<i32>, ViewMut<Y>) -> Result<(), Error> + 'a;
+
 impl Routing {
     fn all() -> impl Strategy<Value = Self> {
         let used = prop::option::weighted(0.8, 1..=3usize);
@@ -42,6 +46,23 @@ impl Routing {
     where
         for<'a> View<'a, X>: Product<W, Y>,
     {
+        let matmul = problem.matmul();
+        self.check_call(problem, matmul, w, &|tier, x, indices, y| {
+            matmul.tier(tier).run_indexed(x, w, indices, y)
+        })
+    }
+
+    /// Holds `call` to the oracle's result for these options and weights.
+    fn check_call<X: Sample, W: Operand, Y: Sample>(
+        self,
+        problem: &Problem,
+        matmul: Matmul,
+        w: W,
+        call: &Call<X, Y>,
+    ) -> TestCaseResult
+    where
+        for<'a> View<'a, X>: Product<W, Y>,
+    {
         let (&Problem { k, seed, .. }, [m, n]) =
             (problem, [problem.m, problem.n].map(|size| size.unwrap_or(1)));
         let x = problem.a.tensor::<X>(&shape(&[m], [self.inputs, Some(k)]), seed);
@@ -49,7 +70,7 @@ impl Routing {
         let indices = Tensor::from_fn(&shape(&[m], [self.used, None]), self.layout, |_| {
             rng.i32(0..self.experts as i32)
         });
-        let (matmul, indices, inputs) = (problem.matmul(), indices.view(), self.inputs.unwrap_or(1));
+        let (indices, inputs) = (indices.view(), self.inputs.unwrap_or(1));
 
         // Every row times every expert, as a batch.
         let oracle = Oracle::<_, W, Y>::new(&matmul, x.view().reshape(&[m, inputs, 1, 1, k])?, w)?;
@@ -59,7 +80,7 @@ impl Routing {
             oracle.expect(&[row[0], input, expert as usize, 0, column], previous)
         };
         Expectation::new(problem.output_of(&shape(&[m], [self.used, Some(n)])), expect)
-            .check(|tier, y| matmul.tier(tier).run_indexed(x.view(), w, indices, y))
+            .check(|tier, y| call(tier, x.view(), indices, y))
     }
 }
 
@@ -79,7 +100,15 @@ pub fn check_indexed_blocks(cases: u32, sizes: impl Strategy<Value = Sizes>) {
         let (shape, rng) =
             ([routing.experts, dense.n.unwrap_or(1), dense.k], &mut Rng::with_seed(!dense.seed));
         let w = Weights::random(format, &shape, filling, dense.b.layout.margin, rng);
-        routing.check::<f32, _, f32>(&dense, w.blocks().t())
+        let layer = Layer::random([Class::F32; 3], [None, dense.n], dense.seed);
+        let (matmul, w) = (layer.matmul(&dense), w.blocks());
+        routing.check_call::<f32, _, f32>(&dense, matmul, w.t(), &|tier, x, indices, y| {
+            if dense.seed.is_multiple_of(3) {
+                matmul.run_indexed(x, Packed::for_tier(w, tier)?.t(), indices, y)
+            } else {
+                matmul.tier(tier).run_indexed(x, w.t(), indices, y)
+            }
+        })
     });
 }
 
@@ -94,6 +123,49 @@ for_each_pairing!(matches_the_oracle);
 #[test]
 fn blocks_match_the_oracle() {
     check_indexed_blocks(16, [0..=4usize, 1..=5, 1..=64]);
+}
+
+/// Not generic, so that the search is compiled once.
+#[inline(never)]
+fn for_all_routings(check: &dyn Fn(Problem, Routing) -> TestCaseResult) {
+    let problems = Problem::all::<f32>(sizes_up_to([6, 20, 50]));
+    for_all(128, (problems, Routing::all()), |(problem, routing)| check(problem, routing));
+}
+
+fn layers_and_packed_experts_match_the_oracle<X: Sample, W: Pack, Y: Sample>()
+where
+    for<'a, 'b> View<'a, X>: Product<View<'b, W>, Y> + Product<PackedView<'b, W>, Y>,
+{
+    for_all_routings(&|problem, routing| {
+        let classes = [Class::of::<X>(), Class::of::<W>(), Class::of::<Y>()];
+        let problem = problem.for_output(classes[2]);
+        let w = problem.b.tensor::<W>(&[routing.experts, problem.k, problem.n.unwrap_or(1)], !problem.seed);
+        let layer = Layer::random(classes, [None, problem.n], problem.seed);
+        let (matmul, w) = (layer.matmul(&problem), w.view());
+        routing.check_call::<X, View<W>, Y>(&problem, matmul, w, &|tier, x, indices, y| {
+            matmul.tier(tier).run_indexed(x, w, indices, y)
+        })?;
+        routing.check_call::<X, View<W>, Y>(&problem, matmul, w, &|tier, x, indices, y| {
+            matmul.run_indexed(x, W::pack(w.t(), tier)?.t(), indices, y)
+        })
+    });
+}
+for_each_pairing! { layers_and_packed_experts_match_the_oracle:
+    f32_f32: f32, f32 => f32;
+    f32_u8: f32, u8 => f32;
+    u8_i8: u8, i8 => i32;
+    i8_i8_i8: i8, i8 => i8;
+}
+
+#[test]
+fn no_option_may_have_a_value_for_each_row() -> Result<(), Error> {
+    let (x, indices, mut y) = (View::new(&[1f32; 2], &[2, 1])?, View::new(&[1, 0], &[2])?, [7f32; 2]);
+    assert_refused(ErrorKind::Option, &["row"], || {
+        let matmul = Matmul::new().bias(Per::Row(&[1f32, 2.0]));
+        matmul.run_indexed(x, two_experts(), indices, ViewMut::new(&mut y, &[2, 1])?)
+    });
+    assert_eq!(y, [7.0; 2]);
+    Ok(())
 }
 
 fn two_experts() -> View<'static, f32> {

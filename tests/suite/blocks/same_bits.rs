@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use tiermul::{Format, Matmul, Tier, View};
+use tiermul::{Format, Matmul, View};
 
 use crate::harness::block_problem::{BlockProblem, Side, small_block_sizes};
+use crate::harness::hashes::{assert_stored, has_fma};
 use crate::harness::layout::Layout;
 use crate::harness::sample::{Values, bits};
 use crate::harness::tensor::Tensor;
@@ -62,25 +63,10 @@ fn at_any_layout_address_and_cache_size() {
     });
 }
 
-fn has_fma(tier: &Tier) -> bool {
-    !matches!(tier.name(), "sse2" | "scalar")
-}
-
-/// FNV-1a, over whole elements.
-fn hash(bits: &[u64]) -> u64 {
-    bits.iter().fold(0xcbf2_9ce4_8422_2325, |hash, bits| (hash ^ bits).wrapping_mul(0x100_0000_01b3))
-}
-
 #[test]
 fn on_every_tier_with_fma() {
-    let stored = include_str!("../../fixtures/product_hashes.txt");
     for tier in cpu::tiers().into_iter().filter(has_fma) {
-        let line = |format| {
-            let bits = first_rows(format)(Matmul::new().tier(tier), Side::Right, SIZES[0]);
-            format!("{format:6} {:016x}", hash(&bits))
-        };
-        let new: Vec<_> =
-            Format::all().map(line).filter(|line| !stored.lines().any(|old| old == line)).collect();
-        assert!(new.is_empty(), "{tier} gives lines that product_hashes.txt lacks:\n{}", new.join("\n"));
+        let bits = |format| first_rows(format)(Matmul::new().tier(tier), Side::Right, SIZES[0]);
+        assert_stored(tier, Format::all().map(|format| (format.to_string(), bits(format))));
     }
 }

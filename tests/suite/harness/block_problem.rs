@@ -51,7 +51,7 @@ pub fn small_block_sizes() -> impl Strategy<Value = Sizes> {
 #[derive(Clone, Debug)]
 pub struct BlockProblem {
     format: Format,
-    side: Side,
+    pub side: Side,
     pub filling: Filling,
     /// Its `a` has the activations, and its `b` only the weights' margin.
     pub dense: Problem,

@@ -9,6 +9,8 @@ use super::cpu;
 use super::sample::Sample;
 use super::tensor::Tensor;
 
+type Run<'a, C> = dyn FnMut(Tier, ViewMut<C>) -> Result<(), Error> + 'a;
+
 pub struct Expectation<C> {
     before: Tensor<C>,
     /// `None` in the gaps, which must not change.
@@ -25,7 +27,13 @@ impl<C: Sample> Expectation<C> {
 
     /// Runs a product on each tier, into a new copy of the output.
     pub fn check(&self, mut run: impl FnMut(Tier, ViewMut<C>) -> Result<(), Error>) -> TestCaseResult {
-        let Self { before, buffer } = self;
+        self.outputs(&mut run).map(drop)
+    }
+
+    /// The same, and returns each tier's output.
+    #[inline(never)]
+    pub fn outputs(&self, run: &mut Run<C>) -> Result<Vec<Tensor<C>>, TestCaseError> {
+        let (Self { before, buffer }, mut outputs) = (self, Vec::new());
         for tier in cpu::tiers() {
             let mut after = before.clone();
             run(tier, after.view_mut())?;
@@ -50,7 +58,8 @@ impl<C: Sample> Expectation<C> {
                     ),
                 }
             }
+            outputs.push(after);
         }
-        Ok(())
+        Ok(outputs)
     }
 }

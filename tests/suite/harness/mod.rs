@@ -3,9 +3,12 @@
 pub mod allocator;
 pub mod batches;
 pub mod block_problem;
+pub mod calls;
 pub mod chain;
 pub mod cpu;
 pub mod expectation;
+pub mod hashes;
+pub mod layer;
 pub mod layout;
 pub mod problem;
 pub mod sample;

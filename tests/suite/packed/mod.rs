@@ -1,0 +1,5 @@
+//! Packed weights. `layers::properties` holds each element type to the oracle, and `indexed` packed experts.
+
+mod api;
+mod blocks;
+mod same_bits;
