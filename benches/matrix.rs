@@ -46,8 +46,7 @@ fn main() {
         .sample_size(10)
         .configure_from_args();
     let (unsigned, signed) = (|rng: &mut Rng| rng.u8(..), |rng: &mut Rng| rng.i8(..));
-    let (half, brain) =
-        (|rng: &mut Rng| f16::from_f32(float(rng)), |rng: &mut Rng| bf16::from_f32(float(rng)));
+    let (half, brain) = (|rng: &mut Rng| f16::from_f32(float(rng)), |rng: &mut Rng| bf16::from_f32(float(rng)));
     bench_types::<_, _, f32>(&mut criterion, float, float);
     bench_types::<_, _, f64>(&mut criterion, double, double);
     bench_types::<_, _, f32>(&mut criterion, float, half);
@@ -102,8 +101,7 @@ fn bench_format(criterion: &mut Criterion, format: Format, f32_activations: bool
         let mut y = vec![0.0_f32; m * n];
         bench_tiers(&mut group, [m, n, k], "", |bencher, matmul| {
             let matmul = matmul.f32_activations(f32_activations);
-            let (x, w) =
-                (View::new(&data.0, &[m, k]).unwrap(), Blocks::new(format, &data.1, &[n, k]).unwrap());
+            let (x, w) = (View::new(&data.0, &[m, k]).unwrap(), Blocks::new(format, &data.1, &[n, k]).unwrap());
             bencher.iter(|| matmul.run(x, w.t(), ViewMut::new(black_box(&mut y), &[m, n]).unwrap()).unwrap());
         });
     }

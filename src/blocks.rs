@@ -98,12 +98,7 @@ impl<'a> Blocks<'a> {
         let len = self.format.block_len();
         let is_blocked = axis + 1 + usize::from(self.transposed) == self.shape().len();
         if is_blocked && !(range.start.is_multiple_of(len) && range.end.is_multiple_of(len)) {
-            return Err(Cause::Axis {
-                shape: self.layout.shape,
-                axis,
-                why: "can only be sliced between blocks",
-            }
-            .into());
+            return Err(Cause::Axis { shape: self.layout.shape, axis, why: "can only be sliced between blocks" }.into());
         }
         Ok(Self { origin: self.origin.wrapping_offset(self.format.bytes_of(offset)), layout, ..self })
     }

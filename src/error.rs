@@ -87,9 +87,7 @@ impl Error {
             OperandRank { .. } | Depth { .. } | OutputShape { .. } | TooLarge { .. } => ErrorKind::Shape,
             VectorLength { .. } | BlockAxis { .. } => ErrorKind::Shape,
             Scaling { .. } | UninitOutput { .. } | Unusable { .. } => ErrorKind::Option,
-            Reshape { .. } | Broadcast { .. } | Permutation { .. } | Slice { .. } | Axis { .. } => {
-                ErrorKind::Layout
-            }
+            Reshape { .. } | Broadcast { .. } | Permutation { .. } | Slice { .. } | Axis { .. } => ErrorKind::Layout,
             Batch { .. } | IndexShape { .. } => ErrorKind::Shape,
             Index { .. } => ErrorKind::Index,
             PlannedType { .. } | PlannedShape { .. } | PlannedStrides { .. } => ErrorKind::Plan,
@@ -128,10 +126,7 @@ impl fmt::Display for Error {
                 write!(f, "{of} of shape {shape:?} reaches element {element}, but its slice has {len}")
             }
             Cause::Overlap { shape, strides } => {
-                write!(
-                    f,
-                    "output view of shape {shape:?} overlaps or interleaves itself with strides {strides:?}"
-                )
+                write!(f, "output view of shape {shape:?} overlaps or interleaves itself with strides {strides:?}")
             }
             Cause::OperandRank { of, rank, allowed } => {
                 write!(f, "{of} has rank {rank}, but must have {allowed}")
@@ -143,10 +138,7 @@ impl fmt::Display for Error {
                 write!(f, "the output has shape {found:?}, but the product has shape {expected:?}")
             }
             Cause::TooLarge { output, depth } => {
-                write!(
-                    f,
-                    "an output of shape {output:?} at depth {depth} is too large: the limit is 2^60 terms"
-                )
+                write!(f, "an output of shape {output:?} at depth {depth} is too large: the limit is 2^60 terms")
             }
             Cause::VectorLength { of, w, needed, len } => {
                 write!(f, "{of} has {len} elements, but w of shape {w:?} needs {needed}")
@@ -183,16 +175,10 @@ impl fmt::Display for Error {
                 )
             }
             Cause::BlockBytes { format, shape, needed, len } => {
-                write!(
-                    f,
-                    "{format} weights of shape {shape:?} need {needed} bytes, but their slice has {len}"
-                )
+                write!(f, "{format} weights of shape {shape:?} need {needed} bytes, but their slice has {len}")
             }
             Cause::BlockAxis { of, format, shape } => {
-                write!(
-                    f,
-                    "{of} is {format} of shape {shape:?}, but its blocks don't run along the depth: use t()"
-                )
+                write!(f, "{of} is {format} of shape {shape:?}, but its blocks don't run along the depth: use t()")
             }
             Cause::NoQuantizer { format } => write!(f, "can't quantize to {format}, only to Q8_0 and Q4_0"),
             Cause::Unquantizable { format, index, weight } => {
@@ -200,11 +186,7 @@ impl fmt::Display for Error {
             }
             Cause::Unusable { option, needs } => write!(f, "{option} needs {needs}"),
             Cause::Reshape { from, to, same_len } => {
-                let why = if *same_len {
-                    "its strides can't express that without a copy"
-                } else {
-                    "the sizes differ"
-                };
+                let why = if *same_len { "its strides can't express that without a copy" } else { "the sizes differ" };
                 write!(f, "can't reshape a view of shape {from:?} to {to:?}: {why}")
             }
             Cause::Broadcast { from, to } => write!(f, "can't broadcast a view of shape {from:?} to {to:?}"),

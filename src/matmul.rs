@@ -226,8 +226,7 @@ impl<'a> Matmul<'a> {
         W: Operand,
         Y: Element,
     {
-        let (indexed, origins) =
-            (Indexed::new(self, &Operands::of(&x, &w, &y), indices)?, Origins::of(&x, &w, &y));
+        let (indexed, origins) = (Indexed::new(self, &Operands::of(&x, &w, &y), indices)?, Origins::of(&x, &w, &y));
         // SAFETY: as in `run`.
         Workspace::borrowed(|workspace| unsafe { driver::indexed::run(&indexed, origins, workspace) })
     }

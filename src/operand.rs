@@ -78,8 +78,7 @@ impl Sealed for Blocks<'_> {
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
-        self.weight(index)
-            .map(|weight| [f64::from(weight.scale) * f64::from(weight.code), f64::from(weight.min)])
+        self.weight(index).map(|weight| [f64::from(weight.scale) * f64::from(weight.code), f64::from(weight.min)])
     }
 }
 

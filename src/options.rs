@@ -132,15 +132,11 @@ pub struct Layer<'a> {
 }
 
 impl Layer<'_> {
-    pub const PLAIN: Self =
-        Self { zero_points: None, scales: None, bias: None, activation: None, requantize: None };
+    pub const PLAIN: Self = Self { zero_points: None, scales: None, bias: None, activation: None, requantize: None };
 
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
-        matches!(
-            self,
-            Self { zero_points: None, scales: None, bias: None, activation: None, requantize: None }
-        )
+        matches!(self, Self { zero_points: None, scales: None, bias: None, activation: None, requantize: None })
     }
 }
 

@@ -63,8 +63,7 @@ impl<T> Packed<T> {
     /// As for [`new`](Self::new).
     pub fn for_tier<W: Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
         // SAFETY: the operand lends what its layout reaches, and the packer is the one for its type.
-        let (lines, stored) =
-            unsafe { pack(weights.packer(tier), weights.origin(), &weights.stored(), tier) }?;
+        let (lines, stored) = unsafe { pack(weights.packer(tier), weights.origin(), &weights.stored(), tier) }?;
         Ok(Self { lines, stored, tier, weights: PhantomData })
     }
 
@@ -98,21 +97,12 @@ impl<T> Packed<T> {
 
 /// # Safety
 /// `origin` is that of a readable operand stored as `source`, of the type that `packer` is for.
-unsafe fn pack(
-    packer: Packer,
-    origin: *const u8,
-    source: &Stored,
-    tier: Tier,
-) -> Result<(Vec<Line>, Stored), Error> {
+unsafe fn pack(packer: Packer, origin: *const u8, source: &Stored, tier: Tier) -> Result<(Vec<Line>, Stored), Error> {
     crate::plan::check_input("w", source, false)?;
     let (Layout { shape, strides }, layout) = (source.layout, Layout::row_major("w", &source.layout.shape)?);
     let [columns, depth] = shape.matrix();
     let too_large = || Cause::Overflow { of: "w", shape };
-    let panels = if layout.is_empty() {
-        Some(Panels::empty(tier))
-    } else {
-        Panels::new(&packer, tier, columns, depth)
-    };
+    let panels = if layout.is_empty() { Some(Panels::empty(tier)) } else { Panels::new(&packer, tier, columns, depth) };
     let panels = panels.ok_or_else(too_large)?;
     let entries = layout.len() / panels.matrix_len;
     let count = entries
@@ -125,8 +115,7 @@ unsafe fn pack(
     let matrix_strides = Strides::input(source, [columns, depth], strides.matrix(), packer.kind());
     let mut index = Axes::new(&[0; MAX_RANK][..shape.rank()], 0);
     for entry in 0..entries {
-        let from =
-            origin.wrapping_offset(source.bytes(source.layout.offset_of(&index).unwrap_or(0), packer.kind()));
+        let from = origin.wrapping_offset(source.bytes(source.layout.offset_of(&index).unwrap_or(0), packer.kind()));
         let to = lines.as_mut_ptr().cast::<u8>().wrapping_add(entry * panels.matrix_bytes);
         // SAFETY: this is one of the source's matrices, and its own zeroed part of the lines.
         unsafe { packer.pack(Matrix::new(from, matrix_strides), columns, depth, to, &panels) };

@@ -67,13 +67,7 @@ impl Plan<'_> {
     /// # Errors
     /// As for [`run`](Self::run).
     #[inline(always)]
-    pub fn run_in<A, B, C>(
-        &self,
-        workspace: &mut Workspace,
-        a: A,
-        b: B,
-        c: ViewMut<'_, C>,
-    ) -> Result<(), Error>
+    pub fn run_in<A, B, C>(&self, workspace: &mut Workspace, a: A, b: B, c: ViewMut<'_, C>) -> Result<(), Error>
     where
         A: Product<B, C>,
         B: Operand,
@@ -84,12 +78,7 @@ impl Plan<'_> {
 
     /// `origins` are those of `found`, which are still borrowed.
     #[inline(always)]
-    fn run_on(
-        &self,
-        workspace: Option<&mut Workspace>,
-        found: &Operands,
-        origins: Origins,
-    ) -> Result<(), Error> {
+    fn run_on(&self, workspace: Option<&mut Workspace>, found: &Operands, origins: Origins) -> Result<(), Error> {
         let planned = &self.operands;
         let kinds = |Operands { family, .. }: &Operands| [family.a, family.b, family.output];
         let same_types = kinds(planned) == kinds(found);
@@ -104,34 +93,21 @@ impl Plan<'_> {
     #[cold]
     fn difference(&self, found: Operands) -> Error {
         let describe = |Operands { family, a, b, c, .. }: &Operands| -> [(&str, Layout); 3] {
-            let name = |blocks: Option<(crate::Format, bool)>, plain| {
-                blocks.map_or(plain, |(format, _)| format.name())
-            };
+            let name = |blocks: Option<(crate::Format, bool)>, plain| blocks.map_or(plain, |(format, _)| format.name());
             [
                 (name(a.blocks, family.a.name()), a.layout),
                 (name(b.blocks, family.b.name()), b.layout),
                 (family.output.name(), *c),
             ]
         };
-        for ((of, planned), found) in
-            ['a', 'b', 'c'].into_iter().zip(describe(&self.operands)).zip(describe(&found))
-        {
+        for ((of, planned), found) in ['a', 'b', 'c'].into_iter().zip(describe(&self.operands)).zip(describe(&found)) {
             if planned.0 != found.0 {
                 return Cause::PlannedType { of, planned: planned.0, found: found.0 }.into();
             } else if planned.1.shape != found.1.shape {
-                return Cause::PlannedShape {
-                    of,
-                    planned: planned.1.shape.into(),
-                    found: found.1.shape.into(),
-                }
-                .into();
+                return Cause::PlannedShape { of, planned: planned.1.shape.into(), found: found.1.shape.into() }.into();
             } else if planned.1.strides != found.1.strides {
-                return Cause::PlannedStrides {
-                    of,
-                    planned: planned.1.strides.into(),
-                    found: found.1.strides.into(),
-                }
-                .into();
+                return Cause::PlannedStrides { of, planned: planned.1.strides.into(), found: found.1.strides.into() }
+                    .into();
             }
         }
         let form = |stored: &Stored| match (stored.panels, stored.blocks) {
@@ -141,8 +117,7 @@ impl Plan<'_> {
             (None, Some((_, true))) => "borrowed and transposed",
             (None, _) => "borrowed",
         };
-        let forms =
-            [('a', form(&self.operands.a), form(&found.a)), ('b', form(&self.operands.b), form(&found.b))];
+        let forms = [('a', form(&self.operands.a), form(&found.a)), ('b', form(&self.operands.b), form(&found.b))];
         match forms.into_iter().find(|(_, planned, found)| planned != found) {
             Some((of, planned, found)) => Cause::PlannedType { of, planned, found }.into(),
             None => Cause::UninitOutput { beta: self.beta }.into(),

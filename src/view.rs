@@ -76,11 +76,7 @@ impl<'a, T: Element> View<'a, T> {
     /// # Errors
     /// If the size or span overflows, or there isn't one stride per axis.
     #[inline(always)]
-    pub unsafe fn from_raw_parts(
-        origin: *const T,
-        shape: &[usize],
-        strides: &[isize],
-    ) -> Result<Self, Error> {
+    pub unsafe fn from_raw_parts(origin: *const T, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
         Ok(Self::at(origin, Layout::raw(INPUT, shape, strides, size_of::<T>())?))
     }
 
@@ -130,12 +126,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
     /// # Errors
     /// As for [`View::strided`], and unless each stride exceeds the span of the smaller ones.
     #[inline(always)]
-    pub fn strided(
-        data: &'a mut [T],
-        offset: usize,
-        shape: &[usize],
-        strides: &[isize],
-    ) -> Result<Self, Error> {
+    pub fn strided(data: &'a mut [T], offset: usize, shape: &[usize], strides: &[isize]) -> Result<Self, Error> {
         let layout = Layout::strided(OUTPUT, shape, strides, offset, data.len())?.distinct()?;
         Ok(Self::at(data.as_mut_ptr().wrapping_add(offset), layout))
     }

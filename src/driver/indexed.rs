@@ -37,9 +37,7 @@ pub unsafe fn run(indexed: &Indexed<'_>, origins: Origins, workspace: &mut Works
         for group in picks.chunk_by(same_expert) {
             let (schedule, origins) = (indexed.schedule(group.len()), origins.moved([0, group[0].right, 0]));
             // SAFETY: the gate has checked every index, and the scratch suffices for every group.
-            unsafe {
-                Task { schedule: &schedule, batch: &Batch::NONE, origins, picks: group, scratch }.run()
-            };
+            unsafe { Task { schedule: &schedule, batch: &Batch::NONE, origins, picks: group, scratch }.run() };
         }
     }
     Ok(())

@@ -23,8 +23,7 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     /// Job `index` of one batch entry, or of one expert's `picks`.
     pub fn new(schedule: &Schedule<'_>, origins: Origins, picks: &'a [Pick], index: usize) -> Self {
-        let (geometry, blocking, across) =
-            (&schedule.route.geometry, &schedule.blocking, schedule.jobs_across());
+        let (geometry, blocking, across) = (&schedule.route.geometry, &schedule.blocking, schedule.jobs_across());
         let (row, column) = (index / across * blocking.job_rows, index % across * blocking.job_columns);
         let (rows, columns) =
             (blocking.job_rows.min(geometry.rows - row), blocking.job_columns.min(geometry.columns - column));
@@ -44,10 +43,11 @@ impl<'a> Job<'a> {
     /// The rows in evenly spaced runs: the first of each and how many, in the left operand and in the output.
     fn runs(&self) -> impl Iterator<Item = (usize, usize, Matrix, Matrix)> {
         let moved = |matrix: Matrix, offset| Matrix { start: matrix.start.wrapping_offset(offset), ..matrix };
-        let picked =
-            self.picks.iter().enumerate().map(move |(row, pick)| {
-                (row, 1, moved(self.left, pick.left), moved(self.output, pick.output))
-            });
+        let picked = self
+            .picks
+            .iter()
+            .enumerate()
+            .map(move |(row, pick)| (row, 1, moved(self.left, pick.left), moved(self.output, pick.output)));
         self.picks.is_empty().then_some((0, self.rows, self.left, self.output)).into_iter().chain(picked)
     }
 
@@ -97,13 +97,7 @@ impl<'a> Worker<'a> {
         if let Some(kernels) = route.quantized() {
             // SAFETY: these sums are staged, and a job's columns are whole tiles.
             return unsafe {
-                epilogue::scale(
-                    sums,
-                    job.rows,
-                    job.columns.next_multiple_of(kernels.tile_columns),
-                    after.sum,
-                    0.0,
-                )
+                epilogue::scale(sums, job.rows, job.columns.next_multiple_of(kernels.tile_columns), after.sum, 0.0)
             };
         }
         if route.stages_sums && scaling.beta != 0.0 {
@@ -123,8 +117,7 @@ impl<'a> Worker<'a> {
     unsafe fn multiply(&mut self, job: &Job<'_>, sums: Matrix) {
         let Schedule { scaling, route, blocking, scratch: map, .. } = self.schedule;
         for slab in runs(route.geometry.depth, blocking.slab) {
-            let (right, scaling) =
-                (job.right.at(0, slab.start / route.right_step_len()), scaling.at_depth(slab.start));
+            let (right, scaling) = (job.right.at(0, slab.start / route.right_step_len()), scaling.at_depth(slab.start));
             // SAFETY: the block is as its type requires, since the first slab initialises the sums for the
             // rest. The route has checked that its path can read the right operand and write these sums.
             unsafe {
@@ -157,11 +150,8 @@ impl<'a> Worker<'a> {
         let Schedule { tier, epilogue: after, route, .. } = self.schedule;
         // SAFETY: only routes for bytes sum their rows.
         let row_sums = if route.sums_rows { unsafe { self.row_sums(job) } } else { core::ptr::null() };
-        let column_sums = if route.sums_columns {
-            sums.at(job.rows, 0).start.cast_const().cast()
-        } else {
-            core::ptr::null()
-        };
+        let column_sums =
+            if route.sums_columns { sums.at(job.rows, 0).start.cast_const().cast() } else { core::ptr::null() };
         for (row, rows, _, output) in job.runs() {
             let finishing = Finishing {
                 epilogue: core::ptr::from_ref(after).cast(),
@@ -258,9 +248,8 @@ impl<'a> Worker<'a> {
                 for (first, rows, left, _) in job.runs() {
                     for row in 0..rows {
                         let sum = epilogue::byte_sum(left.at(row, 0), route.geometry.depth, route.left_kind);
-                        sums.add(first + row).write(
-                            sum.wrapping_add(route.offsets[0].wrapping_mul(route.geometry.depth as i32)),
-                        );
+                        sums.add(first + row)
+                            .write(sum.wrapping_add(route.offsets[0].wrapping_mul(route.geometry.depth as i32)));
                     }
                 }
             }

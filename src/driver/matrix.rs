@@ -27,8 +27,7 @@ impl Matrix {
     /// The part from this row and column on.
     #[inline]
     pub fn at(self, row: usize, column: usize) -> Self {
-        let offset =
-            (row as isize).wrapping_mul(self.stride).wrapping_add((column as isize).wrapping_mul(self.step));
+        let offset = (row as isize).wrapping_mul(self.stride).wrapping_add((column as isize).wrapping_mul(self.step));
         Self { start: self.start.wrapping_offset(offset), ..self }
     }
 

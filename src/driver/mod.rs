@@ -60,11 +60,7 @@ impl Origins {
     #[inline(always)]
     fn matrices(self, geometry: &Geometry, swapped: bool) -> [Matrix; 3] {
         let (left, right) = if swapped { (self.b, self.a) } else { (self.a, self.b) };
-        [
-            Matrix::new(left, geometry.left),
-            Matrix::new(right, geometry.right),
-            Matrix::new(self.c, geometry.output),
-        ]
+        [Matrix::new(left, geometry.left), Matrix::new(right, geometry.right), Matrix::new(self.c, geometry.output)]
     }
 }
 
@@ -74,11 +70,7 @@ impl Origins {
 /// The origins are those of operands with the layouts and types that `program` was made for. `a` and `b` are
 /// readable, and `c` is writable and overlaps neither.
 #[inline(always)]
-pub unsafe fn run(
-    program: &Program<'_>,
-    origins: Origins,
-    workspace: Option<&mut Workspace>,
-) -> Result<(), Error> {
+pub unsafe fn run(program: &Program<'_>, origins: Origins, workspace: Option<&mut Workspace>) -> Result<(), Error> {
     // SAFETY: the contracts agree.
     unsafe {
         match &program.entry {

@@ -34,8 +34,7 @@ pub unsafe fn blocked(schedule: &Schedule<'_>, block: &Block, panels: *mut u8) {
                 pack::right(schedule, source, columns.len(), depth.len(), panels, map.panel_stride);
                 if let Some(zero_points) = schedule.epilogue.zero_points[1].as_ref().filter(|_| group == 1) {
                     for (panel, run) in runs(part.columns, kernels.panel_columns).enumerate() {
-                        let floats =
-                            Matrix { start: panels.add(panel * map.panel_stride), ..packed.transposed() };
+                        let floats = Matrix { start: panels.add(panel * map.panel_stride), ..packed.transposed() };
                         epilogue::subtract(
                             floats,
                             [part.depth, run.len()],
@@ -58,8 +57,7 @@ pub unsafe fn packed(schedule: &Schedule<'_>, block: &Block) {
     let (right, blocking) = (schedule.route.right, &schedule.blocking);
     let kernels = right.in_place.unwrap_or(right.packed);
     // With few rows the weights come from memory as they are used. A second strip should find them close by.
-    let ahead =
-        (block.rows < 6 * kernels.rows).then_some(if block.rows == 1 { 2 * AHEAD } else { 8 * AHEAD });
+    let ahead = (block.rows < 6 * kernels.rows).then_some(if block.rows == 1 { 2 * AHEAD } else { 8 * AHEAD });
     let width = if ahead.is_some() {
         kernels.wide_columns[block.rows.min(kernels.rows / 2).max(1) - 1]
     } else {
@@ -92,20 +90,13 @@ pub unsafe fn stream(schedule: &Schedule<'_>, block: &Block) {
     let dense = block.right.step == (block.columns * kernels.lane_bytes) as isize;
     let ahead = (!schedule.route.right_is_small).then_some(if dense { AHEAD } else { block.right.step });
     for depth in runs(block.depth, schedule.blocking.depth) {
-        for (index, steps) in
-            spaced(depth.len(), if ahead.is_some() { STREAMS } else { depth.len() }).enumerate()
-        {
+        for (index, steps) in spaced(depth.len(), if ahead.is_some() { STREAMS } else { depth.len() }).enumerate() {
             let [left, right] = [block.left, block.right]
                 .map(|operand| operand.transposed().at(depth.start, 0).rows(&steps).transposed());
             let scaling = block.scaling.at_depth(depth.start + index);
             // SAFETY: these steps are inside the block, and its panels lie side by side.
             unsafe {
-                tiles(
-                    kernels,
-                    &Block { left, right, depth: steps.count, scaling, ..*block },
-                    panel_stride,
-                    ahead,
-                )
+                tiles(kernels, &Block { left, right, depth: steps.count, scaling, ..*block }, panel_stride, ahead)
             };
         }
     }

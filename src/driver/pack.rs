@@ -28,8 +28,7 @@ struct Target {
 /// vectors, and the rows too if only they are contiguous.
 pub unsafe fn left(route: &Route, source: Matrix, rows: usize, depth: usize, target: Matrix) {
     let panel_stride = route.right.packed.panel_columns * route.right.packed.lane_bytes;
-    let target =
-        Target { start: target.start, stride: target.stride as usize, panel_stride, lines_are_rows: true };
+    let target = Target { start: target.start, stride: target.stride as usize, panel_stride, lines_are_rows: true };
     // SAFETY: the contracts agree.
     unsafe { lines(route.right, route.left, source, rows, depth, target) }
 }
@@ -48,8 +47,8 @@ pub unsafe fn right(
 ) {
     let (route, kernels) = (&schedule.route, schedule.route.right);
     let each_panel = runs(columns, kernels.packed.panel_columns).enumerate();
-    let each_panel = each_panel
-        .map(|(panel, run)| (source.at(run.start, 0), run.len(), start.wrapping_add(panel * panel_stride)));
+    let each_panel =
+        each_panel.map(|(panel, run)| (source.at(run.start, 0), run.len(), start.wrapping_add(panel * panel_stride)));
     // SAFETY: the contracts agree. A packed panel is whole, and holds its columns side by side.
     unsafe {
         match route.form {
@@ -72,13 +71,7 @@ pub unsafe fn right(
             Form::Panels { group } => {
                 let (steps, signed) = (depth.div_ceil(group), route.right_kind == Kind::I8);
                 for (panel, _, target) in each_panel {
-                    UNGROUP[schedule.tier.index()](&Widening {
-                        source: panel.start,
-                        steps,
-                        group,
-                        signed,
-                        target,
-                    });
+                    UNGROUP[schedule.tier.index()](&Widening { source: panel.start, steps, group, signed, target });
                 }
             }
         }
@@ -105,14 +98,7 @@ pub unsafe fn panels(
 
 /// # Safety
 /// As for [`left`] or [`panels`].
-unsafe fn lines(
-    right: &RightKernels,
-    packers: &Packers,
-    source: Matrix,
-    count: usize,
-    depth: usize,
-    target: Target,
-) {
+unsafe fn lines(right: &RightKernels, packers: &Packers, source: Matrix, count: usize, depth: usize, target: Target) {
     let element = packers.element_bytes as isize;
     let (kernel, source_stride, rows, columns) = match packers.across {
         _ if source.step == element => (packers.along, source.stride, count, depth),
@@ -121,15 +107,8 @@ unsafe fn lines(
         _ => return unsafe { scattered(right, packers, source, count, depth, target) },
     };
     let Target { start, stride: target_stride, panel_stride, .. } = target;
-    let packing = Packing {
-        source: source.start,
-        source_stride,
-        rows,
-        columns,
-        target: start,
-        target_stride,
-        panel_stride,
-    };
+    let packing =
+        Packing { source: source.start, source_stride, rows, columns, target: start, target_stride, panel_stride };
     // SAFETY: the source's rows are contiguous, the caller vouches for both sides, and the tier runs here.
     unsafe { kernel(&packing) }
 }
@@ -152,8 +131,7 @@ unsafe fn scattered(
     const MAX_PANEL_COLUMNS: usize = 64;
     let mut buffer = MaybeUninit::<[[u64; LINE_BYTES / 8]; MAX_PANEL_COLUMNS]>::uninit();
     let (element, kernels) = (packers.element_bytes, right.packed);
-    let piece =
-        Matrix { start: buffer.as_mut_ptr().cast(), stride: LINE_BYTES as isize, step: element as isize };
+    let piece = Matrix { start: buffer.as_mut_ptr().cast(), stride: LINE_BYTES as isize, step: element as isize };
     for (panel, run) in runs(count, kernels.panel_columns.min(MAX_PANEL_COLUMNS)).enumerate() {
         for depth in runs(depth, LINE_BYTES / element) {
             let lane = depth.start / right.group;

@@ -49,28 +49,15 @@ impl Panels {
     pub fn new(packer: &Packer, tier: Tier, columns: usize, depth: usize) -> Option<Self> {
         let (width, step_len, step_bytes, steps) = match *packer {
             Packer::Floats(kernels, kind) => (kernels.packed.panel_columns, 1, kind.bytes(), depth),
-            Packer::Bytes(RightKernels { packed, group, .. }, _) => (
-                packed.panel_columns,
-                *group,
-                packed.lane_bytes,
-                depth.div_ceil(*group).next_multiple_of(packed.lanes),
-            ),
-            Packer::Blocks(blocks) => {
-                (blocks.lanes, blocks.record.len, blocks.block_bytes, depth / blocks.record.len)
+            Packer::Bytes(RightKernels { packed, group, .. }, _) => {
+                (packed.panel_columns, *group, packed.lane_bytes, depth.div_ceil(*group).next_multiple_of(packed.lanes))
             }
+            Packer::Blocks(blocks) => (blocks.lanes, blocks.record.len, blocks.block_bytes, depth / blocks.record.len),
         };
         let stride = steps.checked_mul(step_bytes)?;
-        let matrix_bytes =
-            columns.next_multiple_of(width).checked_mul(stride)?.checked_next_multiple_of(CACHE_LINE)?;
+        let matrix_bytes = columns.next_multiple_of(width).checked_mul(stride)?.checked_next_multiple_of(CACHE_LINE)?;
         let strides = Strides { stride: stride.try_into().ok()?, step: (width * step_bytes) as isize };
-        Some(Self {
-            tier,
-            transposed: false,
-            strides,
-            step_len,
-            matrix_len: columns.checked_mul(depth)?,
-            matrix_bytes,
-        })
+        Some(Self { tier, transposed: false, strides, step_len, matrix_len: columns.checked_mul(depth)?, matrix_bytes })
     }
 }
 
@@ -91,9 +78,7 @@ impl Packer {
                 for panel in runs(columns, kernels.packed.panel_columns) {
                     let to = Matrix { stride: kind.bytes() as isize, ..target.at(panel.start, 0) };
                     // SAFETY: the panel is inside both.
-                    unsafe {
-                        epilogue::copy(source.at(panel.start, 0), to, panel.len(), depth, kind.bytes())
-                    };
+                    unsafe { epilogue::copy(source.at(panel.start, 0), to, panel.len(), depth, kind.bytes()) };
                 }
             }
             Self::Bytes(kernels, _) => {
@@ -114,12 +99,8 @@ impl Packer {
                         // SAFETY: the field is inside the block, and its lane inside the interleaved one.
                         unsafe {
                             match (width, from.add(offset)) {
-                                (4, from) => {
-                                    place.cast::<u32>().write_unaligned(u32::from_le_bytes(*from.cast()))
-                                }
-                                (2, from) => {
-                                    place.cast::<u16>().write_unaligned(u16::from_le_bytes(*from.cast()))
-                                }
+                                (4, from) => place.cast::<u32>().write_unaligned(u32::from_le_bytes(*from.cast())),
+                                (2, from) => place.cast::<u16>().write_unaligned(u16::from_le_bytes(*from.cast())),
                                 (_, from) => *place = *from,
                             }
                         }

@@ -61,15 +61,9 @@ pub unsafe fn multiply(schedule: &Schedule<'_>, kernels: &BlockKernels, block: &
         for blocks in runs(block.depth / len, schedule.blocking.depth / len) {
             for vector in 0..kernels.tile_columns / kernels.lanes {
                 // A vector wholly beyond the last column repeats the one before, so that the tile reads nothing stale.
-                let first =
-                    (columns.start + vector * kernels.lanes).min((columns.end - 1) & !(kernels.lanes - 1));
-                let weights = weights(
-                    kernels,
-                    block.right.at(first, 0),
-                    columns.end - first,
-                    &blocks,
-                    kernels.tile_columns,
-                );
+                let first = (columns.start + vector * kernels.lanes).min((columns.end - 1) & !(kernels.lanes - 1));
+                let weights =
+                    weights(kernels, block.right.at(first, 0), columns.end - first, &blocks, kernels.tile_columns);
                 // SAFETY: the weights are inside the block, and the panel has a stride's room for each vector.
                 unsafe {
                     (kernels.unpack)(&Unpacking {
@@ -81,11 +75,7 @@ pub unsafe fn multiply(schedule: &Schedule<'_>, kernels: &BlockKernels, block: &
             }
             for rows in strips(block.rows, kernels.tile_tokens) {
                 let tokens = Tokens {
-                    records: block
-                        .left
-                        .at(rows.start, 0)
-                        .start
-                        .wrapping_add(blocks.start * kernels.record.bytes),
+                    records: block.left.at(rows.start, 0).start.wrapping_add(blocks.start * kernels.record.bytes),
                     records_stride: block.left.stride,
                     panel,
                     vector_stride,
@@ -128,21 +118,15 @@ pub unsafe fn dequantize(
     let (len, step) = (kernels.record.len, floats.panel_columns * floats.lane_bytes);
     let panel = buffer.as_mut_ptr().cast();
     for rows in runs(columns, kernels.lanes) {
-        let place = rows.start / floats.panel_columns * panel_stride
-            + rows.start % floats.panel_columns * floats.lane_bytes;
+        let place =
+            rows.start / floats.panel_columns * panel_stride + rows.start % floats.panel_columns * floats.lane_bytes;
         for blocks in runs(depth / len, size_of_val(&buffer) / kernels.decoded_bytes) {
             let floats = panels.wrapping_add(place + blocks.start * len * step);
             let weights = weights(kernels, source.at(rows.start, 0), rows.len(), &blocks, kernels.lanes);
             // SAFETY: the blocks are inside the source and fit the buffer, and their floats inside the panels.
             unsafe {
                 (kernels.unpack)(&Unpacking { weights, flip: 0x80, panel });
-                (kernels.expand)(&Expansion {
-                    panel,
-                    blocks: blocks.len(),
-                    centre: kernels.centre,
-                    floats,
-                    step,
-                });
+                (kernels.expand)(&Expansion { panel, blocks: blocks.len(), centre: kernels.centre, floats, step });
             }
         }
     }

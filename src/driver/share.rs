@@ -30,15 +30,14 @@ impl Task<'_> {
             return unsafe { self.work(self.scratch, &mut (0..count)) };
         }
         // SAFETY: each job is claimed once, and each thread has scratch of its own.
-        let work = |scratch, pieces: &Pieces| unsafe {
-            self.work(scratch, &mut core::iter::from_fn(|| pieces.claim()))
-        };
+        let work =
+            |scratch, pieces: &Pieces| unsafe { self.work(scratch, &mut core::iter::from_fn(|| pieces.claim())) };
         // A thread that can't get scratch leaves its share to the others.
         let lent = |pieces: &Pieces| {
             let bytes = self.schedule.scratch.total;
-            let _ = pieces.any_left().then(|| {
-                Workspace::borrowed(|own| own.buffer.reserve(bytes).map(|scratch| work(scratch, pieces)))
-            });
+            let _ = pieces
+                .any_left()
+                .then(|| Workspace::borrowed(|own| own.buffer.reserve(bytes).map(|scratch| work(scratch, pieces))));
         };
         // All of `self`, which is `Sync`, and not just its pointer.
         let this = &self;

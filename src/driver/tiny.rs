@@ -60,16 +60,10 @@ fn strip(tiny: &Tiny, [left, right, sums]: [Matrix; 3], columns: usize, repeats:
 unsafe fn tiles(tiny: &Tiny, [left, right, sums]: [Matrix; 3], repeats: Repeats) {
     for rows in strips(tiny.geometry.rows, tiny.kernels.packed.rows) {
         for columns in runs(tiny.geometry.columns, tiny.kernels.packed.panel_columns) {
-            let parts =
-                [left.at(rows.start, 0), right.at(columns.start, 0), sums.at(rows.start, columns.start)];
+            let parts = [left.at(rows.start, 0), right.at(columns.start, 0), sums.at(rows.start, columns.start)];
             // SAFETY: the tile is inside the product, and the kernel is the one for it, on a tier that runs here.
             unsafe {
-                tiny.kernels.packed.edge_for(rows.len(), columns.len())(&strip(
-                    tiny,
-                    parts,
-                    columns.len(),
-                    repeats,
-                ))
+                tiny.kernels.packed.edge_for(rows.len(), columns.len())(&strip(tiny, parts, columns.len(), repeats))
             };
         }
     }
@@ -130,8 +124,7 @@ unsafe fn dots(tiny: &Tiny, [left, right, sums]: [Matrix; 3]) {
     let (Geometry { rows, columns, depth, .. }, tile) = (tiny.geometry, tiny.kernels.tile);
     for rows in strips(rows, tile.dot_columns.len()) {
         for columns in runs(columns, tile.dot_columns(rows.len())) {
-            let parts =
-                [left.at(rows.start, 0), right.at(columns.start, 0), sums.at(rows.start, columns.start)];
+            let parts = [left.at(rows.start, 0), right.at(columns.start, 0), sums.at(rows.start, columns.start)];
             let dots = Dots { columns: columns.len(), ..super::dots::one_tile(parts, depth, tiny.scaling) };
             // SAFETY: the tile is inside the product, and its tier runs here.
             unsafe { tiny.kernels.dots[rows.len() - 1](&dots) };

@@ -35,9 +35,7 @@ impl Activate for f64 {
         for x in sums {
             let share = match activation {
                 Activation::Gelu => libm::erfc(-*x * core::f64::consts::FRAC_1_SQRT_2) / 2.0,
-                Activation::GeluTanh => {
-                    1.0 / (1.0 + libm::exp(-*x * (TANH_TERMS[0] + TANH_TERMS[1] * *x * *x)))
-                }
+                Activation::GeluTanh => 1.0 / (1.0 + libm::exp(-*x * (TANH_TERMS[0] + TANH_TERMS[1] * *x * *x))),
                 _ => 1.0 / (1.0 + libm::exp(-*x)),
             };
             *x = if share == 0.0 { -0.0 } else { *x * share };

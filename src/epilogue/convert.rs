@@ -59,17 +59,13 @@ pub unsafe fn store(sums: Matrix, output: Matrix, kind: Kind, rows: usize, colum
                 let narrow = &mut narrow[..run.len()];
                 // SAFETY: the run is inside the sums and the output, and as long as the buffer.
                 unsafe {
-                    convert(
-                        narrow,
-                        core::slice::from_raw_parts(sums.at(row, run.start).start.cast(), run.len()),
-                    );
+                    convert(narrow, core::slice::from_raw_parts(sums.at(row, run.start).start.cast(), run.len()));
                     copy(Matrix::row(narrow), output.at(row, run.start), 1, run.len(), size_of::<T>());
                 }
             }
         }
     }
-    let low_bytes =
-        |bytes: &mut [u8], sums: &[i32]| bytes.iter_mut().zip(sums).for_each(|(to, &sum)| *to = sum as u8);
+    let low_bytes = |bytes: &mut [u8], sums: &[i32]| bytes.iter_mut().zip(sums).for_each(|(to, &sum)| *to = sum as u8);
     // SAFETY: the type is the output's.
     unsafe {
         match kind {

@@ -79,11 +79,7 @@ impl<B> Kernel for Finish<B> {
         let epilogue = unsafe { &*job.epilogue };
         for row in 0..job.rows {
             for columns in runs(job.columns, RUN) {
-                let run = Run {
-                    row: job.corner[0] + row,
-                    column: job.corner[1] + columns.start,
-                    len: columns.len(),
-                };
+                let run = Run { row: job.corner[0] + row, column: job.corner[1] + columns.start, len: columns.len() };
                 let (sums, old) = (job.sums.at(row, columns.start).start, job.old.at(row, columns.start));
                 // SAFETY: the run is inside the job, and each slice has the type that the sums then have. Where
                 // there is a beta, the output has that type too.
@@ -92,8 +88,7 @@ impl<B> Kernel for Finish<B> {
                         let ints = slice::from_raw_parts_mut(sums.cast::<i32>(), run.len);
                         remove_zero_points(ints, job, epilogue, run, [row, columns.start]);
                         if epilogue.output != Kind::F32 {
-                            let bias =
-                                if let Some(Bias::I32(bias)) = &epilogue.bias { Some(bias) } else { None };
+                            let bias = if let Some(Bias::I32(bias)) = &epilogue.bias { Some(bias) } else { None };
                             last_steps(ints, old, epilogue, bias, run);
                             requantize(ints, epilogue, run);
                             continue;
@@ -102,13 +97,7 @@ impl<B> Kernel for Finish<B> {
                     }
                     if epilogue.sum == Kind::F64 {
                         let bias = if let Some(Bias::F64(bias)) = &epilogue.bias { Some(bias) } else { None };
-                        last_steps(
-                            slice::from_raw_parts_mut(sums.cast::<f64>(), run.len),
-                            old,
-                            epilogue,
-                            bias,
-                            run,
-                        );
+                        last_steps(slice::from_raw_parts_mut(sums.cast::<f64>(), run.len), old, epilogue, bias, run);
                     } else {
                         let floats = slice::from_raw_parts_mut(sums.cast::<f32>(), run.len);
                         scale(floats, epilogue, run);
@@ -145,9 +134,7 @@ unsafe fn remove_zero_points(
     if !job.column_sums.is_null() {
         // SAFETY: there is one for each column.
         let column_sums = unsafe { slice::from_raw_parts(job.column_sums.add(column), run.len) };
-        sums.iter_mut()
-            .zip(column_sums)
-            .for_each(|(sum, all)| *sum = sum.wrapping_sub(all.wrapping_mul(left)));
+        sums.iter_mut().zip(column_sums).for_each(|(sum, all)| *sum = sum.wrapping_sub(all.wrapping_mul(left)));
     }
 }
 

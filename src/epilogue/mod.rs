@@ -39,10 +39,6 @@ impl Epilogue<'_> {
     pub fn is_empty(&self) -> bool {
         let keeps_sums = self.sum != Kind::I32 || (self.output == Kind::I32 && self.zero_points == [None; 2]);
         let scales_nothing = self.scaling.is_none_or(|Scaling { alpha, beta }| alpha == 1.0 && beta == 0.0);
-        keeps_sums
-            && scales_nothing
-            && self.scales.is_none()
-            && self.bias.is_none()
-            && self.activation.is_none()
+        keeps_sums && scales_nothing && self.scales.is_none() && self.bias.is_none() && self.activation.is_none()
     }
 }

@@ -55,9 +55,7 @@ pub unsafe fn scale(sums: Matrix, rows: usize, columns: usize, sum: Kind, beta: 
             for column in 0..columns {
                 let place = sums.at(row, column).start.cast::<T>();
                 // SAFETY: the element is one of the caller's.
-                unsafe {
-                    place.write(if beta == 0.0 { T::ZERO } else { place.read().times(T::from_f64(beta)) })
-                };
+                unsafe { place.write(if beta == 0.0 { T::ZERO } else { place.read().times(T::from_f64(beta)) }) };
             }
         }
     }
@@ -65,8 +63,7 @@ pub unsafe fn scale(sums: Matrix, rows: usize, columns: usize, sum: Kind, beta: 
         return;
     } else if beta == 0.0 && sums.step == sum.bytes() as isize {
         // SAFETY: the rows are contiguous, and zero is all zero bits in every sum type.
-        return (0..rows)
-            .for_each(|row| unsafe { sums.at(row, 0).start.write_bytes(0, columns * sum.bytes()) });
+        return (0..rows).for_each(|row| unsafe { sums.at(row, 0).start.write_bytes(0, columns * sum.bytes()) });
     }
     let scale = match sum {
         Kind::F32 => typed::<f32>,
@@ -81,21 +78,12 @@ pub unsafe fn scale(sums: Matrix, rows: usize, columns: usize, sum: Kind, beta: 
 ///
 /// # Safety
 /// They are readable and writable `f32`s, in contiguous rows.
-pub unsafe fn subtract(
-    floats: Matrix,
-    [rows, columns]: [usize; 2],
-    zero_points: &Per<'_, i32>,
-    corner: [usize; 2],
-) {
+pub unsafe fn subtract(floats: Matrix, [rows, columns]: [usize; 2], zero_points: &Per<'_, i32>, corner: [usize; 2]) {
     for row in 0..rows {
         // SAFETY: the row is the caller's.
-        let floats =
-            unsafe { core::slice::from_raw_parts_mut(floats.at(row, 0).start.cast::<f32>(), columns) };
+        let floats = unsafe { core::slice::from_raw_parts_mut(floats.at(row, 0).start.cast::<f32>(), columns) };
         if let Per::Column(each) = zero_points {
-            floats
-                .iter_mut()
-                .zip(each.iter().skip(corner[1]))
-                .for_each(|(float, &zero)| *float -= zero as f32);
+            floats.iter_mut().zip(each.iter().skip(corner[1])).for_each(|(float, &zero)| *float -= zero as f32);
         } else {
             let zero = zero_points.at(corner[0] + row, 0).unwrap_or(0) as f32;
             floats.iter_mut().for_each(|float| *float -= zero);

@@ -16,9 +16,7 @@ pub fn requantize(sums: &mut [i32], epilogue: &Epilogue<'_>, run: Run) {
             let [left, right] = epilogue.scales.unwrap_or([Per::Tensor(1.0); 2]);
             let (mut first, mut second, mut third) = (buffer(), buffer(), buffer());
             let inputs = run.values(&left, &mut first).iter().zip(run.values(&right, &mut second));
-            for ((sum, (left, right)), output) in
-                sums.iter_mut().zip(inputs).zip(run.values(scale, &mut third))
-            {
+            for ((sum, (left, right)), output) in sums.iter_mut().zip(inputs).zip(run.values(scale, &mut third)) {
                 *sum = onnx(*sum, left * right / output);
             }
         }
@@ -57,7 +55,6 @@ fn tosa(sum: i32, multiplier: i32, shift: i32, nudge: i64) -> i32 {
         nudge
     };
     let round = 1_i64.wrapping_shl(shift.wrapping_sub(1) as u32).wrapping_add(nudge);
-    let scaled =
-        i64::from(sum).wrapping_mul(multiplier.into()).wrapping_add(round).wrapping_shr(shift as u32);
+    let scaled = i64::from(sum).wrapping_mul(multiplier.into()).wrapping_add(round).wrapping_shr(shift as u32);
     scaled.clamp((-REACH).into(), REACH.into()) as i32
 }

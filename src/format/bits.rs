@@ -42,8 +42,7 @@ pub fn five_bits(bytes: &[u8], index: usize) -> i32 {
 /// In every byte, moves `bits` bits from bit `from` to bit `to` and clears the rest.
 #[inline(always)]
 pub unsafe fn fields<V: Ints>(bytes: V, from: usize, bits: u32, to: usize) -> V {
-    let moved =
-        if from >= to { bytes.shift_right((from - to) as u32) } else { bytes.shift_left((to - from) as u32) };
+    let moved = if from >= to { bytes.shift_right((from - to) as u32) } else { bytes.shift_left((to - from) as u32) };
     moved.and(V::splat_bytes((((1 << bits) - 1) << to) as u8))
 }
 

@@ -13,8 +13,7 @@ impl Scalar for IQ4_XS {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         let sub = index / 32;
-        let sub_scale =
-            field(block[4 + sub / 2], sub % 2 * 4, 4) | field(block[2 + sub / 4], sub % 4 * 2, 2) << 4;
+        let sub_scale = field(block[4 + sub / 2], sub % 2 * 4, 4) | field(block[2 + sub / 4], sub % 4 * 2, 2) << 4;
         let code = STEPS[nibble(&block[8 + 16 * sub..], index % 32) as usize];
         Weight::without_min(half(block, 0) * (sub_scale - 32) as f32, code.into())
     }
@@ -29,11 +28,7 @@ impl Decode for IQ4_XS {
         let (high, low) = (rows.field(2, 2), rows.field(4, 4));
         for sub in 0..8 {
             let sub_scale = lane_field(low, 4 * sub, 4).or(lane_field(high, 2 * sub, 2).shift_left(4));
-            sink.sub_block(
-                sub,
-                looked_up(rows.words(8 + 16 * sub), &STEPS),
-                sub_scale.add(Vector::splat(-32)),
-            );
+            sink.sub_block(sub, looked_up(rows.words(8 + 16 * sub), &STEPS), sub_scale.add(Vector::splat(-32)));
         }
         sink.scale(rows.half(0));
     }

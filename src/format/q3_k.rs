@@ -13,8 +13,7 @@ impl Scalar for Q3_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         let sub = index / 16;
-        let sub_scale =
-            field(block[96 + sub % 8], sub / 8 * 4, 4) | field(block[104 + sub % 4], sub / 4 * 2, 2) << 4;
+        let sub_scale = field(block[96 + sub % 8], sub / 8 * 4, 4) | field(block[104 + sub % 4], sub / 4 * 2, 2) << 4;
         let code = two_bits(&block[32..], index) | field(block[index % 32], index / 32, 1) << 2;
         Weight::without_min(half(block, 108) * (sub_scale - 32) as f32, code - 4)
     }
@@ -28,8 +27,7 @@ impl Decode for Q3_K {
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
         let (low, high) = ([rows.field(96, 4), rows.field(100, 4)], rows.field(104, 4));
-        let sub_scales =
-            each!(4, |word| fields(low[word % 2], word / 2 * 4, 4, 0).or(fields(high, 2 * word, 2, 4)));
+        let sub_scales = each!(4, |word| fields(low[word % 2], word / 2 * 4, 4, 0).or(fields(high, 2 * word, 2, 4)));
         for column in 0..2 {
             let mut thirds = rows.words(16 * column);
             for half in 0..2 {

@@ -16,11 +16,8 @@ pub fn scaled(block: &[u8], index: usize, code: i32) -> Weight {
     let sub = index / 32;
     let six_bits = |which: usize| {
         let byte = block[4 + 4 * which + sub % 4];
-        let bits = if sub < 4 {
-            field(byte, 0, 6)
-        } else {
-            field(block[8 + sub], 4 * which, 4) | field(byte, 6, 2) << 4
-        };
+        let bits =
+            if sub < 4 { field(byte, 0, 6) } else { field(block[8 + sub], 4 * which, 4) | field(byte, 6, 2) << 4 };
         bits as f32
     };
     Weight { scale: half(block, 0) * six_bits(0), code, min: -(half(block, 2) * six_bits(1)) }

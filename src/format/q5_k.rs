@@ -11,11 +11,7 @@ pub struct Q5_K;
 impl Scalar for Q5_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
-        scaled(
-            block,
-            index,
-            four_bits(&block[48..], index) | field(block[16 + index % 32], index / 32, 1) << 4,
-        )
+        scaled(block, index, four_bits(&block[48..], index) | field(block[16 + index % 32], index / 32, 1) << 4)
     }
 }
 

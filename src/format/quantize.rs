@@ -48,8 +48,7 @@ impl Format {
 
 /// Writes the scale that maps the weight of greatest magnitude to `extreme_code`, and returns it as stored.
 fn write_scale(weights: &[f32], block: &mut [u8], extreme_code: impl Fn(f32) -> f32) -> f32 {
-    let extreme =
-        weights.iter().fold(0.0_f32, |most, &weight| if weight.abs() > most.abs() { weight } else { most });
+    let extreme = weights.iter().fold(0.0_f32, |most, &weight| if weight.abs() > most.abs() { weight } else { most });
     let scale = f16::from_f32(extreme / extreme_code(extreme));
     block[..2].copy_from_slice(&scale.to_le_bytes());
     scale.to_f32()

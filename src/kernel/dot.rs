@@ -54,8 +54,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     ) {
         for row in 0..ROWS {
             let from = dots.left.offset(row as isize * dots.left_stride).add(index * size_of::<M::Vector>());
-            let left =
-                if let Some(lanes) = lanes { Vector::load_part(from, lanes) } else { Vector::load(from) };
+            let left = if let Some(lanes) = lanes { Vector::load_part(from, lanes) } else { Vector::load(from) };
             for column in 0..Self::COLUMNS {
                 let sum = &mut sums[row * Self::COLUMNS + column];
                 *sum = M::accumulate(*sum, left, right[column]);
@@ -92,9 +91,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     }
 }
 
-impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel
-    for Dot<I, M, S, ROWS>
-{
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel for Dot<I, M, S, ROWS> {
     type Args = Dots;
 
     #[inline(always)]
@@ -116,8 +113,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 }
                 ahead = ahead.wrapping_add_unsigned(ahead_step);
                 for within in 0..Self::UNROLL {
-                    let (index, mut right) =
-                        (turn * Self::UNROLL + within, [Vector::zero(); MAX_DOT_COLUMNS]);
+                    let (index, mut right) = (turn * Self::UNROLL + within, [Vector::zero(); MAX_DOT_COLUMNS]);
                     for column in 0..Self::COLUMNS {
                         right[column] = S::load(columns[column].add(index * Self::STEP * S::BYTES));
                     }

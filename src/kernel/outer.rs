@@ -100,9 +100,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Kernel for Main<I, 
             let (mut at, to) = (Position { rows, ..at }, strip.sums.add(panel * width));
             for row in 0..Self::ROWS {
                 for line in 0..width.div_ceil(CACHE_LINE) {
-                    M::Vector::prefetch(
-                        to.offset(row as isize * strip.sums_stride).add(width - 1 - line * CACHE_LINE),
-                    );
+                    M::Vector::prefetch(to.offset(row as isize * strip.sums_stride).add(width - 1 - line * CACHE_LINE));
                 }
             }
             if panel == 0 {
@@ -118,17 +116,13 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Kernel for Main<I, 
     }
 }
 
-impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Shape<M, S>
-    for Wide<I, M, S, ROWS>
-{
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Shape<M, S> for Wide<I, M, S, ROWS> {
     const ROWS: usize = ROWS;
     const VECTORS: usize = I::TILE.panels(ROWS) * I::TILE.vectors;
     const PANEL_VECTORS: usize = I::TILE.vectors;
 }
 
-impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel
-    for Wide<I, M, S, ROWS>
-{
+impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel for Wide<I, M, S, ROWS> {
     type Args = Strip;
 
     #[inline(always)]
@@ -144,12 +138,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 }
                 Self::step(&mut sums, &mut at, strip, strip.left_step, None);
             }
-            Self::finish(
-                &mut sums,
-                strip.sums.add(tile * Self::VECTORS * size_of::<M::Vector>()),
-                strip,
-                None,
-            );
+            Self::finish(&mut sums, strip.sums.add(tile * Self::VECTORS * size_of::<M::Vector>()), strip, None);
         }
     }
 }
@@ -187,10 +176,8 @@ impl<I, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize, const VEC
                 return;
             }
             let Repeats { count, left, right, sums } = entry.repeats;
-            let (left, right, sums) =
-                (entry.left.offset(left), entry.right.offset(right), entry.sums.offset(sums));
-            let next =
-                Strip { left, right, sums, repeats: Repeats { count: count - 1, ..entry.repeats }, ..*entry };
+            let (left, right, sums) = (entry.left.offset(left), entry.right.offset(right), entry.sums.offset(sums));
+            let next = Strip { left, right, sums, repeats: Repeats { count: count - 1, ..entry.repeats }, ..*entry };
             // Hidden, or LLVM prepares for many entries at a cost that a single one would feel.
             entry = core::hint::black_box(copy.write(next));
         }
@@ -243,13 +230,7 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
 
     /// Adds one step of depth. The shorter side stays in registers while the longer passes through one.
     #[inline(always)]
-    unsafe fn step(
-        sums: &mut Sums<M>,
-        at: &mut Position,
-        strip: &Strip,
-        left_step: isize,
-        last_lanes: Option<usize>,
-    ) {
+    unsafe fn step(sums: &mut Sums<M>, at: &mut Position, strip: &Strip, left_step: isize, last_lanes: Option<usize>) {
         let mut held = [Vector::zero(); MAX_ROWS];
         if const { Self::VECTORS <= Self::ROWS } {
             for vector in 0..Self::VECTORS {
@@ -294,8 +275,7 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
                     (from, Some(lanes)) => Vector::load_part(from, lanes),
                     (from, None) => Vector::load(from),
                 };
-                sums[index] =
-                    if LaneOf::<S>::IS_FLOAT { old.mul_add(beta, sums[index]) } else { old.add(sums[index]) };
+                sums[index] = if LaneOf::<S>::IS_FLOAT { old.mul_add(beta, sums[index]) } else { old.add(sums[index]) };
             }
         }
         for index in 0..count {
@@ -308,12 +288,7 @@ trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
 
     /// Where an accumulator belongs, and its lanes if it is the last of an edge.
     #[inline(always)]
-    unsafe fn place(
-        tile: *mut u8,
-        strip: &Strip,
-        index: usize,
-        last_lanes: Option<usize>,
-    ) -> (*mut u8, Option<usize>) {
+    unsafe fn place(tile: *mut u8, strip: &Strip, index: usize, last_lanes: Option<usize>) -> (*mut u8, Option<usize>) {
         let (row, vector) = (index / Self::VECTORS, index % Self::VECTORS);
         let address = tile.offset(row as isize * strip.sums_stride).add(vector * size_of::<M::Vector>());
         (address, if vector + 1 == Self::VECTORS { last_lanes } else { None })

@@ -92,8 +92,7 @@ impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS>
         let grid = Grid::<S, ACROSS>(&packing, PhantomData);
         let (down, along) = (Grid::<S, ACROSS>::ROWS, Grid::<S, ACROSS>::COLUMNS);
         for row in 0..packing.rows.div_ceil(down) {
-            let panels =
-                if row < packing.rows / down { packing.columns / (along * I::TILE.vectors) } else { 0 };
+            let panels = if row < packing.rows / down { packing.columns / (along * I::TILE.vectors) } else { 0 };
             for panel in 0..panels {
                 for within in 0..I::TILE.vectors {
                     let vector = panel * I::TILE.vectors + within;
@@ -177,13 +176,10 @@ impl<B: Vectors> Kernel for Ungrouping<B> {
                 groups = groups.word_lane_order();
             }
             for within in 0..opaque(group) {
-                let unsigned = groups
-                    .shift_right((within * bits) as u32)
-                    .xor(Vector::splat(sign))
-                    .and(Vector::splat(0xff));
+                let unsigned =
+                    groups.shift_right((within * bits) as u32).xor(Vector::splat(sign)).and(Vector::splat(0xff));
                 let place = (index / vectors * group + within) * vectors + index % vectors;
-                B::F32::from_ints(unsigned.add(Vector::splat(-sign)))
-                    .store(target.add(place * size_of::<B::F32>()));
+                B::F32::from_ints(unsigned.add(Vector::splat(-sign))).store(target.add(place * size_of::<B::F32>()));
             }
         }
     }

@@ -27,15 +27,13 @@ pub struct Packers {
 impl Packers {
     /// Into rows that run along the depth.
     pub const fn left<B: Vectors, S: Source>() -> Self {
-        let across: Option<Entry<Packing>> =
-            if S::GROUP == 1 { Some(B::enter::<Transposing<B, S>>) } else { None };
+        let across: Option<Entry<Packing>> = if S::GROUP == 1 { Some(B::enter::<Transposing<B, S>>) } else { None };
         Self::new::<S>(B::enter::<Copying<B, S, false>>, across)
     }
 
     /// Into panels whose rows run across the depth.
     const fn right<B: Vectors, S: Source>() -> Self {
-        let across =
-            if S::GROUP == 1 { B::enter::<Copying<B, S, false>> } else { B::enter::<Copying<B, S, true>> };
+        let across = if S::GROUP == 1 { B::enter::<Copying<B, S, false>> } else { B::enter::<Copying<B, S, true>> };
         Self::new::<S>(B::enter::<Transposing<B, S>>, Some(across))
     }
 

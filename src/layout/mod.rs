@@ -93,11 +93,7 @@ impl Layout {
     pub fn dense(of: &'static str, shape: &[usize], len: usize) -> Result<Self, Error> {
         let layout = Self::row_major(of, shape)?;
         let needed = layout.len();
-        if needed == len {
-            Ok(layout)
-        } else {
-            Err(Cause::Length { of, shape: layout.shape, needed, len }.into())
-        }
+        if needed == len { Ok(layout) } else { Err(Cause::Length { of, shape: layout.shape, needed, len }.into()) }
     }
 
     #[inline(always)]
@@ -135,12 +131,7 @@ impl Layout {
 
     /// Any strides whose span an allocation could hold.
     #[inline(always)]
-    pub fn raw(
-        of: &'static str,
-        shape: &[usize],
-        strides: &[isize],
-        element_bytes: usize,
-    ) -> Result<Self, Error> {
+    pub fn raw(of: &'static str, shape: &[usize], strides: &[isize], element_bytes: usize) -> Result<Self, Error> {
         let layout = Self::unbounded(of, shape, strides)?;
         let (below, above) = layout.reach();
         let fits = above - below < (isize::MAX as usize / element_bytes) as i128;
@@ -167,8 +158,7 @@ impl Layout {
     fn reach(&self) -> (i128, i128) {
         let (mut below, mut above) = (0, 0);
         for axis in 0..MAX_RANK {
-            let span =
-                self.shape.padded[axis].wrapping_sub(1) as isize as i128 * self.strides.padded[axis] as i128;
+            let span = self.shape.padded[axis].wrapping_sub(1) as isize as i128 * self.strides.padded[axis] as i128;
             if span < 0 { below += span } else { above += span }
         }
         (below, above)
@@ -226,8 +216,7 @@ impl Layout {
 
     /// The element's distance from element 0, if `index` is one of the layout's.
     pub fn offset_of(&self, index: &[usize]) -> Option<isize> {
-        let inside =
-            index.len() == self.shape.rank() && index.iter().zip(&*self.shape).all(|(i, size)| i < size);
+        let inside = index.len() == self.shape.rank() && index.iter().zip(&*self.shape).all(|(i, size)| i < size);
         inside.then(|| index.iter().zip(&*self.strides).map(|(&i, stride)| i as isize * stride).sum())
     }
 }

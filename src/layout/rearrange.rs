@@ -55,12 +55,7 @@ impl Layout {
     }
 
     /// A range of one axis, and the offset of its element 0.
-    pub fn sliced(
-        mut self,
-        of: &'static str,
-        axis: usize,
-        range: Range<usize>,
-    ) -> Result<(Self, isize), Error> {
+    pub fn sliced(mut self, of: &'static str, axis: usize, range: Range<usize>) -> Result<(Self, isize), Error> {
         if range.start > range.end || range.end > self.size(axis)? {
             return Err(Cause::Slice { shape: self.shape, axis, start: range.start, end: range.end }.into());
         }
@@ -99,12 +94,9 @@ impl Layout {
 
     pub fn without_axis(mut self, axis: usize) -> Result<Self, Error> {
         if self.size(axis)? != 1 {
-            return Err(Cause::Axis {
-                shape: self.shape,
-                axis,
-                why: "can't be removed, since its size is not 1",
-            }
-            .into());
+            return Err(
+                Cause::Axis { shape: self.shape, axis, why: "can't be removed, since its size is not 1" }.into()
+            );
         }
         self.shape[..=axis].rotate_right(1);
         self.strides[..=axis].rotate_right(1);

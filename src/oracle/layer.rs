@@ -49,8 +49,7 @@ impl Place<'_> {
                 let divisor = 2_i128.checked_pow(shift.at(self.row, self.column)?.try_into().ok()?)?;
                 let twice = rounding == Rounding::Double && divisor > 1 << 31;
                 let round = divisor / 2 + if twice { (1 << 30) * if sum < 0 { -1 } else { 1 } } else { 0 };
-                (i128::from(sum) * i128::from(multiplier.at(self.row, self.column)?) + round)
-                    .div_euclid(divisor) as i64
+                (i128::from(sum) * i128::from(multiplier.at(self.row, self.column)?) + round).div_euclid(divisor) as i64
             }
         };
         let (least, greatest) = if output == Kind::U8 { (0, 255) } else { (-128, 127) };
@@ -75,13 +74,11 @@ impl Place<'_> {
             }
             Activation::Gelu => (1.0 + libm::erf(x / core::f64::consts::SQRT_2)) / 2.0,
             Activation::GeluTanh => {
-                (1.0 + libm::tanh(libm::sqrt(core::f64::consts::FRAC_2_PI) * (x + 0.044715 * x * x * x)))
-                    / 2.0
+                (1.0 + libm::tanh(libm::sqrt(core::f64::consts::FRAC_2_PI) * (x + 0.044715 * x * x * x))) / 2.0
             }
             Activation::Silu => (1.0 + libm::tanh(x / 2.0)) / 2.0,
         };
-        let accuracy =
-            if x.is_finite() { (x.abs() + sum.error) * if is_f32 { 5e-7 } else { 2e-15 } } else { 0.0 };
+        let accuracy = if x.is_finite() { (x.abs() + sum.error) * if is_f32 { 5e-7 } else { 2e-15 } } else { 0.0 };
         // None of the three is steeper than 1.13.
         Some(sum.mapped(if share == 0.0 { 0.0 } else { x * share }, 1.13, accuracy + precision.least))
     }

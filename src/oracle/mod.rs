@@ -44,12 +44,9 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
     pub fn new(options: &Matmul<'a>, a: A, b: B) -> Result<Self, Error> {
         let (a_shape, b_shape) = (a.stored().layout.shape, b.stored().layout.shape);
         if a.stored().panels.or(b.stored().panels).is_some() {
-            return Err(
-                Cause::Unusable { option: "the oracle", needs: "operands that are not packed" }.into()
-            );
+            return Err(Cause::Unusable { option: "the oracle", needs: "operands that are not packed" }.into());
         }
-        let (Some((&depth, a_rest)), Some((&b_last, b_rest))) = (a_shape.split_last(), b_shape.split_last())
-        else {
+        let (Some((&depth, a_rest)), Some((&b_last, b_rest))) = (a_shape.split_last(), b_shape.split_last()) else {
             return Err(Cause::OperandRank { of: "an operand", rank: 0, allowed: "rank 1 or more" }.into());
         };
         if depth != b_rest.last().copied().unwrap_or(b_last) {
@@ -106,15 +103,12 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
             column: if b_is_matrix { column } else { 0 },
         };
         let ([a_zero, b_zero], [a_scale, b_scale]) = (place.zero_points()?, place.scales()?);
-        let less =
-            |parts: Option<[f64; 2]>, zero: f64| parts.map_or([0.0; 2], |[value, min]| [value - zero, min]);
+        let less = |parts: Option<[f64; 2]>, zero: f64| parts.map_or([0.0; 2], |[value, min]| [value - zero, min]);
         let a = |step| less(self.a.parts(&at(a_entry, [row, step])), a_zero);
-        let b =
-            |step| less(self.b.parts(&at(b_entry, [step, if b_is_matrix { column } else { step }])), b_zero);
+        let b = |step| less(self.b.parts(&at(b_entry, [step, if b_is_matrix { column } else { step }])), b_zero);
         let depth = *a_shape.last()?;
         let weights_first = self.a.stored().blocks.is_some();
-        let format =
-            self.a.stored().blocks.or(self.b.stored().blocks).filter(|_| !self.options.f32_activations);
+        let format = self.a.stored().blocks.or(self.b.stored().blocks).filter(|_| !self.options.f32_activations);
         let group = format.map(|(format, _)| format.block_len());
         // With the activations second, so that only the first factor has two parts.
         let pair = |step| if weights_first { (a(step), b(step)[0]) } else { (b(step), a(step)[0]) };

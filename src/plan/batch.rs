@@ -22,8 +22,7 @@ impl Axis {
     fn joined(self, outer: Self) -> Option<Self> {
         let ends = self.strides.map(|stride| stride.checked_mul(self.size as isize));
         let strides = if self.size == 1 { outer.strides } else { self.strides };
-        (self.size == 1 || ends == outer.strides.map(Some))
-            .then_some(Self { size: self.size * outer.size, strides })
+        (self.size == 1 || ends == outer.strides.map(Some)).then_some(Self { size: self.size * outer.size, strides })
     }
 }
 
@@ -53,10 +52,7 @@ impl Batch {
             let groups = sizes[0].min(sizes[1]);
             let within = size / groups;
             let full = |operand: usize| sizes[operand] == size;
-            batch.push(Axis {
-                size: within,
-                strides: [0, 1, 2].map(|x| if full(x) { strides[x] } else { 0 }),
-            });
+            batch.push(Axis { size: within, strides: [0, 1, 2].map(|x| if full(x) { strides[x] } else { 0 }) });
             let apart = |x: usize| strides[x].wrapping_mul(if full(x) { within as isize } else { 1 });
             batch.push(Axis { size: groups, strides: [0, 1, 2].map(apart) });
         }
@@ -86,8 +82,7 @@ impl Batch {
         while index < self.rank {
             let axis = self.axes[index];
             let shares = |&side: &usize| !fixed[side] && axis.strides[1 - side] == 0;
-            let join =
-                |side: usize| Some((side, matrix[side].joined(axis).or_else(|| axis.joined(matrix[side]))?));
+            let join = |side: usize| Some((side, matrix[side].joined(axis).or_else(|| axis.joined(matrix[side]))?));
             if let Some((side, joined)) = (0..2).filter(shares).find_map(join) {
                 matrix[side] = joined;
                 self.axes.copy_within(index + 1..self.rank, index);
@@ -99,8 +94,7 @@ impl Batch {
         (*rows, [left.stride, _, output.stride]) = (matrix[0].size, matrix[0].strides);
         (*columns, [_, right.stride, output.step]) = (matrix[1].size, matrix[1].strides);
         let shares_neither = |axis: &Axis| axis.strides[0] != 0 && axis.strides[1] != 0;
-        self.axes[..self.rank]
-            .sort_unstable_by_key(|axis| (shares_neither(axis), axis.strides[2].unsigned_abs()));
+        self.axes[..self.rank].sort_unstable_by_key(|axis| (shares_neither(axis), axis.strides[2].unsigned_abs()));
     }
 
     #[inline]

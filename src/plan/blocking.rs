@@ -61,8 +61,7 @@ impl Blocking {
         let Geometry { rows, columns, .. } = route.geometry;
         // Many jobs even out uneven cores, but each should be long, and streams longest of all.
         let most = if route.path == Path::Streaming { 1 } else { 16 };
-        let each =
-            (route.work().saturating_mul(entries as u64) / threads as u64 / 200_000).clamp(1, most) as usize;
+        let each = (route.work().saturating_mul(entries as u64) / threads as u64 / 200_000).clamp(1, most) as usize;
         let wanted = threads.saturating_mul(each).div_ceil(entries);
         let [strip, width] = tile(route);
         let cut = |total: usize, size: usize, other_jobs: usize, unit: usize| {
@@ -95,16 +94,12 @@ impl Blocking {
         let (block_depth, block_columns) = match (route.path, route.form) {
             (_, Form::Panels { .. }) => {
                 let block_depth = even_part(depth, PACKED_DEPTH_BYTES / lane * group, 64);
-                (
-                    block_depth,
-                    even_part(columns, (caches.l2 / 2 / (block_depth / group * lane)).min(4 * unit), widest),
-                )
+                (block_depth, even_part(columns, (caches.l2 / 2 / (block_depth / group * lane)).min(4 * unit), widest))
             }
             (Path::Quantized, Form::Blocks { kernels: blocks, .. }) => {
                 // Here that is every tile of columns, and the second-level cache.
                 most_rows = (caches.l2 / 4 * 3 / row_bytes).clamp(unit.div_ceil(4), unit);
-                let panel_blocks =
-                    caches.l1 / 4 * 3 / (blocks.decoded_bytes * blocks.tile_columns / blocks.lanes);
+                let panel_blocks = caches.l1 / 4 * 3 / (blocks.decoded_bytes * blocks.tile_columns / blocks.lanes);
                 let limit = (2 * l1_lanes / rows.clamp(1, most_rows)).min(4 * unit);
                 (
                     even_part(depth, panel_blocks * blocks.record.len, blocks.record.len),
@@ -141,32 +136,22 @@ impl Blocking {
                 // Otherwise every job packs its own, and has to be wide to repay that.
                 most_rows = unit.min(single_block_rows).min(rows).max(1);
                 slab_blocks = (single_block_rows / most_rows).clamp(1, blocks);
-                job_columns =
-                    even_part(columns, (buffer / 3 * 2 / lane / most_rows).min(4 * unit), block_columns);
+                job_columns = even_part(columns, (buffer / 3 * 2 / lane / most_rows).min(4 * unit), block_columns);
             }
         }
         if route.stages_sums {
             most_rows = most_rows.min(buffer / 3 * 2 / lane / job_columns);
         }
         let [strip, _] = tile(route);
-        let job_rows = if rows <= most_rows {
-            rows.max(1)
-        } else {
-            even_part(rows, most_rows, strip.min(most_rows).max(1))
-        };
+        let job_rows =
+            if rows <= most_rows { rows.max(1) } else { even_part(rows, most_rows, strip.min(most_rows).max(1)) };
         if route.packs_left {
             // The padding of a few rows can outweigh them.
             let block_bytes = route.packed_left_rows(job_rows + usize::from(route.sums_columns))
                 * route.packed_left_bytes(block_depth);
             slab_blocks = slab_blocks.min(buffer / 4 * 5 / block_bytes).max(1);
         }
-        Self {
-            job_rows,
-            job_columns,
-            slab: slab_blocks * block_depth,
-            depth: block_depth,
-            columns: block_columns,
-        }
+        Self { job_rows, job_columns, slab: slab_blocks * block_depth, depth: block_depth, columns: block_columns }
     }
 }
 
@@ -195,10 +180,9 @@ impl ScratchMap {
             panels = left_stride * route.packed_left_rows(rows);
         }
         let (panel_stride, panel_count) = match route.quantized() {
-            Some(blocks) => (
-                stride(blocking.depth / blocks.record.len * blocks.decoded_bytes),
-                blocks.tile_columns / blocks.lanes,
-            ),
+            Some(blocks) => {
+                (stride(blocking.depth / blocks.record.len * blocks.decoded_bytes), blocks.tile_columns / blocks.lanes)
+            }
             None if route.path == Path::Blocked => {
                 (stride(blocking.depth / group * panel * lane), blocking.columns / panel)
             }

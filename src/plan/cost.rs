@@ -36,8 +36,7 @@ impl Route {
     pub(super) fn cost(&self, caches: Caches) -> Option<u64> {
         let Geometry { rows, columns, depth, left, right, .. } = self.geometry;
         let lane_shift = self.right.packed.lanes.ilog2();
-        let [m, n, steps] =
-            [rows, columns, depth >> self.right.group.ilog2()].map(|size| size.min(MAX_SIZE) as u64);
+        let [m, n, steps] = [rows, columns, depth >> self.right.group.ilog2()].map(|size| size.min(MAX_SIZE) as u64);
         let vectors = |lanes: u64| (lanes + (1 << lane_shift) - 1) >> lane_shift;
         let outer_products = |each: u64| m * steps * (vectors(n) * each).max(BROADCAST);
         let mut total = match self.path {

@@ -38,9 +38,7 @@ impl<'a> Indexed<'a> {
             ("w", w.layout.shape.rank(), 3..=3, "rank 3"),
             ("indices", indices.shape().len(), 1..=2, "rank 1 or 2"),
         ];
-        if let Some(&(of, rank, _, allowed)) =
-            ranks.iter().find(|(_, rank, allowed, _)| !allowed.contains(rank))
-        {
+        if let Some(&(of, rank, _, allowed)) = ranks.iter().find(|(_, rank, allowed, _)| !allowed.contains(rank)) {
             return Err(Cause::OperandRank { of, rank, allowed }.into());
         }
         check_input("w", w, true)?;
@@ -49,16 +47,13 @@ impl<'a> Indexed<'a> {
             if layout.shape.rank() < rank { layout.with_axis("view", 1) } else { Ok(layout) }
         };
         let (x_layout, choice_shape) = (with_choices(x.layout, 3)?, with_choices(indices.layout, 2)?.shape);
-        let ([.., x_tokens, x_choices, depth], [tokens, choices]) =
-            (x_layout.shape.padded, choice_shape.matrix());
+        let ([.., x_tokens, x_choices, depth], [tokens, choices]) = (x_layout.shape.padded, choice_shape.matrix());
         let ([.., experts, w_depth, columns], [.., right, right_step, right_stride]) =
             (w.layout.shape.padded, w.layout.strides.padded);
         if depth != w_depth {
             return Err(Cause::Depth { a: x.layout.shape.into(), b: w.layout.shape.into() }.into());
         } else if x_tokens != tokens || (x_choices != choices && x_choices != 1) {
-            return Err(
-                Cause::IndexShape { x: x.layout.shape.into(), indices: indices.layout.shape.into() }.into()
-            );
+            return Err(Cause::IndexShape { x: x.layout.shape.into(), indices: indices.layout.shape.into() }.into());
         }
         let expected = if indices.shape().len() == 1 {
             Axes::new(&[tokens, columns], 1)
@@ -71,37 +66,22 @@ impl<'a> Indexed<'a> {
         check_terms(operands, depth)?;
         let layer = CheckedLayer::new(&options.layer, family, [tokens, columns])?;
         if layer.varies[0] {
-            return Err(Cause::Unusable {
-                option: "a value for each row",
-                needs: "a product that is not indexed",
-            }
-            .into());
+            return Err(
+                Cause::Unusable { option: "a value for each row", needs: "a product that is not indexed" }.into()
+            );
         }
         let (x_strides, y_strides) = (x_layout.strides.padded, with_choices(*y, 3)?.strides.padded);
         let row = |size, strides: [isize; MAX_RANK], kind: crate::element::Kind| {
             let [.., token, choice, step] = strides;
-            (
-                Strides::new([2, size], [0, step], kind),
-                [token, choice].map(|stride| stride * kind.bytes() as isize),
-            )
+            (Strides::new([2, size], [0, step], kind), [token, choice].map(|stride| stride * kind.bytes() as isize))
         };
         let ((left_row, left), (output_row, output)) =
             (row(depth, x_strides, family.a), row(columns, y_strides, family.output));
         let weights = Strides::input(w, [columns, depth], [right_stride, right_step], family.b);
-        let geometry =
-            Geometry { rows: 1, columns, depth, left: left_row, right: weights, output: output_row };
-        let indexed = Self {
-            settings,
-            layer,
-            geometry,
-            indices,
-            choices,
-            left,
-            output,
-            right: w.bytes(right, family.b),
-        };
-        let outside =
-            |&(_, index): &(usize, i32)| usize::try_from(index).map_or(true, |index| index >= experts);
+        let geometry = Geometry { rows: 1, columns, depth, left: left_row, right: weights, output: output_row };
+        let indexed =
+            Self { settings, layer, geometry, indices, choices, left, output, right: w.bytes(right, family.b) };
+        let outside = |&(_, index): &(usize, i32)| usize::try_from(index).map_or(true, |index| index >= experts);
         match (0..indexed.len()).map(|position| (position, indexed.index(position))).find(outside) {
             Some((position, index)) => Err(Cause::Index { row: position / choices, index, experts }.into()),
             None => Ok(indexed),
@@ -122,11 +102,7 @@ impl<'a> Indexed<'a> {
         let offset = |[token, choice]: [isize; 2]| {
             (position / self.choices) as isize * token + (position % self.choices) as isize * choice
         };
-        Pick {
-            right: self.index(position) as isize * self.right,
-            output: offset(self.output),
-            left: offset(self.left),
-        }
+        Pick { right: self.index(position) as isize * self.right, output: offset(self.output), left: offset(self.left) }
     }
 
     /// How to multiply that many picked rows by one expert.

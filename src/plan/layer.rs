@@ -49,8 +49,8 @@ fn check_types(layer: &Layer<'_>, &Family { a, b, output, .. }: &Family) -> Resu
     let is_byte = |kind| matches!(kind, Kind::U8 | Kind::I8);
     let convention = layer.requantize.map(|requantize| requantize.convention);
     let integer_output = is_byte(output) || output == Kind::I32;
-    let takes_scales = output == Kind::F32 && (is_byte(a) || is_byte(b))
-        || matches!(convention, Some(Convention::Onnx { .. }));
+    let takes_scales =
+        output == Kind::F32 && (is_byte(a) || is_byte(b)) || matches!(convention, Some(Convention::Onnx { .. }));
     let bias_fits = match layer.bias {
         Some(Bias::I32(_)) => integer_output,
         Some(Bias::F64(_)) => output == Kind::F64,
@@ -66,12 +66,8 @@ fn check_types(layer: &Layer<'_>, &Family { a, b, output, .. }: &Family) -> Resu
         }
         _ if convention.is_some() && !is_byte(output) => Err(unusable("requantize", "a u8 or i8 output")),
         _ if convention.is_none() && is_byte(output) => Err(Cause::NoRequantize { output }.into()),
-        _ if !bias_fits => {
-            Err(unusable("bias", "f64 for an f64 output, f32 for other floats, and i32 for integers"))
-        }
-        Some(Activation::Clamp(least, greatest))
-            if least.partial_cmp(&greatest).is_none_or(|order| order.is_gt()) =>
-        {
+        _ if !bias_fits => Err(unusable("bias", "f64 for an f64 output, f32 for other floats, and i32 for integers")),
+        Some(Activation::Clamp(least, greatest)) if least.partial_cmp(&greatest).is_none_or(|order| order.is_gt()) => {
             Err(Cause::Value {
                 option: "the clamp's least value",
                 index: None,
@@ -101,8 +97,7 @@ impl Checker {
             let (option, (range, allowed)) =
                 (["a's zero point", "b's zero point"][side], range([family.a, family.b][side]));
             let per = self.values(option, per, allowed, |value| range.contains(&value))?;
-            zero_points[side ^ usize::from(self.swapped)] =
-                per.values().iter().any(|&value| value != 0).then_some(per);
+            zero_points[side ^ usize::from(self.swapped)] = per.values().iter().any(|&value| value != 0).then_some(per);
         }
         let mut scales = layer.scales;
         for (side, per) in layer.scales.into_iter().flatten().enumerate() {
@@ -115,19 +110,9 @@ impl Checker {
             Some(Bias::I32(per)) => Some(Bias::I32(self.values("the bias", per, "", |_| true)?)),
             None => None,
         };
-        let requantize =
-            layer.requantize.map(|requantize| self.requantize(requantize, family.output)).transpose()?;
+        let requantize = layer.requantize.map(|requantize| self.requantize(requantize, family.output)).transpose()?;
         let (sum, output) = (family.sum, family.output);
-        Ok(Epilogue {
-            sum,
-            output,
-            zero_points,
-            scales,
-            scaling: None,
-            bias,
-            activation: layer.activation,
-            requantize,
-        })
+        Ok(Epilogue { sum, output, zero_points, scales, scaling: None, bias, activation: layer.activation, requantize })
     }
 
     fn requantize<'a>(
@@ -138,9 +123,7 @@ impl Checker {
         let convention = match convention {
             Convention::Onnx { scale } => {
                 let usable = |scale: f32| scale.is_finite() && scale != 0.0;
-                Convention::Onnx {
-                    scale: self.values("the output's scale", scale, "finite and not 0", usable)?,
-                }
+                Convention::Onnx { scale: self.values("the output's scale", scale, "finite and not 0", usable)? }
             }
             Convention::Tosa { multiplier, shift, rounding } => Convention::Tosa {
                 multiplier: self.values("the multiplier", multiplier, "0 or more", |value| value >= 0)?,
@@ -151,8 +134,7 @@ impl Checker {
         let (range, allowed) = range(output);
         Ok(Requantize {
             convention,
-            zero_point: self
-                .values("the output's zero point", zero_point, allowed, |value| range.contains(&value))?,
+            zero_point: self.values("the output's zero point", zero_point, allowed, |value| range.contains(&value))?,
         })
     }
 

@@ -90,14 +90,11 @@ impl<'a> Program<'a> {
         if operands.c.is_empty() {
             return Ok(Self { tier, batch: Batch::NONE, entry: Entry::Empty });
         }
-        let (mut batch, packed) =
-            (Batch::new(operands), [operands.a.panels.is_some(), operands.b.panels.is_some()]);
+        let (mut batch, packed) = (Batch::new(operands), [operands.a.panels.is_some(), operands.b.panels.is_some()]);
         batch.fold(&mut geometry, [0, 1].map(|axis| layer.varies[axis] || packed[axis]));
         let is_tiny = Self::may_be_tiny(options, operands) && Tiny::admits(&geometry) && scaling.alpha != 0.0;
         let entry = match is_tiny.then(|| Tiny::new(family, tier, &geometry, scaling)).flatten() {
-            Some(tiny) => {
-                Entry::Tiny(tiny, options.threads.for_work((batch.len() as u64).saturating_mul(tiny.work())))
-            }
+            Some(tiny) => Entry::Tiny(tiny, options.threads.for_work((batch.len() as u64).saturating_mul(tiny.work()))),
             None => Entry::Jobs(settings.schedule(&layer, geometry, batch.len(), false)),
         };
         Ok(Self { tier, batch, entry })

@@ -96,13 +96,8 @@ impl Route {
         };
         let route = Self::new(request, path, weights_first);
         let widens = |tiles: &OuterKernels| route.right_step_len() == 1 && route.geometry.rows <= tiles.rows;
-        let readable =
-            route.right.packers.native || route.right.group > 1 || route.right.in_place.is_some_and(widens);
-        if path == Path::Packed && !readable {
-            Self::new(request, Path::Blocked, weights_first)
-        } else {
-            route
-        }
+        let readable = route.right.packers.native || route.right.group > 1 || route.right.in_place.is_some_and(widens);
+        if path == Path::Packed && !readable { Self::new(request, Path::Blocked, weights_first) } else { route }
     }
 
     fn cheapest(request: &Request) -> Self {
@@ -119,8 +114,7 @@ impl Route {
                 (Path::Blocked, true),
             ];
             for (path, _) in paths.into_iter().filter(|&(_, can_read)| can_read) {
-                if let Some(cost) =
-                    Self::new(request, path, swapped).cost(request.caches).filter(|cost| *cost < best.0)
+                if let Some(cost) = Self::new(request, path, swapped).cost(request.caches).filter(|cost| *cost < best.0)
                 {
                     best = (cost, path, swapped);
                 }
@@ -131,8 +125,7 @@ impl Route {
 
     #[inline(always)]
     fn new(request: &Request, path: Path, swapped: bool) -> Self {
-        let &Request { family, tier, geometry, form, caches, zero_points: [a_zero, b_zero], picked, .. } =
-            request;
+        let &Request { family, tier, geometry, form, caches, zero_points: [a_zero, b_zero], picked, .. } = request;
         let (mut pairing, geometry, [left_kind, right_kind], [left_zero, right_zero]) = match swapped {
             true => (family.swapped, geometry.swapped(), [family.b, family.a], [b_zero, a_zero]),
             false => (family.direct, geometry, [family.a, family.b], [a_zero, b_zero]),
@@ -150,8 +143,7 @@ impl Route {
         let lane = family.sum.bytes() as isize;
         // Dot tiles load the left operand in vectors, again and again: worth a copy that is aligned.
         let realigns = path == Path::Dots && geometry.columns > 16 * right.tile.dot_columns(1);
-        let packs_left =
-            !left.native || geometry.left.step != lane || realigns || picked || path == Path::Quantized;
+        let packs_left = !left.native || geometry.left.step != lane || realigns || picked || path == Path::Quantized;
         let needs_rows = path != Path::Dots || request.has_epilogue || sums_rows;
         let must_stage = family.output != family.sum || request.scales_late || sums_columns || picked;
         let stages_sums = must_stage || (needs_rows && geometry.output.step != lane);
@@ -193,8 +185,7 @@ impl Route {
     /// About how many multiplications of vectors it is worth. Reading the right operand counts as two rows.
     pub fn work(&self) -> u64 {
         let Geometry { rows, columns, depth, .. } = self.geometry;
-        let per_vector =
-            self.right.packed.lanes * if self.quantized().is_some() { 2 } else { self.right.group };
+        let per_vector = self.right.packed.lanes * if self.quantized().is_some() { 2 } else { self.right.group };
         (rows as u64 + 2).saturating_mul((columns as u64).saturating_mul(depth as u64) / per_vector as u64)
     }
 

@@ -26,9 +26,7 @@ impl<'a> Settings<'a> {
         let packed = operands.a.panels.or(operands.b.panels).map(|panels| panels.tier);
         match (packed, options.tier) {
             (Some(packed), Some(asked)) if packed != asked => Err(Cause::PackedTier { packed, asked }.into()),
-            (packed, asked) => {
-                Self::on_tier(packed.or(asked).map_or_else(Tier::selected, Ok)?, options, operands)
-            }
+            (packed, asked) => Self::on_tier(packed.or(asked).map_or_else(Tier::selected, Ok)?, options, operands),
         }
     }
 
@@ -41,31 +39,16 @@ impl<'a> Settings<'a> {
                 Form::Blocks { kernels, quantizes: !options.f32_activations }
             }
             _ if options.f32_activations => {
-                return Err(Cause::Unusable {
-                    option: "f32_activations",
-                    needs: "an operand in a block format",
-                }
-                .into());
+                return Err(Cause::Unusable { option: "f32_activations", needs: "an operand in a block format" }.into());
             }
             (None, Some(panels)) => Form::Panels { group: panels.step_len },
             (None, None) => Form::Plain,
         };
         if options.threads.count == 0 {
-            return Err(
-                Cause::Value { option: "threads", index: None, value: 0.0, allowed: "1 or more" }.into()
-            );
+            return Err(Cause::Value { option: "threads", index: None, value: 0.0, allowed: "1 or more" }.into());
         }
-        let (scaling, weights_first) =
-            (scaling(options, operands)?, a.blocks.is_some() || a.panels.is_some());
-        Ok(Self {
-            family,
-            tier,
-            scaling,
-            caches: options.caches,
-            threads: options.threads,
-            form,
-            weights_first,
-        })
+        let (scaling, weights_first) = (scaling(options, operands)?, a.blocks.is_some() || a.panels.is_some());
+        Ok(Self { family, tier, scaling, caches: options.caches, threads: options.threads, form, weights_first })
     }
 
     /// For each of `entries` products. `picked` rows lie anywhere, so they stay on the left and go through scratch.
@@ -106,15 +89,7 @@ impl<'a> Settings<'a> {
         }
         let threads = self.threads.for_work(route.work().saturating_mul(entries as u64));
         let blocking = Blocking::new(&route, caches).shared(&route, entries, threads.count);
-        Schedule {
-            tier,
-            scaling,
-            epilogue,
-            scratch: ScratchMap::new(&route, &blocking),
-            route,
-            blocking,
-            threads,
-        }
+        Schedule { tier, scaling, epilogue, scratch: ScratchMap::new(&route, &blocking), route, blocking, threads }
     }
 }
 

@@ -32,9 +32,7 @@ impl Strides {
             return panels.strides;
         }
         match operand.blocks {
-            Some((format, _)) => {
-                Self { stride: operand.bytes(strides[0], kind), step: format.block_bytes() as isize }
-            }
+            Some((format, _)) => Self { stride: operand.bytes(strides[0], kind), step: format.block_bytes() as isize },
             None => Self::new(sizes, strides, kind),
         }
     }
@@ -127,9 +125,7 @@ impl Operands {
             return Err(Cause::Depth { a: a.into(), b: b.into() }.into());
         }
         let mut sizes = [1; MAX_RANK];
-        for (size, (&a_size, &b_size)) in
-            sizes.iter_mut().zip(a.padded.iter().zip(&b.padded)).take(MAX_RANK - 2)
-        {
+        for (size, (&a_size, &b_size)) in sizes.iter_mut().zip(a.padded.iter().zip(&b.padded)).take(MAX_RANK - 2) {
             let (fewer, more) = (a_size.min(b_size), a_size.max(b_size));
             let groups = fewer > 1 && more.is_multiple_of(fewer);
             *size = match (a_size, b_size) {
@@ -143,8 +139,8 @@ impl Operands {
         let end = MAX_RANK - 2 + usize::from(has_rows) + usize::from(has_columns);
         let expected = Axes::new(&sizes[MAX_RANK - a.rank().max(b.rank()).max(2)..end], 1);
         let geometry = self.geometry().filter(|_| self.c.shape == expected);
-        let geometry = geometry
-            .ok_or_else(|| Cause::OutputShape { expected: expected.into(), found: self.c.shape.into() })?;
+        let geometry =
+            geometry.ok_or_else(|| Cause::OutputShape { expected: expected.into(), found: self.c.shape.into() })?;
         check_terms(self, depth).map(|()| geometry)
     }
 }

@@ -50,30 +50,19 @@ impl Tiny {
         let kernels = &family.direct.right[tier.index()];
         let (tiles, lane) = (kernels.packed, kernels.packed.lane_bytes as isize);
         let fits = |Geometry { rows, columns, right, output, .. }| {
-            right.stride == lane
-                && output.step == lane
-                && rows <= tiles.rows
-                && columns <= tiles.panel_columns
+            right.stride == lane && output.step == lane && rows <= tiles.rows && columns <= tiles.panel_columns
         };
         let swapped = !fits(*geometry) || (geometry.columns == 1 && fits(geometry.swapped()));
         let geometry = if swapped { geometry.swapped() } else { *geometry };
         // A long column is quicker as dot products.
         let single = (fits(geometry) && (geometry.columns > 1 || geometry.depth <= 12))
             .then(|| tiles.edge_for(geometry.rows, geometry.columns));
-        single.is_some().then_some(Self {
-            method: Method::InPlace,
-            swapped,
-            geometry,
-            kernels,
-            scaling,
-            single,
-        })
+        single.is_some().then_some(Self { method: Method::InPlace, swapped, geometry, kernels, scaling, single })
     }
 
     /// `None` if no method suits the strides. The sizes must have been [admitted](Self::admits).
     pub fn new(family: &Family, tier: Tier, geometry: &Geometry, scaling: Scaling) -> Option<Self> {
-        Self::single(family, tier, geometry, scaling)
-            .or_else(|| Self::cheapest(family, tier, geometry, scaling))
+        Self::single(family, tier, geometry, scaling).or_else(|| Self::cheapest(family, tier, geometry, scaling))
     }
 
     /// As [`new`](Self::new), for what is not [`single`](Self::single).
@@ -87,21 +76,14 @@ impl Tiny {
             let Geometry { rows, columns, depth, left, right, output } =
                 if swapped { geometry.swapped() } else { *geometry };
             // In vector multiplications, with the fixed costs of the extra steps.
-            let mut consider =
-                |cost, method| least = if cost < least.0 { (cost, method, swapped) } else { least };
+            let mut consider = |cost, method| least = if cost < least.0 { (cost, method, swapped) } else { least };
             if right.stride == lane && output.step == lane {
                 consider(rows * (depth + 2) * vectors(columns), Method::InPlace);
             } else if right.step == lane && output.step == lane {
-                consider(
-                    (rows * (depth + 2) + 5 * lanes * vectors(depth)) * vectors(columns) + 60,
-                    Method::Transposed,
-                );
+                consider((rows * (depth + 2) + 5 * lanes * vectors(depth)) * vectors(columns) + 60, Method::Transposed);
             }
             if left.step == lane && right.step == lane {
-                consider(
-                    rows * columns.max(kernels.tile.dot_columns(rows)) * (vectors(depth) + 5) + 60,
-                    Method::Dots,
-                );
+                consider(rows * columns.max(kernels.tile.dot_columns(rows)) * (vectors(depth) + 5) + 60, Method::Dots);
             }
         }
         let (cost, method, swapped) = least;

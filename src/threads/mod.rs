@@ -87,10 +87,7 @@ impl Threads<'_> {
         const LEAST_SHARE: u64 = 90_000;
         let worthwhile = usize::try_from(work / LEAST_SHARE).unwrap_or(usize::MAX);
         let count = self.count.min(worthwhile).max(1);
-        Self {
-            count: if count > 1 && self.executor.is_none() { count.min(pool_limit()) } else { count },
-            ..self
-        }
+        Self { count: if count > 1 && self.executor.is_none() { count.min(pool_limit()) } else { count }, ..self }
     }
 
     /// Has `count` pieces done. Lent threads call `lent`, which may give up before it claims any. This thread

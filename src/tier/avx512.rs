@@ -159,12 +159,8 @@ impl CodeDot for Avx512 {
     /// Moves the codes' signs to the activations, by a mask, since `vpsignb` has no 512-bit form.
     #[inline(always)]
     unsafe fn signed_products(codes: Zmm<i32>, activations: Zmm<i32>) -> Zmm<i32> {
-        let signed = _mm512_mask_sub_epi8(
-            activations.0,
-            _mm512_movepi8_mask(codes.0),
-            _mm512_setzero_si512(),
-            activations.0,
-        );
+        let signed =
+            _mm512_mask_sub_epi8(activations.0, _mm512_movepi8_mask(codes.0), _mm512_setzero_si512(), activations.0);
         Zmm::of(_mm512_maddubs_epi16(_mm512_abs_epi8(codes.0), signed))
     }
 }

@@ -59,16 +59,12 @@ fn levels() -> impl Iterator<Item = (u32, usize)> {
     #[allow(unused_unsafe, reason = "the intrinsic is unsafe on older compilers")]
     let cpuid = |leaf, index| unsafe { core::arch::x86_64::__cpuid_count(leaf, index) };
     let leaves = [4, 0x8000_001d].into_iter().filter(move |leaf| cpuid(leaf & 0x8000_0000, 0).eax >= *leaf);
-    let caches = leaves.flat_map(move |leaf| {
-        (0..8).map(move |index| cpuid(leaf, index)).take_while(|cache| cache.eax & 31 != 0)
-    });
+    let caches = leaves
+        .flat_map(move |leaf| (0..8).map(move |index| cpuid(leaf, index)).take_while(|cache| cache.eax & 31 != 0));
     const INSTRUCTIONS: u32 = 2;
     caches.filter(|cache| cache.eax & 31 != INSTRUCTIONS).map(|cache| {
         let factors = [cache.ebx >> 22, cache.ebx >> 12 & 0x3ff, cache.ebx & 0xfff, cache.ecx];
-        (
-            cache.eax >> 5 & 7,
-            factors.iter().fold(1, |bytes, &less_one| (less_one as usize + 1).saturating_mul(bytes)),
-        )
+        (cache.eax >> 5 & 7, factors.iter().fold(1, |bytes, &less_one| (less_one as usize + 1).saturating_mul(bytes)))
     })
 }
 

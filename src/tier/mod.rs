@@ -65,9 +65,7 @@ pub fn opaque(count: usize) -> usize {
     {
         let mut count = count;
         // SAFETY: the assembly is empty.
-        unsafe {
-            core::arch::asm!("/* {} */", inout(reg) count, options(pure, nomem, nostack, preserves_flags))
-        };
+        unsafe { core::arch::asm!("/* {} */", inout(reg) count, options(pure, nomem, nostack, preserves_flags)) };
         count
     }
     #[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri))))]

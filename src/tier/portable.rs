@@ -72,9 +72,7 @@ fn half_to_f32(half: u32) -> f32 {
     let (sign, magnitude) = ((half & 0x8000) << 16, half & 0x7fff);
     let rebias = if magnitude >= 0x7c00 { 255 - 31 } else { 127 - 15 };
     let subnormal = magnitude as i32 as f32 / (1 << 24) as f32;
-    f32::from_bits(
-        sign | if magnitude < 0x400 { subnormal.to_bits() } else { (magnitude << 13) + (rebias << 23) },
-    )
+    f32::from_bits(sign | if magnitude < 0x400 { subnormal.to_bits() } else { (magnitude << 13) + (rebias << 23) })
 }
 
 impl<const N: usize> Ints for Portable<i32, N> {

@@ -44,8 +44,7 @@ fn options_on_every_tier() -> Result<(), Error> {
 
 #[test]
 fn bytes_multiply_exactly_and_with_floats() -> Result<(), Error> {
-    let (unsigned, signed) =
-        (View::new(&[255u8, 1, 2, 3], &[2, 2])?, View::new(&[-128i8, 127, 1, 0], &[2, 2])?);
+    let (unsigned, signed) = (View::new(&[255u8, 1, 2, 3], &[2, 2])?, View::new(&[-128i8, 127, 1, 0], &[2, 2])?);
     let mut sums = [0i32; 4];
     tiermul::matmul(unsigned, signed, ViewMut::new(&mut sums, &[2, 2])?)?;
     assert_eq!(sums, [-32_639, 32_385, -253, 254]);

@@ -55,11 +55,7 @@ fn head_h_uses_key_head_h_over_8() -> Result<(), Error> {
     for tier in cpu::tiers() {
         for (a, b) in [(queries, keys), (keys, queries)] {
             let mut scores = [f32::NAN; 32];
-            Matmul::new().tier(tier).grouped_heads(true).run(
-                a,
-                b,
-                ViewMut::new(&mut scores, &[32, 1, 1])?,
-            )?;
+            Matmul::new().tier(tier).grouped_heads(true).run(a, b, ViewMut::new(&mut scores, &[32, 1, 1])?)?;
             assert_eq!(scores[..], expected, "on {tier}");
         }
     }

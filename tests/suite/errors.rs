@@ -27,19 +27,14 @@ pub fn assert_refused<T>(kind: ErrorKind, words: &[&str], call: impl FnOnce() ->
 fn assert_shapes_refused(shapes: [&[usize]; 3], words: &[&str]) {
     let [a, b, mut c] = shapes.map(|shape| Tensor::filled(shape, Layout::ROW_MAJOR, 7f32));
     for tier in cpu::tiers() {
-        assert_refused(ErrorKind::Shape, words, || {
-            Matmul::new().tier(tier).run(a.view(), b.view(), c.view_mut())
-        });
+        assert_refused(ErrorKind::Shape, words, || Matmul::new().tier(tier).run(a.view(), b.view(), c.view_mut()));
     }
     assert!(c.buffer.iter().all(|&element| element == 7.0));
 }
 
 #[test]
 fn depths_must_agree() {
-    assert_shapes_refused(
-        [&[11, 13], &[17, 19], &[11, 19]],
-        &["a has shape [11, 13]", "b has shape [17, 19]"],
-    );
+    assert_shapes_refused([&[11, 13], &[17, 19], &[11, 19]], &["a has shape [11, 13]", "b has shape [17, 19]"]);
     assert_shapes_refused([&[11, 13], &[17], &[11]], &["a has shape [11, 13]", "b has shape [17]"]);
     assert_shapes_refused([&[0, 13], &[17, 19], &[0, 19]], &["a has shape [0, 13]"]);
     assert_shapes_refused([&[11, 1], &[17, 19], &[11, 19]], &["a has shape [11, 1]"]);
@@ -69,9 +64,7 @@ fn an_operand_needs_an_axis() {
 #[test]
 fn matvec_wants_exact_lengths() {
     let (w, mut y) = (View::new(&[1f32; 143], &[11, 13]).unwrap(), [7f32; 12]);
-    assert_refused(ErrorKind::Shape, &["x has 14", "needs 13"], || {
-        tiermul::matvec(w, &[1f32; 14], &mut y[..11])
-    });
+    assert_refused(ErrorKind::Shape, &["x has 14", "needs 13"], || tiermul::matvec(w, &[1f32; 14], &mut y[..11]));
     assert_refused(ErrorKind::Shape, &["y has 12", "needs 11"], || tiermul::matvec(w, &[1f32; 13], &mut y));
     assert_eq!(y, [7.0; 12]);
 }

@@ -36,8 +36,7 @@ fn an_output_is_rounded_once_after_the_last_depth_block() {
     let ([n, k], sixteen) = ([17, 600], f16::nearest(16.0));
     for (m, layout) in ROWS.into_iter().flat_map(|m| Layout::MAJORS.map(|layout| (m, layout))) {
         // The sum reaches 76 800, which is beyond f16, and falls back to 0.
-        let a =
-            Tensor::from_fn(&[m, k], Layout::ROW_MAJOR, |at| if at[1] < k / 2 { sixteen } else { -sixteen });
+        let a = Tensor::from_fn(&[m, k], Layout::ROW_MAJOR, |at| if at[1] < k / 2 { sixteen } else { -sixteen });
         let b = Tensor::filled(&[k, n], layout, sixteen);
         for tier in cpu::tiers() {
             let mut c = Tensor::filled(&[m, n], Layout::ROW_MAJOR, f16::NAN);
@@ -49,9 +48,7 @@ fn an_output_is_rounded_once_after_the_last_depth_block() {
 
 #[test]
 fn outputs_round_to_nearest_even() {
-    for (sum, rounded) in
-        [(2049.0, 2048.0), (2051.0, 2052.0), (65_519.0, 65_504.0), (65_520.0, f32::INFINITY)]
-    {
+    for (sum, rounded) in [(2049.0, 2048.0), (2051.0, 2052.0), (65_519.0, 65_504.0), (65_520.0, f32::INFINITY)] {
         assert_uniform(sum, 1f32, [9, 1], f16::nearest(rounded));
     }
     for (sum, rounded) in [(257.0, 256.0), (259.0, 260.0), (257.01, 258.0), (f32::MAX, f32::INFINITY)] {

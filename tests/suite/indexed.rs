@@ -47,9 +47,7 @@ impl Routing {
         for<'a> View<'a, X>: Product<W, Y>,
     {
         let matmul = problem.matmul();
-        self.check_call(problem, matmul, w, &|tier, x, indices, y| {
-            matmul.tier(tier).run_indexed(x, w, indices, y)
-        })
+        self.check_call(problem, matmul, w, &|tier, x, indices, y| matmul.tier(tier).run_indexed(x, w, indices, y))
     }
 
     /// Holds `call` to the oracle's result for these options and weights.
@@ -63,13 +61,11 @@ impl Routing {
     where
         for<'a> View<'a, X>: Product<W, Y>,
     {
-        let (&Problem { k, seed, .. }, [m, n]) =
-            (problem, [problem.m, problem.n].map(|size| size.unwrap_or(1)));
+        let (&Problem { k, seed, .. }, [m, n]) = (problem, [problem.m, problem.n].map(|size| size.unwrap_or(1)));
         let x = problem.a.tensor::<X>(&shape(&[m], [self.inputs, Some(k)]), seed);
         let mut rng = Rng::with_seed(seed);
-        let indices = Tensor::from_fn(&shape(&[m], [self.used, None]), self.layout, |_| {
-            rng.i32(0..self.experts as i32)
-        });
+        let indices =
+            Tensor::from_fn(&shape(&[m], [self.used, None]), self.layout, |_| rng.i32(0..self.experts as i32));
         let (indices, inputs) = (indices.view(), self.inputs.unwrap_or(1));
 
         // Every row times every expert, as a batch.
@@ -97,8 +93,7 @@ where
 pub fn check_indexed_blocks(cases: u32, sizes: impl Strategy<Value = Sizes>) {
     let problems = |format| (BlockProblem::all(format, &sizes), Routing::all());
     for_all_formats(cases, problems, |format, (BlockProblem { dense, filling, .. }, routing)| {
-        let (shape, rng) =
-            ([routing.experts, dense.n.unwrap_or(1), dense.k], &mut Rng::with_seed(!dense.seed));
+        let (shape, rng) = ([routing.experts, dense.n.unwrap_or(1), dense.k], &mut Rng::with_seed(!dense.seed));
         let w = Weights::random(format, &shape, filling, dense.b.layout.margin, rng);
         let layer = Layer::random([Class::F32; 3], [None, dense.n], dense.seed);
         let (matmul, w) = (layer.matmul(&dense), w.blocks());
@@ -177,9 +172,8 @@ fn a_row_may_pick_an_expert_twice() -> Result<(), Error> {
     for (tier, m) in cpu::tiers().into_iter().flat_map(|tier| [(tier, 1), (tier, 17)]) {
         let x = View::new(&[1f32], &[1])?.broadcast_to(&[m, 1])?;
         let (indices, mut y) = (View::new(&[0, 0, 1], &[3])?.broadcast_to(&[m, 3])?, vec![f32::NAN; 3 * m]);
-        let mut run = || {
-            Matmul::new().tier(tier).run_indexed(x, two_experts(), indices, ViewMut::new(&mut y, &[m, 3, 1])?)
-        };
+        let mut run =
+            || Matmul::new().tier(tier).run_indexed(x, two_experts(), indices, ViewMut::new(&mut y, &[m, 3, 1])?);
         run()?;
         let (result, usage) = allocator::measure(run);
         assert_eq!((result, usage.allocations, y), (Ok(()), 0, [2.0, 2.0, 3.0].repeat(m)), "on {tier}");
@@ -192,14 +186,10 @@ pub fn assert_last_index_checked(m: usize) {
     let (x, mut y, mut indices) = (vec![1f32; m], vec![7f32; 2 * m], vec![1; 2 * m]);
     for bad in [2, -1, i32::MAX, i32::MIN] {
         indices[2 * m - 1] = bad;
-        assert_refused(
-            ErrorKind::Index,
-            &[&format!("row {}", m - 1), &format!("expert {bad}"), "has 2"],
-            || {
-                let (x, indices) = (View::new(&x, &[m, 1])?, View::new(&indices, &[m, 2])?);
-                Matmul::new().run_indexed(x, two_experts(), indices, ViewMut::new(&mut y, &[m, 2, 1])?)
-            },
-        );
+        assert_refused(ErrorKind::Index, &[&format!("row {}", m - 1), &format!("expert {bad}"), "has 2"], || {
+            let (x, indices) = (View::new(&x, &[m, 1])?, View::new(&indices, &[m, 2])?);
+            Matmul::new().run_indexed(x, two_experts(), indices, ViewMut::new(&mut y, &[m, 2, 1])?)
+        });
     }
     assert!(y.iter().all(|&element| element == 7.0));
 }

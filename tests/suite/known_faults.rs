@@ -139,8 +139,7 @@ fn stale_scratch_does_not_join_the_sum() {
         for m in ROWS {
             let matmul = Matmul::new().tier(tier);
             matmul.run(nans.view(), nans.view(), nans.clone().view_mut()).unwrap();
-            let [a, b, mut c] =
-                [[m, 3], [3, 33], [m, 33]].map(|shape| Tensor::filled(&shape, Layout::ROW_MAJOR, 1f32));
+            let [a, b, mut c] = [[m, 3], [3, 33], [m, 33]].map(|shape| Tensor::filled(&shape, Layout::ROW_MAJOR, 1f32));
             matmul.run(a.view(), b.view(), c.view_mut()).unwrap();
             assert_eq!(c.buffer, vec![3.0; m * 33], "on {tier}");
         }

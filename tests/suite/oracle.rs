@@ -32,10 +32,7 @@ fn integers_must_be_equal() -> Result<(), Error> {
     let (a, b) = (View::new(&[255u8; 519], &[519])?, View::new(&[127i8; 519], &[519])?);
     let matmul = Matmul::new().beta(1.0);
     let expected = Oracle::new(&matmul, a, b)?.expect(&[], 2i32).unwrap();
-    assert_eq!(
-        [16_807_816, 16_807_817, 16_807_818].map(|got: i32| expected.admits(got)),
-        [false, true, false]
-    );
+    assert_eq!([16_807_816, 16_807_817, 16_807_818].map(|got: i32| expected.admits(got)), [false, true, false]);
     Ok(())
 }
 
@@ -43,8 +40,7 @@ fn integers_must_be_equal() -> Result<(), Error> {
 fn non_finite_results_must_be_of_the_right_kind() {
     let (inf, nan) = (f32::INFINITY, f32::NAN);
     let results = [2.0, inf, -inf, nan];
-    for (a, right) in [([1.0, 1.0], 0), ([inf, 1.0], 1), ([1.0, -inf], 2), ([inf, -inf], 3), ([nan, 1.0], 3)]
-    {
+    for (a, right) in [([1.0, 1.0], 0), ([inf, 1.0], 1), ([1.0, -inf], 2), ([inf, -inf], 3), ([nan, 1.0], 3)] {
         for (position, got) in results.into_iter().enumerate() {
             assert_eq!(admits(Matmul::new(), &a, &[1.0, 1.0], got), position == right, "{got} for {a:?}");
         }

@@ -121,14 +121,10 @@ fn a_plan_refuses_other_operands() -> Result<(), Error> {
             assert_refused(ErrorKind::Plan, &[&words], || plan.run(a, b, ViewMut::new(&mut c, &[3, 3])?));
         }
     }
-    assert_refused(ErrorKind::Plan, &["c has strides"], || {
-        plan.run(a, a, ViewMut::new(&mut c, &[3, 3])?.t())
-    });
+    assert_refused(ErrorKind::Plan, &["c has strides"], || plan.run(a, a, ViewMut::new(&mut c, &[3, 3])?.t()));
     assert_refused(ErrorKind::Plan, &["c has shape [9]"], || plan.run(a, a, ViewMut::new(&mut c, &[9])?));
     let bytes = View::new(&[1u8; 9], &[3, 3])?;
-    assert_refused(ErrorKind::Plan, &["b is u8", "f32"], || {
-        plan.run(a, bytes, ViewMut::new(&mut c, &[3, 3])?)
-    });
+    assert_refused(ErrorKind::Plan, &["b is u8", "f32"], || plan.run(a, bytes, ViewMut::new(&mut c, &[3, 3])?));
     assert_refused(ErrorKind::Plan, &["c is f16", "f32"], || {
         plan.run(a, a, ViewMut::new(&mut [tiermul::f16::ZERO; 9], &[3, 3])?)
     });
@@ -154,12 +150,9 @@ fn a_plan_compares_batch_axes() -> Result<(), Error> {
 #[test]
 fn a_plan_refuses_another_format() -> Result<(), Error> {
     let (x, mut y) = (View::new(&[1f32; 32], &[32])?, [7f32]);
-    let [planned, other] =
-        [Format::Q4_0, Format::IQ4_NL].map(|format| Blocks::new(format, &[0; 18], &[32]).unwrap());
+    let [planned, other] = [Format::Q4_0, Format::IQ4_NL].map(|format| Blocks::new(format, &[0; 18], &[32]).unwrap());
     let plan = Matmul::new().plan(x, planned, &ViewMut::new(&mut y, &[])?)?;
-    assert_refused(ErrorKind::Plan, &["b is IQ4_NL", "Q4_0"], || {
-        plan.run(x, other, ViewMut::new(&mut y, &[])?)
-    });
+    assert_refused(ErrorKind::Plan, &["b is IQ4_NL", "Q4_0"], || plan.run(x, other, ViewMut::new(&mut y, &[])?));
     assert_refused(ErrorKind::Plan, &["b is f32", "Q4_0"], || plan.run(x, x, ViewMut::new(&mut y, &[])?));
     assert_refused(ErrorKind::Plan, &["a is Q4_0"], || plan.run(planned, x, ViewMut::new(&mut y, &[])?));
     assert_eq!(y, [7.0]);
@@ -182,14 +175,12 @@ where
     let mut c = Tensor::filled(shape, Layout::ROW_MAJOR, 0f32);
     for tier in cpu::tiers() {
         let allocated = allocator::on_new_thread(|| {
-            let (plan, usage) =
-                allocator::measure(|| Matmul::new().tier(tier).plan(a, b, &c.view_mut()).unwrap());
+            let (plan, usage) = allocator::measure(|| Matmul::new().tier(tier).plan(a, b, &c.view_mut()).unwrap());
             assert_eq!(usage.allocations, 0);
             let mut workspace = Workspace::new();
             [true, true, false, false].map(|own| {
                 let c = c.view_mut();
-                let run =
-                    || if own { plan.run_in(&mut workspace, a, b, c) } else { plan.run(a, b, c) }.unwrap();
+                let run = || if own { plan.run_in(&mut workspace, a, b, c) } else { plan.run(a, b, c) }.unwrap();
                 allocator::measure(run).1.allocations > 0
             })
         });

@@ -109,8 +109,7 @@ where
         [&[50, 3, 3], &[50, 3, 1], &[50, 3, 1]],
     ];
     for shapes in shapes {
-        let tensors =
-            shapes.map(|shape| Layout::MAJORS.map(|layout| Tensor::filled(shape, layout, T::from(1))));
+        let tensors = shapes.map(|shape| Layout::MAJORS.map(|layout| Tensor::filled(shape, layout, T::from(1))));
         for (majors, tier) in
             (0..8).map(majors).flat_map(|majors| cpu::tiers().into_iter().map(move |tier| (majors, tier)))
         {

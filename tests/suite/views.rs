@@ -39,24 +39,20 @@ where
     for<'a> View<'a, A>: Product<View<'a, B>, C>,
 {
     let problems = Problem::all::<C>([1..=1usize, 1..=1, 1..=1]);
-    for_all(
-        96,
-        (problems, chains(), 1..6usize, any::<bool>()),
-        |(problem, (shape, seeds), size, on_left)| {
-            let Problem { a, b, seed, .. } = problem;
-            if on_left {
-                let a = a.tensor::<A>(&shape, seed);
-                let a = rearranged(&a, &seeds);
-                let [right, result] = right_and_result(a.shape(), size);
-                problem.check_into::<_, _, C>(a, b.tensor::<B>(&right, !seed).view(), &result)
-            } else {
-                let b = b.tensor::<B>(&shape, seed);
-                let b = rearranged(&b, &seeds);
-                let [left, result] = left_and_result(b.shape(), size);
-                problem.check_into::<_, _, C>(a.tensor::<A>(&left, !seed).view(), b, &result)
-            }
-        },
-    );
+    for_all(96, (problems, chains(), 1..6usize, any::<bool>()), |(problem, (shape, seeds), size, on_left)| {
+        let Problem { a, b, seed, .. } = problem;
+        if on_left {
+            let a = a.tensor::<A>(&shape, seed);
+            let a = rearranged(&a, &seeds);
+            let [right, result] = right_and_result(a.shape(), size);
+            problem.check_into::<_, _, C>(a, b.tensor::<B>(&right, !seed).view(), &result)
+        } else {
+            let b = b.tensor::<B>(&shape, seed);
+            let b = rearranged(&b, &seeds);
+            let [left, result] = left_and_result(b.shape(), size);
+            problem.check_into::<_, _, C>(a.tensor::<A>(&left, !seed).view(), b, &result)
+        }
+    });
 }
 for_each_pairing!(match_the_oracle);
 
@@ -64,11 +60,7 @@ for_each_pairing!(match_the_oracle);
 fn sliced_blocks_match_the_model_and_the_oracle() {
     let problems = |format: Format| {
         let seeds = prop::collection::vec(any::<u64>().no_shrink(), 1..6);
-        (
-            BlockProblem::all(format, [1..=3usize, 1..=5, 1..=300]),
-            prop::collection::vec(1..=2usize, 0..3),
-            seeds,
-        )
+        (BlockProblem::all(format, [1..=3usize, 1..=5, 1..=300]), prop::collection::vec(1..=2usize, 0..3), seeds)
     };
     for_all_formats(16, problems, |format, (BlockProblem { dense, filling, .. }, batch, seeds)| {
         let (rank, block) = (batch.len() + 2, format.block_len());
@@ -88,8 +80,7 @@ fn sliced_blocks_match_the_model_and_the_oracle() {
             prop_assert!(w.slice(axis, start..size + unit).is_err());
             prop_assert_eq!(w.slice(axis, start + 1..end).is_ok(), unit == 1);
             prop_assert_eq!(w.slice(axis, start..end - 1).is_ok(), unit == 1);
-            (w, model) =
-                (w.slice(axis, start..end)?, model.after(&Operation::Slice(axis, start..end)).unwrap());
+            (w, model) = (w.slice(axis, start..end)?, model.after(&Operation::Slice(axis, start..end)).unwrap());
         }
         let all = dequantized(weights.blocks());
         let kept: Vec<_> = model.positions.iter().map(|&at| all[at]).collect();

@@ -6,8 +6,8 @@ use bytemuck::Pod;
 use harness::Element::{Bf16, Block, F16, F32, F64, I8, U8};
 use harness::{Call, Case, Form, Layout, Peer, Problem, repeated};
 use tiermul::{
-    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, View,
-    ViewMut, bf16, f16, matmul,
+    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, View, ViewMut, bf16,
+    f16, matmul,
 };
 
 pub struct Tiermul;
@@ -41,10 +41,7 @@ impl Peer for Tiermul {
 }
 
 /// Settles the layout here, as a user's code does when it is compiled.
-fn views<'a, X, W, Y>(
-    problem: &'a Problem,
-    pack: fn(View<'a, W>) -> Result<Packed<W>, Error>,
-) -> Result<Call<'a>>
+fn views<'a, X, W, Y>(problem: &'a Problem, pack: fn(View<'a, W>) -> Result<Packed<W>, Error>) -> Result<Call<'a>>
 where
     X: Element + Pod,
     W: Element + Pod,
@@ -98,31 +95,20 @@ where
     let [rows, columns] = problem.case.weight_shape();
     Ok(match problem.case.form {
         Form::OneShot => repeated::<Y>(move |y| {
-            Ok(matmul(
-                ordered!(View, x, [], m, k),
-                weights(&[rows, columns])?,
-                ordered!(ViewMut, y, [], m, n),
-            )?)
+            Ok(matmul(ordered!(View, x, [], m, k), weights(&[rows, columns])?, ordered!(ViewMut, y, [], m, n))?)
         }),
         Form::Planned => {
-            let (x, w, y) =
-                (ordered!(View, x, [], m, k), weights(&[rows, columns])?, &mut vec![Y::zeroed(); m * n]);
+            let (x, w, y) = (ordered!(View, x, [], m, k), weights(&[rows, columns])?, &mut vec![Y::zeroed(); m * n]);
             let plan = Matmul::new().plan(x, w, &ordered!(ViewMut, y, [], m, n))?;
             repeated::<Y>(move |y| Ok(plan.run(x, w, ordered!(ViewMut, y, [], m, n))?))
         }
         Form::BiasRelu | Form::Threads(_) => {
             let options = match problem.case.form {
                 Form::Threads(count) => Matmul::new().threads(count),
-                _ => Matmul::new()
-                    .bias(Per::Column(problem.bias.as_slice::<f32>()))
-                    .activation(Activation::Relu),
+                _ => Matmul::new().bias(Per::Column(problem.bias.as_slice::<f32>())).activation(Activation::Relu),
             };
             repeated::<Y>(move |y| {
-                Ok(options.run(
-                    View::new(x, &[m, k])?,
-                    weights(&[rows, columns])?,
-                    ViewMut::new(y, &[m, n])?,
-                )?)
+                Ok(options.run(View::new(x, &[m, k])?, weights(&[rows, columns])?, ViewMut::new(y, &[m, n])?)?)
             })
         }
         Form::Batch(count) => repeated::<Y>(move |y| {

@@ -48,8 +48,7 @@ impl<B> Kernel for Quantize<B> {
     #[inline(always)]
     unsafe fn run(&Activations { floats, groups, records, record, centre }: &Activations) {
         for group in 0..groups {
-            let (floats, to) =
-                (floats.add(group * record.len).cast::<[f32; RUN]>(), records.add(group * record.bytes));
+            let (floats, to) = (floats.add(group * record.len).cast::<[f32; RUN]>(), records.add(group * record.bytes));
             let largest = largest_magnitude(floats, record.len / RUN);
             // A NaN scale spoils exactly the outputs that use this group.
             let scale = if largest.is_finite() { largest / 127.0 } else { f32::NAN };

@@ -32,13 +32,8 @@ impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Kernel 
             let (mut sum, mut record) = (Vector::load(place), token.records);
             for _ in 0..token.weights.blocks {
                 let totals = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
-                let mut sink = Multiplier::<D, F::Coding> {
-                    record,
-                    totals,
-                    min_total: Vector::zero(),
-                    sum,
-                    coding: PhantomData,
-                };
+                let mut sink =
+                    Multiplier::<D, F::Coding> { record, totals, min_total: Vector::zero(), sum, coding: PhantomData };
                 rows.decode_next(&mut sink);
                 (sum, record) = (sink.sum, record.add(Multiplier::<D, F::Coding>::RECORD.bytes));
             }

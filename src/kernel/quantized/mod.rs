@@ -44,12 +44,7 @@ pub trait Decode: 'static {
 /// Takes a decoded block, with a row in each lane. The contract is that of [`Vector`].
 pub trait Sink<F: Floats> {
     /// Codes, a byte each and in order, and the integer that scales them.
-    unsafe fn sub_block<const STEPS: usize>(
-        &mut self,
-        sub: usize,
-        codes: [F::Ints; STEPS],
-        sub_scale: F::Ints,
-    );
+    unsafe fn sub_block<const STEPS: usize>(&mut self, sub: usize, codes: [F::Ints; STEPS], sub_scale: F::Ints);
     /// The integers that scale the minimum in sub-blocks `2 * pair` and `2 * pair + 1`, a word each.
     unsafe fn sub_mins(&mut self, pair: usize, mins: F::Ints);
     unsafe fn scale_and_min(&mut self, scale: F, min: F);
@@ -70,11 +65,7 @@ pub trait CodeDot: Isa {
     const TAKES_SIGNED: bool = Self::SUMS_IN_WORDS;
 
     /// Adds to each lane its four products. In words, the first two go to the low word, and codes are below 128.
-    unsafe fn add_products(
-        sums: IntsOf<Self>,
-        codes: IntsOf<Self>,
-        activations: IntsOf<Self>,
-    ) -> IntsOf<Self>;
+    unsafe fn add_products(sums: IntsOf<Self>, codes: IntsOf<Self>, activations: IntsOf<Self>) -> IntsOf<Self>;
 
     /// The products of signed codes, in the form of the partial sums. No activation is −128.
     #[inline(always)]

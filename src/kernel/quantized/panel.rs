@@ -37,12 +37,7 @@ type IntsOf<B> = <<B as Vectors>::F32 as Floats>::Ints;
 
 impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
     #[inline(always)]
-    unsafe fn sub_block<const STEPS: usize>(
-        &mut self,
-        sub: usize,
-        codes: [IntsOf<B>; STEPS],
-        sub_scale: IntsOf<B>,
-    ) {
+    unsafe fn sub_block<const STEPS: usize>(&mut self, sub: usize, codes: [IntsOf<B>; STEPS], sub_scale: IntsOf<B>) {
         for step in 0..STEPS {
             let flipped = codes[step].xor(Ints::splat_bytes(if C::SIGNED { self.flip } else { 0 }));
             flipped.store(self.codes_at(sub).add(step * size_of::<B::F32>()));
@@ -117,17 +112,14 @@ impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
                 scale = scale.mul(Floats::from_ints(Vector::load(block.sub_scale_at(sub))));
                 if C::MINS {
                     let pair = IntsOf::<B>::load(block.sub_mins_at(sub / 2));
-                    min = min.mul(Floats::from_ints(
-                        pair.shift_right(sub as u32 % 2 * 16).and(Vector::splat(0xffff)),
-                    ));
+                    min = min.mul(Floats::from_ints(pair.shift_right(sub as u32 % 2 * 16).and(Vector::splat(0xffff))));
                 }
             }
             let mut vector = 0;
             while vector < C::SUB_LEN / 4 {
                 let codes = IntsOf::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()));
                 for byte in 0..4 {
-                    let code =
-                        codes.shift_right(8 * byte).and(Vector::splat(0xff)).add(Vector::splat(-centre));
+                    let code = codes.shift_right(8 * byte).and(Vector::splat(0xff)).add(Vector::splat(-centre));
                     let scaled = B::F32::from_ints(code).mul(scale);
                     if C::MINS { scaled.add(min) } else { scaled }.store(floats);
                     floats = floats.wrapping_add(step);

@@ -34,11 +34,8 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         let mut factors = [Vector::splat(1); MAX_VECTORS];
         for vector in 0..Self::VECTORS {
             let factor = if C::SUBS > 1 { sub_scales[vector] } else { factors[vector] };
-            factors[vector] = if D::SUMS_IN_WORDS {
-                factor.and(Vector::splat(0xffff)).or(factor.shift_left(16))
-            } else {
-                factor
-            };
+            factors[vector] =
+                if D::SUMS_IN_WORDS { factor.and(Vector::splat(0xffff)).or(factor.shift_left(16)) } else { factor };
         }
         for run in 0..C::SUB_LEN / 4 / Self::RUN {
             let mut partial: Grid<IntsOf<D>> = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
@@ -117,8 +114,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         let mut block = FloatsOf::<D>::from_ints(total).mul(scale);
         if C::MINS {
             let whole_block = record.add(C::LEN);
-            let min_total =
-                if C::SUBS > 1 { Floats::from_ints(min_total) } else { Vector::broadcast(whole_block) };
+            let min_total = if C::SUBS > 1 { Floats::from_ints(min_total) } else { Vector::broadcast(whole_block) };
             block = min.mul_add(min_total, block);
         }
         block.mul_add(Vector::broadcast(record.add(Self::RECORD.scale_at)), sum)

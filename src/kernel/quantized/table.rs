@@ -37,10 +37,7 @@ pub struct BlockKernels {
 impl BlockKernels {
     /// For weights as the file has them, and for packed ones. `P` is any portable vector.
     pub const fn both<D: CodeDot, F: Decode, P: Floats>() -> [Self; 2] {
-        [
-            Self::new::<D, F, Borrowed<FloatsOf<D>, F>, P>(),
-            Self::new::<D, F, Interleaved<FloatsOf<D>, F>, P>(),
-        ]
+        [Self::new::<D, F, Borrowed<FloatsOf<D>, F>, P>(), Self::new::<D, F, Interleaved<FloatsOf<D>, F>, P>()]
     }
 
     const fn new<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>, P: Floats>() -> Self {

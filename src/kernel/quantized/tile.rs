@@ -59,10 +59,8 @@ impl<D: CodeDot, C: Coding, const TOKENS: usize> Kernel for Tile<D, C, TOKENS> {
                         let mins = Vector::load(block.sub_mins_at(pair).add(vector * stride));
                         min_total = Self::add_sub_mins(min_total, records[token], pair, mins);
                     }
-                    let place = tile
-                        .sums
-                        .offset(token as isize * tile.sums_stride)
-                        .add(vector * size_of::<FloatsOf<D>>());
+                    let place =
+                        tile.sums.offset(token as isize * tile.sums_stride).add(vector * size_of::<FloatsOf<D>>());
                     Self::add_block(
                         Vector::load(place),
                         records[token],

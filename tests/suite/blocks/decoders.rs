@@ -33,9 +33,8 @@ fn dequantize_has_the_bits_of_gguf() {
         assert_eq!(bits(&dequantized(blocks)), bits(&expected), "{format}");
 
         let len = format.block_len();
-        let transposed = Tensor::from_fn(blocks.t().shape(), Layout::ROW_MAJOR, |index| {
-            expected[index[1] * len + index[0]]
-        });
+        let transposed =
+            Tensor::from_fn(blocks.t().shape(), Layout::ROW_MAJOR, |index| expected[index[1] * len + index[0]]);
         assert_eq!(bits(&dequantized(blocks.t())), bits(&transposed.buffer), "{format}, transposed");
     }
 }
@@ -46,8 +45,7 @@ fn each_tier_decodes_the_values_of_gguf() {
     for (format, tier) in cpu::formats_and_tiers() {
         let ((blocks, expected), len) = (fixture(format), format.block_len());
         let identity = Tensor::from_fn(&[len, len], Layout::ROW_MAJOR, |at| f32::from(at[0] == at[1]));
-        let found =
-            Side::Right.product(Matmul::new().tier(tier).f32_activations(true), identity.view(), blocks);
+        let found = Side::Right.product(Matmul::new().tier(tier).f32_activations(true), identity.view(), blocks);
         for (row, expected) in expected.chunks(len).enumerate() {
             if expected.iter().all(|weight| weight.is_finite()) {
                 let found: Vec<_> = found[row..].iter().step_by(blocks.shape()[0]).copied().collect();

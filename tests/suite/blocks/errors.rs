@@ -10,9 +10,7 @@ use crate::harness::weights::byte_len;
 #[test]
 fn a_type_id_must_be_a_block_format() {
     for id in [4, 9, 15, 16, 40, u32::MAX] {
-        assert_refused(ErrorKind::Format, &[&id.to_string(), "unknown", "Q4_K"], || {
-            Format::from_ggml_type(id)
-        });
+        assert_refused(ErrorKind::Format, &[&id.to_string(), "unknown", "Q4_K"], || Format::from_ggml_type(id));
     }
     for id in [0, 1, 30] {
         assert_refused(ErrorKind::Format, &[&id.to_string(), "View"], || Format::from_ggml_type(id));
@@ -34,9 +32,7 @@ fn the_byte_length_must_be_exact() {
         let needed = byte_len(format, &[3, 256]);
         for len in [0, needed - 1, needed + 1, needed + format.block_bytes()] {
             let (bytes, sizes) = (vec![0; len], format!("need {needed} bytes, but their slice has {len}"));
-            assert_refused(ErrorKind::Layout, &[format.name(), &sizes], || {
-                Blocks::new(format, &bytes, &[3, 256])
-            });
+            assert_refused(ErrorKind::Layout, &[format.name(), &sizes], || Blocks::new(format, &bytes, &[3, 256]));
         }
     }
 }
@@ -59,21 +55,15 @@ fn square() -> Blocks<'static> {
 fn blocks_must_run_along_the_depth() {
     let x = Tensor::filled(&[32, 32], Layout::ROW_MAJOR, 7f32);
     let mut y = x.clone();
-    assert_refused(ErrorKind::Shape, &["b is Q4_0", "t()"], || {
-        tiermul::matmul(x.view(), square(), y.view_mut())
-    });
-    assert_refused(ErrorKind::Shape, &["a is Q4_0"], || {
-        tiermul::matmul(square().t(), x.view(), y.view_mut())
-    });
+    assert_refused(ErrorKind::Shape, &["b is Q4_0", "t()"], || tiermul::matmul(x.view(), square(), y.view_mut()));
+    assert_refused(ErrorKind::Shape, &["a is Q4_0"], || tiermul::matmul(square().t(), x.view(), y.view_mut()));
     assert_eq!(y.buffer, x.buffer);
 }
 
 #[test]
 fn slices_must_fit_the_weights() {
     let mut floats = [7f32; 32];
-    assert_refused(ErrorKind::Shape, &["x has 64", "32"], || {
-        tiermul::matvec(square(), &[1f32; 64], &mut floats)
-    });
+    assert_refused(ErrorKind::Shape, &["x has 64", "32"], || tiermul::matvec(square(), &[1f32; 64], &mut floats));
     assert_refused(ErrorKind::Layout, &["1024", "has 32"], || square().dequantize(&mut floats));
     assert_eq!(floats, [7.0; 32]);
 }

@@ -69,13 +69,7 @@ fn tiny_scales_are_neither_inverted_nor_multiplied() {
 
 #[test]
 fn the_largest_activations_do_not_overflow_early() {
-    assert_outputs(
-        Matmul::new(),
-        &uniform(Format::Q8_0, &[2f32.powi(-6)], 1),
-        f32::MAX,
-        f32::MAX / 2.0,
-        1e-6,
-    );
+    assert_outputs(Matmul::new(), &uniform(Format::Q8_0, &[2f32.powi(-6)], 1), f32::MAX, f32::MAX / 2.0, 1e-6);
 }
 
 #[test]
@@ -92,8 +86,7 @@ fn extreme_codes_do_not_overflow_16_bit_sums() {
     for (format, tier) in cpu::formats_and_tiers() {
         let k = format.block_len();
         // A row for each pair of extremes.
-        let pairs =
-            EXTREME_BYTES.map(|codes| EXTREME_BYTES.map(|sub_scales| (Some(codes), Some(sub_scales))));
+        let pairs = EXTREME_BYTES.map(|codes| EXTREME_BYTES.map(|sub_scales| (Some(codes), Some(sub_scales))));
         let rows = pairs.as_flattened().iter().flat_map(|&(codes, sub_scales)| {
             let filling = Filling { codes, sub_scales, wide_scales: false };
             Weights::random(format, &[k], filling, 0, rng).bytes().to_vec()
@@ -122,8 +115,7 @@ fn a_non_finite_activation_spoils_only_its_own_token() {
             let mut x = Tensor::filled(&[m, k], Layout::ROW_MAJOR, 1.0);
             x.buffer[token * k + at] = value;
             for keep in [false, true] {
-                let y =
-                    Side::Right.product(Matmul::new().tier(tier).f32_activations(keep), x.view(), w.blocks());
+                let y = Side::Right.product(Matmul::new().tier(tier).f32_activations(keep), x.view(), w.blocks());
                 let right = y.iter().enumerate().all(|(at, y)| y.is_finite() == (at / n != token));
                 assert!(right, "{format} on {tier} gave {y:?} for {value} in token {token}");
             }

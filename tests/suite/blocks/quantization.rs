@@ -60,8 +60,7 @@ fn sum_beside(matmul: Matmul, first: f32, rest: &[f32]) -> f32 {
 #[test]
 fn activations_round_ties_to_even() {
     for tier in cpu::tiers() {
-        let codes =
-            [0.5, 1.5, 2.5, -0.5, -1.5, 126.5].map(|tie| sum_beside(Matmul::new().tier(tier), 127.0, &[tie]));
+        let codes = [0.5, 1.5, 2.5, -0.5, -1.5, 126.5].map(|tie| sum_beside(Matmul::new().tier(tier), 127.0, &[tie]));
         assert_eq!(codes, [0.0, 2.0, 2.0, 0.0, -2.0, 126.0], "on {tier}");
     }
 }

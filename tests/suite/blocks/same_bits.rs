@@ -34,11 +34,7 @@ fn at_every_m_and_on_either_side() {
         let all = rows(matmul, Side::Right, SIZES[0]);
         for side in Side::BOTH {
             for m in 1..=5 {
-                assert_eq!(
-                    rows(matmul, side, m),
-                    all[..m * SIZES[1]],
-                    "{format} on {tier}, {side:?}, m = {m}"
-                );
+                assert_eq!(rows(matmul, side, m), all[..m * SIZES[1]], "{format} on {tier}, {side:?}, m = {m}");
             }
         }
     }

@@ -54,9 +54,7 @@ pub fn batched_problems<C: Sample>(
 ) -> impl Strategy<Value = Problem> {
     (Problem::all::<C>(sizes), Batches::up_to(entries), any::<[bool; 3]>()).prop_map(
         |(mut problem, batches, regular)| {
-            for (contents, regular) in
-                [&mut problem.a, &mut problem.b, &mut problem.c].into_iter().zip(regular)
-            {
+            for (contents, regular) in [&mut problem.a, &mut problem.b, &mut problem.c].into_iter().zip(regular) {
                 if regular {
                     contents.layout = Layout::ROW_MAJOR;
                 }

@@ -80,8 +80,7 @@ impl BlockProblem {
     pub fn operands(&self) -> (Tensor<f32>, Weights) {
         let Problem { m, n, k, a, b, seed, ref batches, .. } = self.dense;
         let (rng, margin) = (&mut Rng::with_seed(!seed), b.layout.margin);
-        let weights =
-            Weights::random(self.format, &shape(&batches.b, [n, Some(k)]), self.filling, margin, rng);
+        let weights = Weights::random(self.format, &shape(&batches.b, [n, Some(k)]), self.filling, margin, rng);
         (a.tensor(&shape(&batches.a, [m, Some(k)]), seed), weights)
     }
 

@@ -7,23 +7,13 @@ use super::sample::Sample;
 use super::tensor::Tensor;
 
 #[inline(never)]
-pub fn run<A: Product<B, C>, B: Operand, C: Element>(
-    matmul: Matmul,
-    a: A,
-    b: B,
-    c: ViewMut<C>,
-) -> Result<(), Error> {
+pub fn run<A: Product<B, C>, B: Operand, C: Element>(matmul: Matmul, a: A, b: B, c: ViewMut<C>) -> Result<(), Error> {
     matmul.run(a, b, c)
 }
 
 /// The elements of a product of that shape, in row-major order.
 #[inline(never)]
-pub fn product<A: Product<B, C>, B: Operand, C: Sample>(
-    matmul: Matmul,
-    a: A,
-    b: B,
-    shape: &[usize],
-) -> Vec<C> {
+pub fn product<A: Product<B, C>, B: Operand, C: Sample>(matmul: Matmul, a: A, b: B, shape: &[usize]) -> Vec<C> {
     let mut c = Tensor::filled(shape, Layout::ROW_MAJOR, C::POISON);
     run(matmul, a, b, c.view_mut()).unwrap();
     c.buffer

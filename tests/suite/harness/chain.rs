@@ -211,8 +211,7 @@ impl Model {
             Operation::Broadcast(ref wider) => {
                 let added = wider.len().checked_sub(rank)?;
                 let fits = shape.iter().zip(&wider[added..]).all(|(old, new)| old == new || *old == 1);
-                let source =
-                    |index: &[usize]| index[added..].iter().zip(&shape).map(|(i, size)| i % size).collect();
+                let source = |index: &[usize]| index[added..].iter().zip(&shape).map(|(i, size)| i % size).collect();
                 fits.then(|| self.gathered(wider.clone(), source))?
             }
             _ => return None,

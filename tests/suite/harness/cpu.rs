@@ -13,9 +13,7 @@ pub struct Cpu {
 pub fn table() -> impl Iterator<Item = Cpu> {
     let rows = include_str!("../../../.ci/cpus").lines().filter(|line| !line.starts_with('#'));
     rows.map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
-        [name, _emulator, _model, sse2_clone, ref tiers @ ..] => {
-            Cpu { name, sse2_clone, tiers: tiers.to_vec() }
-        }
+        [name, _emulator, _model, sse2_clone, ref tiers @ ..] => Cpu { name, sse2_clone, tiers: tiers.to_vec() },
         _ => panic!("a row of .ci/cpus is too short: {row}"),
     })
 }

@@ -49,13 +49,7 @@ impl<C: Sample> Expectation<C> {
                         got = got,
                         at = at,
                     ),
-                    None => prop_assert!(
-                        got == before.buffer[at],
-                        "{} wrote {:?} into a gap at {}",
-                        tier,
-                        got,
-                        at
-                    ),
+                    None => prop_assert!(got == before.buffer[at], "{} wrote {:?} into a gap at {}", tier, got, at),
                 }
             }
             outputs.push(after);

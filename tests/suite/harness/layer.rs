@@ -108,9 +108,7 @@ impl Drawing {
     fn convention(&mut self) -> Convention {
         let typical = self.rng.u8(..4) > 0;
         if self.rng.bool() {
-            return Convention::Onnx(
-                self.anywhere(|rng| scale(if typical { 4..=12 } else { -126..=126 }, rng)),
-            );
+            return Convention::Onnx(self.anywhere(|rng| scale(if typical { 4..=12 } else { -126..=126 }, rng)));
         }
         let multiplier = |rng: &mut Rng| if rng.bool() { 1 << 30 } else { often_an_end(0..=i32::MAX, rng) };
         let shift = |rng: &mut Rng| often_an_end(if typical { 36..=44 } else { 2..=62 }, rng);
@@ -168,16 +166,13 @@ impl Layer {
             return Self::default();
         }
         let (mut draw, quantized) = (Drawing { sizes, rng }, a.is_byte() || b.is_byte());
-        let requantize =
-            output.is_byte().then(|| (draw.convention(), draw.anywhere(|rng| output.zero_point(rng))));
-        let scaled =
-            quantized && output == Class::F32 || matches!(requantize, Some((Convention::Onnx(_), _)));
+        let requantize = output.is_byte().then(|| (draw.convention(), draw.anywhere(|rng| output.zero_point(rng))));
+        let scaled = quantized && output == Class::F32 || matches!(requantize, Some((Convention::Onnx(_), _)));
         Self {
             zero_points: draw.maybe(quantized, |draw| {
                 [(ROWS, a), (COLUMNS, b)].map(|(axis, class)| draw.along(axis, |rng| class.zero_point(rng)))
             }),
-            scales: draw
-                .maybe(scaled, |draw| [ROWS, COLUMNS].map(|axis| draw.along(axis, |rng| scale(-5..=1, rng)))),
+            scales: draw.maybe(scaled, |draw| [ROWS, COLUMNS].map(|axis| draw.along(axis, |rng| scale(-5..=1, rng)))),
             bias: draw.maybe(true, |draw| draw.bias(output)),
             activation: draw.maybe(true, |draw| draw.activation(output)),
             requantize,
@@ -203,9 +198,7 @@ impl Layer {
         };
         matmul = self.activation.map_or(matmul, |activation| matmul.activation(activation));
         match &self.requantize {
-            Some((Convention::Onnx(scale), zero)) => {
-                matmul.requantize(Requantize::onnx(scale.per(), zero.per()))
-            }
+            Some((Convention::Onnx(scale), zero)) => matmul.requantize(Requantize::onnx(scale.per(), zero.per())),
             Some((Convention::Tosa(multiplier, shift, rounding), zero)) => {
                 matmul.requantize(Requantize::tosa(multiplier.per(), shift.per(), *rounding, zero.per()))
             }

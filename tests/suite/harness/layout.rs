@@ -39,12 +39,8 @@ pub struct Placement {
 }
 
 impl Layout {
-    pub const ROW_MAJOR: Self = Self {
-        axes: [Axis { nesting: 0, step: 1, padding: 0 }; 2],
-        batch: None,
-        unit_stride: None,
-        margin: 0,
-    };
+    pub const ROW_MAJOR: Self =
+        Self { axes: [Axis { nesting: 0, step: 1, padding: 0 }; 2], batch: None, unit_stride: None, margin: 0 };
     pub const COLUMN_MAJOR: Self = {
         let mut layout = Self::ROW_MAJOR;
         layout.axes[0].nesting = 1;
@@ -65,8 +61,7 @@ impl Layout {
     fn with_steps(steps: &'static [isize]) -> impl Strategy<Value = Self> {
         let step = prop_oneof![2 => Just(1), 1 => prop::sample::select(steps)];
         let axis = (0..64usize, step, prop_oneof![Just(0), 1..20usize]);
-        let axes =
-            prop::array::uniform(axis.prop_map(|(nesting, step, padding)| Axis { nesting, step, padding }));
+        let axes = prop::array::uniform(axis.prop_map(|(nesting, step, padding)| Axis { nesting, step, padding }));
         let unit_stride = prop::option::of(prop::sample::select(&[0, 1, -1, 7, isize::MAX, isize::MIN]));
         let batch = prop::option::of(any::<u64>().no_shrink());
         (axes, batch, unit_stride, 0..70usize).prop_map(move |(axes, batch, unit_stride, margin)| Self {

@@ -127,8 +127,7 @@ impl Problem {
     /// An output before the product: poisoned if it must not be read, and with canaries in its gaps.
     pub fn output_of<C: Sample>(&self, shape: &[usize]) -> Tensor<C> {
         let (unread, seed) = (self.beta == 0.0, self.seed.rotate_left(32));
-        let c =
-            if unread { Tensor::filled(shape, self.c.layout, C::POISON) } else { self.c.tensor(shape, seed) };
+        let c = if unread { Tensor::filled(shape, self.c.layout, C::POISON) } else { self.c.tensor(shape, seed) };
         c.with_canaries(&mut Rng::with_seed(!seed))
     }
 

@@ -48,8 +48,7 @@ pub fn bits<T: Sample>(values: &[T]) -> Vec<u64> {
 
 impl Sample for f32 {
     const POISON: Self = Self::NAN;
-    const SPECIAL: &[Self] =
-        &[Self::NAN, Self::INFINITY, Self::NEG_INFINITY, 0.0, -0.0, 1e-45, Self::MIN_POSITIVE];
+    const SPECIAL: &[Self] = &[Self::NAN, Self::INFINITY, Self::NEG_INFINITY, 0.0, -0.0, 1e-45, Self::MIN_POSITIVE];
     const ALPHAS: &[f64] = &[1.0, 1.0, 1.0, -1.0, 2.0, 0.3, -1e3, 0.0];
     const BETAS: &[f64] = &[0.0, 0.0, -0.0, 1.0, -1.0, 0.7, 1e3];
 
@@ -70,8 +69,7 @@ impl Sample for f32 {
 
 impl Sample for f64 {
     const POISON: Self = Self::NAN;
-    const SPECIAL: &[Self] =
-        &[Self::NAN, Self::INFINITY, Self::NEG_INFINITY, 0.0, -0.0, 5e-324, Self::MIN_POSITIVE];
+    const SPECIAL: &[Self] = &[Self::NAN, Self::INFINITY, Self::NEG_INFINITY, 0.0, -0.0, 5e-324, Self::MIN_POSITIVE];
     // The last of each would be 0 as an f32.
     const ALPHAS: &[f64] = &[1.0, 1.0, 1.0, -1.0, 0.3, -1e3, 0.0, 1e-60];
     const BETAS: &[f64] = &[0.0, 0.0, -0.0, 1.0, -1.0, 0.7, 1e-60];

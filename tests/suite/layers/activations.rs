@@ -52,9 +52,7 @@ fn the_smooth_functions_have_their_stated_accuracy() {
 fn nan_passes_on_and_infinities_and_minus_zero_reach_their_limits() {
     let (nan, infinity) = (f32::NAN, f32::INFINITY);
     let cases = [(Relu, [infinity, 0.0]), (Clamp(-1.0, 6.0), [6.0, -1.0]), (Clamp(0.0, 6.0), [6.0, 0.0])];
-    for (activation, [top, bottom]) in
-        cases.into_iter().chain(SMOOTH.map(|smooth| (smooth, [infinity, -0.0])))
-    {
+    for (activation, [top, bottom]) in cases.into_iter().chain(SMOOTH.map(|smooth| (smooth, [infinity, -0.0]))) {
         // Five values, so that each meets every lane and the remainder.
         let values = [nan, -nan, infinity, -infinity, -0.0].repeat(17);
         let expected = bits(&[nan, nan, top, bottom, -0.0].repeat(17));

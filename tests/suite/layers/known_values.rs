@@ -103,11 +103,7 @@ fn single_values_never_broadcast() -> Result<(), Error> {
             let found: Vec<f32> = product(scaled.bias(Per::Row(&[1f32])), a, b, c);
             assert_eq!(found, vec![(sum / 4 + 1) as f32; len], "{c:?}, {scaled:?}");
             let narrowed = scaled.requantize(Requantize::onnx(Per::Column(&[0.5]), Per::Row(&[3])));
-            assert_eq!(
-                product::<_, _, u8>(narrowed, a, b, c),
-                vec![sum as u8 / 2 + 3; len],
-                "{c:?}, {narrowed:?}"
-            );
+            assert_eq!(product::<_, _, u8>(narrowed, a, b, c), vec![sum as u8 / 2 + 3; len], "{c:?}, {narrowed:?}");
         }
     }
     Ok(())

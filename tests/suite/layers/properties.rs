@@ -34,8 +34,7 @@ fn for_all_layers(classes: [Class; 3], check: &dyn Fn(&Problem, Matmul) -> TestC
     for_all(cases, problems(), |problem| {
         let problem = problem.for_output(classes[2]);
         let layer = Layer::random(classes, [problem.m, problem.n], problem.seed);
-        check(&problem, layer.matmul(&problem))
-            .map_err(|error| TestCaseError::fail(format!("{error}\n{layer:?}")))
+        check(&problem, layer.matmul(&problem)).map_err(|error| TestCaseError::fail(format!("{error}\n{layer:?}")))
     });
 }
 
@@ -52,12 +51,9 @@ where
         let (a, b) = problem.operands::<A, B>();
         let (a, b) = (a.view(), b.view());
         let oracle = Oracle::<View<A>, View<B>, C>::new(&matmul, a, b)?;
-        let expectation =
-            Expectation::new(problem.output(), |index, previous| oracle.expect(index, previous));
+        let expectation = Expectation::new(problem.output(), |index, previous| oracle.expect(index, previous));
         expectation.check(|tier, c| run(matmul.tier(tier), a, b, c)).map_err(blame("plain"))?;
-        expectation
-            .check(|tier, c| run(matmul, a, B::pack(b.t(), tier)?.t(), c))
-            .map_err(blame("b packed"))?;
+        expectation.check(|tier, c| run(matmul, a, B::pack(b.t(), tier)?.t(), c)).map_err(blame("b packed"))?;
         expectation.check(|tier, c| run(matmul, A::pack(a, tier)?.view(), b, c)).map_err(blame("a packed"))
     });
 }

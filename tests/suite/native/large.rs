@@ -17,11 +17,7 @@ fn matches_the_oracle<A: Sample, B: Sample, C: Sample>()
 where
     for<'a> View<'a, A>: Product<View<'a, B>, C>,
 {
-    let sizes = prop_oneof![
-        sizes_up_to([1, 1200, 1200]),
-        sizes_up_to([40, 300, 1500]),
-        sizes_up_to([24, 40, 12_000]),
-    ];
+    let sizes = prop_oneof![sizes_up_to([1, 1200, 1200]), sizes_up_to([40, 300, 1500]), sizes_up_to([24, 40, 12_000]),];
     check_against_oracle::<A, B, C>(30, sizes);
 }
 for_each_pairing!(matches_the_oracle);
@@ -48,8 +44,8 @@ fn blocks_may_have_151_669_rows() {
         let all = Weights::new(format, &[n, k], &bytes[..byte_len(format, &[n, k])], 0);
         for (tier, m) in cpu::tiers().into_iter().flat_map(|tier| [(tier, 1), (tier, 2)]) {
             let x = Tensor::random(&[m, k], Layout::ROW_MAJOR, Values::Ordinary, rng);
-            let [few, all] = [&few, &all]
-                .map(|w| bits(&Side::Right.product(Matmul::new().tier(tier), x.view(), w.blocks())));
+            let [few, all] =
+                [&few, &all].map(|w| bits(&Side::Right.product(Matmul::new().tier(tier), x.view(), w.blocks())));
             let repeated = few.chunks(period).flat_map(|row| row.iter().cycle().take(n));
             assert!(repeated.eq(&all), "{format} on {tier} at m = {m}");
         }

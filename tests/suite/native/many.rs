@@ -51,12 +51,7 @@ fn indexed_blocks_may_have_many_rows() -> Result<(), Error> {
     let expected: Vec<_> = (0..m).map(|row| (127 * 127 + row % 101 * (row % 3 + 1)) as f32).collect();
     for tier in cpu::tiers() {
         let mut y = vec![f32::NAN; m];
-        Matmul::new().tier(tier).run_indexed(
-            x,
-            w.t(),
-            View::new(&indices, &[m])?,
-            ViewMut::new(&mut y, &[m, 1])?,
-        )?;
+        Matmul::new().tier(tier).run_indexed(x, w.t(), View::new(&indices, &[m])?, ViewMut::new(&mut y, &[m, 1])?)?;
         assert!(y == expected, "on {tier}");
     }
     Ok(())

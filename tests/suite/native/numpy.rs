@@ -9,10 +9,7 @@ use crate::harness::layout::Layout;
 use crate::harness::tensor::Tensor;
 
 fn parse_shape(text: &str) -> Vec<usize> {
-    text.split(['[', ']', ',', ' '])
-        .filter(|size| !size.is_empty())
-        .map(|size| size.parse().unwrap())
-        .collect()
+    text.split(['[', ']', ',', ' ']).filter(|size| !size.is_empty()).map(|size| size.parse().unwrap()).collect()
 }
 
 fn sawtooth(shape: &[usize], period: usize) -> Vec<f64> {
@@ -42,8 +39,7 @@ fn shapes_follow_numpy() -> Result<(), Error> {
         };
         let (oracle, shape, sum) = (oracle?, parse_shape(shape), sum.parse::<f64>().unwrap());
         assert_eq!(oracle.shape(), shape, "{line}");
-        let expected =
-            Tensor::from_fn(&shape, Layout::ROW_MAJOR, |index| oracle.expect(index, 0.0).unwrap().value());
+        let expected = Tensor::from_fn(&shape, Layout::ROW_MAJOR, |index| oracle.expect(index, 0.0).unwrap().value());
         assert_eq!(checksum(&expected.buffer), sum, "{line}");
         for tier in cpu::tiers() {
             let mut c = Tensor::filled(&shape, Layout::ROW_MAJOR, f64::NAN);

@@ -47,9 +47,7 @@ fn stays_under_8_mib<A: Sample, B: Sample, C: Sample>()
 where
     for<'a> View<'a, A>: Product<View<'a, B>, C>,
 {
-    for ([m, n, k], layout) in
-        SIZES.into_iter().flat_map(|sizes| Layout::MAJORS.map(|layout| (sizes, layout)))
-    {
+    for ([m, n, k], layout) in SIZES.into_iter().flat_map(|sizes| Layout::MAJORS.map(|layout| (sizes, layout))) {
         let a = Tensor::filled(&[m, k], Layout::ROW_MAJOR, A::POISON);
         let b = Tensor::filled(&[k, n], layout, B::POISON);
         let mut c = Tensor::filled(&[m, n], Layout::ROW_MAJOR, C::POISON);
@@ -104,8 +102,7 @@ fn requested_bytes(run: impl FnOnce() -> Result<(), Error> + Send) -> usize {
 #[test]
 fn blocks_ask_for_under_8_mib() {
     let [n, k] = OUTPUT_LAYER;
-    for [m, n, k] in [[1, n, k], [7, n, k], [512, n, k], [n, 17, k], [1, 17, 10_000_000], [17, 17, 1_000_000]]
-    {
+    for [m, n, k] in [[1, n, k], [7, n, k], [512, n, k], [n, 17, k], [1, 17, 10_000_000], [17, 17, 1_000_000]] {
         for (format, tier) in cpu::formats_and_tiers() {
             let k = k.next_multiple_of(format.block_len());
             // No page of these is touched.
@@ -113,8 +110,7 @@ fn blocks_ask_for_under_8_mib() {
             let (w, x) = (Blocks::new(format, &bytes, &[n, k]).unwrap(), View::new(&x, &[m, k]).unwrap());
             for matmul in [largest_caches(), Matmul::new().cache_sizes(64, 1 << 20)] {
                 for matmul in [false, true].map(|keep| matmul.tier(tier).f32_activations(keep)) {
-                    let bytes =
-                        requested_bytes(|| Side::Right.run(matmul, x, w, ViewMut::new(&mut y, &[m, n])?));
+                    let bytes = requested_bytes(|| Side::Right.run(matmul, x, w, ViewMut::new(&mut y, &[m, n])?));
                     assert!(bytes < LIMIT_BYTES, "{bytes} bytes for {m} tokens by {w:?} with {matmul:?}");
                 }
             }
@@ -128,8 +124,7 @@ fn a_second_call_allocates_nothing() {
     for tier in cpu::tiers() {
         let mut c = a.clone();
         let mut run = || Matmul::new().tier(tier).run(a.view(), a.view(), c.view_mut()).unwrap();
-        let allocated =
-            allocator::on_new_thread(|| [(); 2].map(|()| allocator::measure(&mut run).1.allocations > 0));
+        let allocated = allocator::on_new_thread(|| [(); 2].map(|()| allocator::measure(&mut run).1.allocations > 0));
         assert_eq!(allocated, [true, false], "on {tier}");
     }
 }

@@ -65,8 +65,7 @@ fn it_runs_only_on_its_own_tier() -> Result<(), Error> {
 fn it_must_be_packed_along_the_depth() -> Result<(), Error> {
     let (x, bytes, mut y) = (ones(&[32]), [0; 32 * 34], [7f32; 32]);
     let blocks = Blocks::new(Format::Q8_0, &bytes, &[32, 32])?;
-    let (floats, packed_blocks, matmul) =
-        (Packed::new(ones(&[32, 32]))?, Packed::new(blocks)?, Matmul::new());
+    let (floats, packed_blocks, matmul) = (Packed::new(ones(&[32, 32]))?, Packed::new(blocks)?, Matmul::new());
     let mut refuse = |words, call: &dyn Fn(ViewMut<f32>) -> Result<(), Error>| {
         assert_refused(ErrorKind::Shape, &[words, "t()"], || call(ViewMut::new(&mut y, &[32])?));
     };

@@ -35,8 +35,7 @@ where
     };
     let all = rows(matmul, M, false);
     for m in 1..=if cpu::emulated().is_some() { 2 } else { M } {
-        for (matmul, on_the_left) in [(matmul, false), (matmul, true), (matmul.cache_sizes(512, 4096), false)]
-        {
+        for (matmul, on_the_left) in [(matmul, false), (matmul, true), (matmul.cache_sizes(512, 4096), false)] {
             let same = rows(matmul, m, on_the_left) == all[..m * N];
             assert!(same, "{w:?}, m = {m}, on the left: {on_the_left}, {matmul:?}");
         }

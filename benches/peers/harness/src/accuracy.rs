@@ -45,13 +45,7 @@ struct Errors {
 }
 
 impl Errors {
-    fn measure(
-        types: Types,
-        matrices: &[Matrix],
-        ours: &dyn Peer,
-        peers: &[NamedPeer],
-        ggml: Ggml,
-    ) -> Result<Self> {
+    fn measure(types: Types, matrices: &[Matrix], ours: &dyn Peer, peers: &[NamedPeer], ggml: Ggml) -> Result<Self> {
         let mut errors = Self {
             weights: Vec::new(),
             ours: Vec::new(),
@@ -59,8 +53,7 @@ impl Errors {
         };
         let rng = &mut fastrand::Rng::with_seed(4);
         for matrix in matrices.iter().filter(|matrix| matrix.columns.is_multiple_of(types.1.block_len())) {
-            let case =
-                Case { types, shape: [BATCH, ROWS, matrix.columns], layout: Layout::Nk, form: Form::OneShot };
+            let case = Case { types, shape: [BATCH, ROWS, matrix.columns], layout: Layout::Nk, form: Form::OneShot };
             let problem = Problem::encoded(case, &matrix.values, ggml, rng)?;
             let reference = Reference::new(&problem);
             let error_of = |name: &str, peer: &dyn Peer| -> Result<Option<f64>> {

@@ -18,9 +18,7 @@ impl Buffer {
     pub(crate) fn zeroed(element: Element, count: usize) -> Result<Self> {
         let size = element.bytes(count);
         let mut storage = Vec::<u8>::new();
-        storage
-            .try_reserve_exact(size + ALIGNMENT)
-            .with_context(|| format!("can't allocate {size} bytes"))?;
+        storage.try_reserve_exact(size + ALIGNMENT).with_context(|| format!("can't allocate {size} bytes"))?;
         let start = storage.as_ptr().align_offset(ALIGNMENT);
         storage.resize(start + size, 0);
         Ok(Self { element, storage, start })

@@ -38,9 +38,7 @@ impl<'a> Operands<'a> {
         let Self { case, x, w } = Self::new(problem);
         let [m, n, k] = case.shape;
         match case.layout {
-            Layout::Columns => {
-                Self { case: Case { shape: [n, m, k], layout: Layout::Kn, ..case }, x: w, w: x }
-            }
+            Layout::Columns => Self { case: Case { shape: [n, m, k], layout: Layout::Kn, ..case }, x: w, w: x },
             _ => Self { case, x, w },
         }
     }

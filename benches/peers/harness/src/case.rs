@@ -57,8 +57,7 @@ impl Case {
         let [x, w, y] = self.form.matrices();
         let [rows, columns] = self.weight_shape();
         let rows = if let Form::Cache { capacity, .. } = self.form { capacity } else { rows };
-        [[x, m, k], [w, rows, columns], [y, m, n]]
-            .map(|sizes| sizes.into_iter().fold(1, usize::saturating_mul))
+        [[x, m, k], [w, rows, columns], [y, m, n]].map(|sizes| sizes.into_iter().fold(1, usize::saturating_mul))
     }
 
     /// The size of the part of W that the product reads.
@@ -99,8 +98,7 @@ impl Case {
         ensure!(layout == Layout::Nk || !types.1.is_block(), "blocks lie along k, so the layout is nk");
         let plain_floats = matches!(types, (F32, F32) | (F64, F64));
         ensure!(
-            layout != Layout::Columns
-                || plain_floats && matches!(form, Form::OneShot | Form::Planned | Form::Batch(_)),
+            layout != Layout::Columns || plain_floats && matches!(form, Form::OneShot | Form::Planned | Form::Batch(_)),
             "col needs f32 or f64, one-shot, planned or in a batch"
         );
         ensure!(

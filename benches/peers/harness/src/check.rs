@@ -55,9 +55,9 @@ impl Reference {
 
 /// Takes pairs of a found value and the right one.
 pub fn relative_rms_error(pairs: impl IntoIterator<Item = (f64, f64)>) -> f64 {
-    let (error, signal) = pairs.into_iter().fold((0.0, 0.0), |(error, signal), (found, right)| {
-        (error + (found - right).powi(2), signal + right * right)
-    });
+    let (error, signal) = pairs
+        .into_iter()
+        .fold((0.0, 0.0), |(error, signal), (found, right)| (error + (found - right).powi(2), signal + right * right));
     if error == 0.0 { 0.0 } else { f64::sqrt(error / signal) }
 }
 
@@ -74,14 +74,12 @@ fn sample(problem: &Problem, index: usize) -> Sample {
     let bias = (problem.case.form == Form::BiasRelu).then(|| problem.bias.get(index % n));
     let terms = activations.zip(weights).map(|(x, w)| x * w).chain(bias);
     // An f64 holds any sum of 2^31 byte products exactly.
-    let (sum, magnitude) =
-        terms.fold((0.0, 0.0), |(sum, magnitude), term| (sum + term, magnitude + term.abs()));
+    let (sum, magnitude) = terms.fold((0.0, 0.0), |(sum, magnitude), term| (sum + term, magnitude + term.abs()));
     let (value, tolerance) = if problem.case.output() == Element::I32 {
         (f64::from(sum as i64 as i32), 0.0)
     } else {
         // An f64 reference rounds as much as an f64 library does, which doubles the bound.
-        let rounding =
-            if problem.case.output() == Element::F64 { f64::EPSILON } else { f64::from(f32::EPSILON) / 2.0 };
+        let rounding = if problem.case.output() == Element::F64 { f64::EPSILON } else { f64::from(f32::EPSILON) / 2.0 };
         (sum, ((k + 2) as f64 * rounding).exp_m1() * magnitude)
     };
     let value = if bias.is_some() { value.max(0.0) } else { value };

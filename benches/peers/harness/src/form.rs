@@ -120,9 +120,7 @@ impl FromStr for Form {
             (Some("threads"), Ok(&[count])) => Self::Threads(count),
             (Some("batch"), Ok(&[count])) => Self::Batch(count),
             (Some("heads"), Ok(&[x, w])) => Self::Heads { x: [1, x], w: [1, w] },
-            (Some("heads"), Ok(&[x, w, outer_x, outer_w])) => {
-                Self::Heads { x: [outer_x, x], w: [outer_w, w] }
-            }
+            (Some("heads"), Ok(&[x, w, outer_x, outer_w])) => Self::Heads { x: [outer_x, x], w: [outer_w, w] },
             (Some("cache"), Ok(&[x, w, capacity])) => Self::Cache { x, w, capacity },
             (Some("experts"), Ok(&[used, count])) => Self::Experts { used, count },
             _ => {

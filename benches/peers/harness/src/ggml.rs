@@ -74,9 +74,7 @@ impl Ggml {
         let rows = values.len() / columns;
         let mut encoded = Buffer::zeroed(element, rows * columns)?;
         // SAFETY: both sides hold that many rows, by ggml's own measure of a row.
-        unsafe {
-            (self.encode)(ggml_type, values.as_ptr(), encoded.as_mut_ptr(), rows as i64, columns as i64)
-        };
+        unsafe { (self.encode)(ggml_type, values.as_ptr(), encoded.as_mut_ptr(), rows as i64, columns as i64) };
         Ok(encoded)
     }
 

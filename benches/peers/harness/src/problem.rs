@@ -75,12 +75,8 @@ impl Problem {
         let (matrix, at) = (output / (m * n), output % (m * n));
         let (row, column) = if layout == Layout::Columns { (at % m, at / m) } else { (at / n, at % n) };
         let (x_start, row, w_start) = match form {
-            Form::Experts { used, .. } => {
-                (0, output / n / used, self.indices.get(output / n) as usize * n * k)
-            }
-            Form::Cache { .. } => {
-                (matrix * m * k, row, form.weights_for(matrix) * self.case.weight_shape()[1])
-            }
+            Form::Experts { used, .. } => (0, output / n / used, self.indices.get(output / n) as usize * n * k),
+            Form::Cache { .. } => (matrix * m * k, row, form.weights_for(matrix) * self.case.weight_shape()[1]),
             _ => (matrix * m * k, row, form.weights_for(matrix) * n * k),
         };
         let [[x_stride, _], [_, w_stride], _] = self.case.strides();

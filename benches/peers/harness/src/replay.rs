@@ -49,11 +49,7 @@ pub fn total(steps: &[Step], times: &[Times]) -> Times {
     Times {
         ours: weighted().map(|(count, times)| count * times.ours).sum(),
         error: times.iter().map(|times| times.error).fold(0.0, f64::max),
-        peers: Vec::from_iter(peer.map(|(seconds, error)| PeerTime {
-            name: "ggml",
-            error: Some(error),
-            seconds,
-        })),
+        peers: Vec::from_iter(peer.map(|(seconds, error)| PeerTime { name: "ggml", error: Some(error), seconds })),
         limit: None,
     }
 }

@@ -65,14 +65,7 @@ pub fn entries() -> Result<Vec<Entry>> {
     let blocks = FORMATS.map(|format| encoded(Block(format), block_ratios(format)));
     let packed_blocks =
         blocks_named(&MAIN_FORMATS).map(|weights| packed(by_batch_size((F32, weights), [1.6, 2.0, 1.9])));
-    Ok(groups
-        .into_iter()
-        .chain(halves)
-        .chain(blocks)
-        .chain(packed_blocks)
-        .flatten()
-        .chain(catalogs()?)
-        .collect())
+    Ok(groups.into_iter().chain(halves).chain(blocks).chain(packed_blocks).flatten().chain(catalogs()?).collect())
 }
 
 fn catalogs() -> Result<Vec<Entry>> {
@@ -83,11 +76,7 @@ fn catalogs() -> Result<Vec<Entry>> {
             Entry { group: "catalog", work, must_reach: $must_reach }
         }};
     }
-    Ok(vec![
-        catalog!("grouped-heads", Some(1.2)),
-        catalog!("gemma3-1b", Some(1.6)),
-        catalog!("tinyllama-5m", None),
-    ])
+    Ok(vec![catalog!("grouped-heads", Some(1.2)), catalog!("gemma3-1b", Some(1.6)), catalog!("tinyllama-5m", None)])
 }
 
 fn tiny() -> Vec<Entry> {
@@ -156,8 +145,7 @@ fn two_threads() -> Vec<Entry> {
     let blocks = blocks_named(&["q4_k"]).map(|weights| (F32, weights));
     for types in [(F32, F32), (U8, I8)].into_iter().chain(blocks) {
         entries.push(entry(types, [512, 1152, 6912], 1.85));
-        entries
-            .extend([[1, 256, 1024], [1, 1152, 6912], [7, 1152, 6912]].map(|shape| entry(types, shape, 1.0)));
+        entries.extend([[1, 256, 1024], [1, 1152, 6912], [7, 1152, 6912]].map(|shape| entry(types, shape, 1.0)));
     }
     entries
 }
@@ -196,9 +184,9 @@ fn encoded(weights: Element, [matvec, batch, prefill, dram]: [f64; 4]) -> Vec<En
 
 fn by_batch_size(types: Types, [matvec, batch, prefill]: [f64; 3]) -> Vec<Entry> {
     let groups = [("matvec", 1, matvec), ("batch", 7, batch), ("prefill", 512, prefill)];
-    let entries = groups.into_iter().flat_map(|(name, m, ratio)| {
-        group(name, types, &whole_blocks(types.1, layers(&[m])), &[Nk], Some(ratio))
-    });
+    let entries = groups
+        .into_iter()
+        .flat_map(|(name, m, ratio)| group(name, types, &whole_blocks(types.1, layers(&[m])), &[Nk], Some(ratio)));
     entries.collect()
 }
 
@@ -219,8 +207,8 @@ fn group(
     layouts: &[Layout],
     must_reach: Option<f64>,
 ) -> Vec<Entry> {
-    let cases = shapes.iter().flat_map(|&shape| {
-        layouts.iter().map(move |&layout| Case { types, shape, layout, form: Form::OneShot })
-    });
+    let cases = shapes
+        .iter()
+        .flat_map(|&shape| layouts.iter().map(move |&layout| Case { types, shape, layout, form: Form::OneShot }));
     cases.map(|case| Entry { group, work: Work::Product(case), must_reach }).collect()
 }

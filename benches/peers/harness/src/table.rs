@@ -77,12 +77,7 @@ impl Table {
         let ratio = fastest.map(|peer| peer.seconds / times.ours);
         let share = times.limit.as_ref().map(|limit| limit.seconds / times.ours);
         let every_peer = times.peers.iter().map(|peer| {
-            format!(
-                "{} {}{}",
-                peer.name,
-                rate(peer.seconds),
-                if peer.error.is_some() { "" } else { " (inexact)" }
-            )
+            format!("{} {}{}", peer.name, rate(peer.seconds), if peer.error.is_some() { "" } else { " (inexact)" })
         });
         let cells = [
             Some(name.into()),

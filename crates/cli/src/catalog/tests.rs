@@ -93,10 +93,7 @@ fn a_damaged_row_is_reported_with_its_line() {
     let joined = (format!("{OTHER}{PRODUCT}"), "columns");
     for (row, cause) in changed.into_iter().chain(cut_off).chain([joined]) {
         let catalog = Catalog::read(format!("{HEADER}\r\n\r\n{row}\r\n{PRODUCT}").as_bytes());
-        assert!(
-            matches!(&catalog.unreadable[..], [(3, found)] if found.contains(cause)),
-            "{row}: {catalog:?}"
-        );
+        assert!(matches!(&catalog.unreadable[..], [(3, found)] if found.contains(cause)), "{row}: {catalog:?}");
         assert_eq!(catalog.rows.len(), 1);
     }
 }

@@ -31,8 +31,7 @@ pub fn run() -> Result<impl Report> {
         usable: false,
         missing_features: tier.missing_features().collect(),
     });
-    let usable =
-        Tier::available().map(|tier| Row { name: tier.name(), usable: true, missing_features: Vec::new() });
+    let usable = Tier::available().map(|tier| Row { name: tier.name(), usable: true, missing_features: Vec::new() });
     Ok(TiersReport {
         machine: Machine::detect(),
         selected: Tier::selected()?.name(),

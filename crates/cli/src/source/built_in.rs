@@ -26,8 +26,7 @@ pub fn standard(named: &[Types], batch_sizes: &[usize]) -> Result<Suite<'static>
         }
         let cubes = CUBES.map(|size| entry(types, types.fit(Shape::new(size, size, size)), Layout::RowMajor));
         // Blocks always run along k.
-        let transposed =
-            types.format().is_none().then(|| entry(types, TRANSPOSED_MATVEC, Layout::ColumnMajor));
+        let transposed = types.format().is_none().then(|| entry(types, TRANSPOSED_MATVEC, Layout::ColumnMajor));
         cubes.into_iter().chain(layer_entries(types, batch_sizes)).chain(transposed).collect()
     })
 }
@@ -39,8 +38,7 @@ pub fn layer(named: &[Types], batch_sizes: &[usize]) -> Result<Suite<'static>> {
 /// Of the default types, only those whose blocks divide a shape's k run it.
 pub fn with_shapes(named: &[Types], shapes: &[Shape]) -> Result<Suite<'static>> {
     suite(named, |types| {
-        let fits =
-            |shape: &&Shape| types.format().is_none_or(|format| shape.k.is_multiple_of(format.block_len()));
+        let fits = |shape: &&Shape| types.format().is_none_or(|format| shape.k.is_multiple_of(format.block_len()));
         let shapes = shapes.iter().filter(|shape| !named.is_empty() || fits(shape));
         shapes.map(|&shape| entry(types, shape, Layout::RowMajor)).collect()
     })

@@ -56,11 +56,7 @@ impl InputFile {
         if is_model || !(self.named_as_catalog || reads_as_catalog()) {
             return Ok(None);
         }
-        ensure!(
-            bytes.len() <= LARGEST_CATALOG,
-            "is too large for a catalog: over {} MiB",
-            LARGEST_CATALOG >> 20
-        );
+        ensure!(bytes.len() <= LARGEST_CATALOG, "is too large for a catalog: over {} MiB", LARGEST_CATALOG >> 20);
         Ok(Some(Catalog::read(bytes)))
     }
 

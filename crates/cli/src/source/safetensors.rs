@@ -42,7 +42,6 @@ fn split(file: &[u8]) -> Result<(&[u8], &[u8])> {
     };
     let header_len = u64::from_le_bytes(header_len);
     ensure!(is_plausible(header_len, rest), "not a safetensors, GGUF or catalog file");
-    rest.split_at_checked(header_len as usize).with_context(|| {
-        format!("cut off: its header should have {header_len} bytes, and has {}", rest.len())
-    })
+    rest.split_at_checked(header_len as usize)
+        .with_context(|| format!("cut off: its header should have {header_len} bytes, and has {}", rest.len()))
 }

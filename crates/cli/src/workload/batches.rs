@@ -16,8 +16,7 @@ impl Batches {
     pub fn y(&self) -> Vec<usize> {
         let size = |axes: &[usize], from_right| axes.iter().rev().nth(from_right).copied().unwrap_or(1);
         let axes = (0..self.x.len().max(self.w.len())).rev();
-        axes.map(|axis| if size(&self.x, axis) == 1 { size(&self.w, axis) } else { size(&self.x, axis) })
-            .collect()
+        axes.map(|axis| if size(&self.x, axis) == 1 { size(&self.w, axis) } else { size(&self.x, axis) }).collect()
     }
 }
 

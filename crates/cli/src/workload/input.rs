@@ -87,11 +87,7 @@ impl Input for Format {
         let [rows, k] = request.shape;
         ensure!(k.is_multiple_of(self.block_len()), "k must be a multiple of {}", self.block_len());
         let row_bytes = (k / self.block_len()).checked_mul(self.block_bytes());
-        Placement::new(
-            Layout::RowMajor,
-            &request.batch,
-            [rows, row_bytes.context("k is too large for any memory")?],
-        )
+        Placement::new(Layout::RowMajor, &request.batch, [rows, row_bytes.context("k is too large for any memory")?])
     }
 
     fn random(self, len: usize, rng: &mut Rng) -> Result<Vec<u8>> {

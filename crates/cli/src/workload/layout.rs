@@ -62,8 +62,7 @@ impl Placement {
         for axis in slowest_first.into_iter().rev() {
             strides[axis] = if reversed { -len } else { len };
             let grown = isize::try_from(shape[axis]).ok().and_then(|size| len.checked_mul(size));
-            len =
-                grown.with_context(|| format!("a tensor of shape {shape:?} is too large for any memory"))?;
+            len = grown.with_context(|| format!("a tensor of shape {shape:?} is too large for any memory"))?;
         }
         let len = len.cast_unsigned();
         Ok(Self { shape, len, offset: if reversed { len.saturating_sub(1) } else { 0 }, strides })

@@ -61,15 +61,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn plain(tier: Tier) -> Self {
-        Self {
-            tier,
-            alpha: 1.0,
-            beta: 0.0,
-            cache_sizes: None,
-            f32_activations: false,
-            packed: false,
-            threads: 1,
-        }
+        Self { tier, alpha: 1.0, beta: 0.0, cache_sizes: None, f32_activations: false, packed: false, threads: 1 }
     }
 
     fn matmul(&self) -> Matmul<'static> {

@@ -61,8 +61,7 @@ where
     let Shape { m, n, k } = case.shape;
     let Case { batches, layouts, .. } = case;
     let x_request = Request { batch: batches.x.clone(), shape: [m, k], layout: layouts.x, stored: None };
-    let w_request =
-        Request { batch: batches.w.clone(), shape: [n, k], layout: layouts.w, stored: case.weights };
+    let w_request = Request { batch: batches.w.clone(), shape: [n, k], layout: layouts.w, stored: case.weights };
     let input_bytes = Buffer::room_needed(x, &x_request)? + Buffer::room_needed(w, &w_request)?;
     let y_at = Placement::new(layouts.y, &batches.y(), [m, n])?;
     memory::ensure_room(input_bytes + y_at.bytes::<Y>())?;

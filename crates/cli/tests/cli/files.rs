@@ -50,8 +50,7 @@ fn the_files_own_weights_are_used_at_any_alignment() {
 
 #[test]
 fn half_precision_weights_are_read_as_their_own_type() {
-    let halves =
-        model(&[Tensor::random("a", Dtype::BF16, &[3, 40]), Tensor::random("b", Dtype::F16, &[4, 40])]);
+    let halves = model(&[Tensor::random("a", Dtype::BF16, &[3, 40]), Tensor::random("b", Dtype::F16, &[4, 40])]);
     let report = json(tiermul(BENCH).arg("--m=2").arg(file(&halves).path()));
     assert_eq!(column(&report["results"], "types"), json!(["f32xbf16", "f32xf16"]));
     assert_eq!(column(&report["results"], "n"), json!([3, 4]));
@@ -98,10 +97,7 @@ fn a_file_cut_off_anywhere_says_so() {
 
 #[test]
 fn foreign_files_are_named() {
-    assert_file_refused(
-        b"<!DOCTYPE html><title>Not found</title>",
-        "not a safetensors, GGUF or catalog file",
-    );
+    assert_file_refused(b"<!DOCTYPE html><title>Not found</title>", "not a safetensors, GGUF or catalog file");
     assert_file_refused(b"{\"hidden\": 384}", "not a safetensors, GGUF or catalog file");
     assert_file_refused(&[0; 64], "not a safetensors, GGUF or catalog file");
     assert_file_refused(b"tjgg\x03\0\0\0", "GGJT");
@@ -126,8 +122,8 @@ fn offsets_at_the_limit_are_refused() {
     // Each tensor's size is just valid, and together they end at usize::MAX.
     let size = usize::MAX / 8;
     let ends = (0..=8).map(|index| index * size).chain([usize::MAX]).collect::<Vec<_>>();
-    let tensors = ends.windows(2).map(|span| {
-        (span[0].to_string(), json!({"dtype": "U8", "shape": [span[1] - span[0]], "data_offsets": span}))
-    });
+    let tensors = ends
+        .windows(2)
+        .map(|span| (span[0].to_string(), json!({"dtype": "U8", "shape": [span[1] - span[0]], "data_offsets": span})));
     assert_file_refused(&raw_model(&Value::Object(tensors.collect()).to_string(), &[]), "cut off");
 }

@@ -24,8 +24,7 @@ fn a_catalog_takes_the_packed_path_on_each_tier() {
     let catalog = file(CATALOG.as_bytes());
     for tier in tiermul::Tier::available() {
         let path = |options: &str| {
-            json(tiermul(&format!("{BENCH} --tier {tier} {options}")).arg(catalog.path()))["rows"][0]["path"]
-                .clone()
+            json(tiermul(&format!("{BENCH} --tier {tier} {options}")).arg(catalog.path()))["rows"][0]["path"].clone()
         };
         assert_ne!(path(""), "packed");
         assert_eq!(path("--packed --threads 2"), "packed");
@@ -45,9 +44,8 @@ fn each_of_a_models_matrices_is_packed_and_checked() {
 #[test]
 fn threads_leave_the_errors_as_they_were() {
     let catalog = file(CATALOG.as_bytes());
-    let errors = |threads| {
-        column(&json(tiermul(BENCH).args(["--threads", threads]).arg(catalog.path()))["rows"], "max_error")
-    };
+    let errors =
+        |threads| column(&json(tiermul(BENCH).args(["--threads", threads]).arg(catalog.path()))["rows"], "max_error");
     assert_eq!(errors("1"), errors("1000"));
 }
 

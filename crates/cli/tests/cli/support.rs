@@ -84,9 +84,9 @@ impl Tensor {
 }
 
 pub fn model(tensors: &[Tensor]) -> Vec<u8> {
-    let views = tensors.iter().map(|tensor| {
-        (tensor.name, TensorView::new(tensor.dtype, tensor.shape.clone(), &tensor.bytes).unwrap())
-    });
+    let views = tensors
+        .iter()
+        .map(|tensor| (tensor.name, TensorView::new(tensor.dtype, tensor.shape.clone(), &tensor.bytes).unwrap()));
     safetensors::serialize(views, None).unwrap()
 }
 

@@ -5,8 +5,7 @@ use crate::support::*;
 
 #[test]
 fn lists_every_tier_with_what_it_lacks() {
-    let usable =
-        Tier::available().map(|tier| json!({"name": tier.name(), "usable": true, "missing_features": []}));
+    let usable = Tier::available().map(|tier| json!({"name": tier.name(), "usable": true, "missing_features": []}));
     let unusable = Tier::unavailable().map(|tier| {
         let missing: Vec<_> = tier.missing_features().collect();
         json!({"name": tier.name(), "usable": false, "missing_features": missing})

@@ -84,10 +84,9 @@ fn an_executors_panic_passes_through_a_finished_product() {
 fn small_products_stay_on_the_callers_thread() {
     let lender = Lender::default();
     let matmul = Matmul::new().threads(64).executor(&lender);
-    for [batch, m, n, k] in [[1, 1, 1, 1], [1, 33, 33, 33], [1, 1, 128, 128], [1, 48, 48, 48], [100, 4, 4, 4]]
-    {
-        let [a, b, mut c] = [[batch, m, k], [batch, k, n], [batch, m, n]]
-            .map(|shape| random::<f32>(&shape, Layout::ROW_MAJOR, 1));
+    for [batch, m, n, k] in [[1, 1, 1, 1], [1, 33, 33, 33], [1, 1, 128, 128], [1, 48, 48, 48], [100, 4, 4, 4]] {
+        let [a, b, mut c] =
+            [[batch, m, k], [batch, k, n], [batch, m, n]].map(|shape| random::<f32>(&shape, Layout::ROW_MAJOR, 1));
         for tier in tiermul::Tier::available() {
             matmul.tier(tier).run(a.view(), b.view(), c.view_mut()).unwrap();
             assert_eq!(lender.most_threads(), 0, "{batch} of {m}x{n}x{k} on {tier}");

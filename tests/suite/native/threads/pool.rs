@@ -203,8 +203,8 @@ fn workers_keep_subnormals_whoever_started_them() {
 
     in_new_process(|_| {
         const SIZE: usize = 400;
-        let [ones, least, mut c] = [1.0, f32::from_bits(1), 1.0]
-            .map(|value| Tensor::filled(&[SIZE, SIZE], Layout::ROW_MAJOR, value));
+        let [ones, least, mut c] =
+            [1.0, f32::from_bits(1), 1.0].map(|value| Tensor::filled(&[SIZE, SIZE], Layout::ROW_MAJOR, value));
         flush_subnormals();
         // This thread's jobs give 0, so an exact sum is a worker's.
         let mut has_exact_sum = |threads| {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use tiermul::{
-    Activation, Format, Matmul, Operand, Packed, Per, Product, Requantize, Rounding, Scale, Tier, View,
-    ZeroPoint, bf16, f16,
+    Activation, Format, Matmul, Operand, Packed, Per, Product, Requantize, Rounding, Scale, Tier, View, ZeroPoint,
+    bf16, f16,
 };
 
 use super::{Lender, random};
@@ -66,12 +66,7 @@ fn assert_took(paths: &[&str]) {
     assert!(paths.iter().all(|path| taken.contains(path)), "took only {taken:?}");
 }
 
-fn product<A: Product<B, C>, B: Operand, C: Sample>(
-    matmul: Matmul,
-    a: A,
-    b: B,
-    before: &Tensor<C>,
-) -> Vec<u64> {
+fn product<A: Product<B, C>, B: Operand, C: Sample>(matmul: Matmul, a: A, b: B, before: &Tensor<C>) -> Vec<u64> {
     let mut c = before.clone();
     let plan = matmul.plan(a, b, &c.view_mut()).unwrap();
     PATHS.with_borrow_mut(|paths| paths.insert(plan.path()));
@@ -97,9 +92,7 @@ where
     for<'v> View<'v, A>: Product<View<'v, B>, C>,
 {
     for output in OUTPUTS {
-        for (index, layouts) in
-            [[ROWS; 3], [ROWS, COLUMNS, ROWS], [COLUMNS, ROWS, COLUMNS]].iter().enumerate()
-        {
+        for (index, layouts) in [[ROWS; 3], [ROWS, COLUMNS, ROWS], [COLUMNS, ROWS, COLUMNS]].iter().enumerate() {
             assert_same_bits(&format!("{output:?} in layouts {index}"), &|scale| {
                 let (a, b, c) = operands::<A, B, C>(output, scale, *layouts);
                 Box::new(move |matmul, _| product(matmul.beta(1.0), a.view(), b.view(), &c))
@@ -157,21 +150,16 @@ fn packed() {
 
 #[test]
 fn block_formats() {
-    for (format, [m, n]) in
-        Format::all().flat_map(|format| [[1, 701], [23, 203]].map(|output| (format, output)))
-    {
+    for (format, [m, n]) in Format::all().flat_map(|format| [[1, 701], [23, 203]].map(|output| (format, output))) {
         for (packed, f32_activations) in [(false, false), (true, false), (false, true), (true, true)] {
             let case = format!("{format} at {m}x{n}, packed {packed}, f32 activations {f32_activations}");
             assert_same_bits(&case, &|scale| {
-                let w =
-                    Weights::random(format, &[n, 256 * scale], Filling::RANDOM, 0, &mut Rng::with_seed(1));
+                let w = Weights::random(format, &[n, 256 * scale], Filling::RANDOM, 0, &mut Rng::with_seed(1));
                 let (x, y) = (random::<f32>(&[m, 256 * scale], ROWS, 2), random::<f32>(&[m, n], ROWS, 3));
                 Box::new(move |matmul, tier| {
                     let matmul = matmul.beta(1.0).f32_activations(f32_activations);
                     match packed {
-                        true => {
-                            product(matmul, x.view(), Packed::for_tier(w.blocks(), tier).unwrap().t(), &y)
-                        }
+                        true => product(matmul, x.view(), Packed::for_tier(w.blocks(), tier).unwrap().t(), &y),
                         false => product(matmul, x.view(), w.blocks().t(), &y),
                     }
                 })
@@ -185,8 +173,7 @@ fn batched(case: &str, shapes: impl Fn(usize) -> [Vec<usize>; 3]) {
     for layout in [ROWS, COLUMNS] {
         assert_same_bits(case, &|scale| {
             let [a, b, c] = shapes(scale);
-            let [a, b, c]: [Tensor<f32>; 3] =
-                [random(&a, ROWS, 1), random(&b, layout, 2), random(&c, ROWS, 3)];
+            let [a, b, c]: [Tensor<f32>; 3] = [random(&a, ROWS, 1), random(&b, layout, 2), random(&c, ROWS, 3)];
             Box::new(move |matmul, _| product(matmul.beta(1.0).grouped_heads(true), a.view(), b.view(), &c))
         });
     }
@@ -219,18 +206,15 @@ fn tiny_batches() {
 fn indexed() {
     let (experts, used) = (3, 2);
     for [m, n] in [[1, 701], [301, 67]] {
-        let indices: Vec<_> =
-            (0..m * used).map(|position| (position * position % 5 % experts) as i32).collect();
+        let indices: Vec<_> = (0..m * used).map(|position| (position * position % 5 % experts) as i32).collect();
         let indices = View::new(&indices, &[m, used]).unwrap();
         for form in ["floats", "packed", "blocks"] {
             assert_same_bits(&format!("{form} at {m}x{n}"), &|scale| {
                 let shape = [experts, n, 128 * scale];
                 let (x, floats) = (random::<f32>(&[m, shape[2]], ROWS, 1), random::<f32>(&shape, ROWS, 2));
-                let blocks =
-                    Weights::random(Format::Q4_0, &shape, Filling::RANDOM, 0, &mut Rng::with_seed(3));
+                let blocks = Weights::random(Format::Q4_0, &shape, Filling::RANDOM, 0, &mut Rng::with_seed(3));
                 Box::new(move |matmul, tier| {
-                    let (matmul, x, mut y) =
-                        (matmul.beta(1.0), x.view(), random::<f32>(&[m, used, n], ROWS, 4));
+                    let (matmul, x, mut y) = (matmul.beta(1.0), x.view(), random::<f32>(&[m, used, n], ROWS, 4));
                     let packed = || Packed::for_tier(floats.view(), tier).unwrap();
                     match form {
                         "floats" => matmul.run_indexed(x, floats.view().t(), indices, y.view_mut()),
@@ -246,10 +230,8 @@ fn indexed() {
 }
 
 /// Checks a product under the options that `layer` adds, which may use a value for each row and each column.
-fn with_layer<A: Sample, B: Sample, C: Sample>(
-    case: &str,
-    layer: for<'a> fn(Matmul<'a>, &'a [Line; 2]) -> Matmul<'a>,
-) where
+fn with_layer<A: Sample, B: Sample, C: Sample>(case: &str, layer: for<'a> fn(Matmul<'a>, &'a [Line; 2]) -> Matmul<'a>)
+where
     for<'v> View<'v, A>: Product<View<'v, B>, C>,
 {
     for (output, layout) in OUTPUTS.into_iter().flat_map(|output| [(output, ROWS), (output, COLUMNS)]) {
@@ -307,12 +289,8 @@ fn integer_epilogues() {
         scaled(matmul, lines).requantize(Requantize::onnx(Per::Tensor(1e5), Per::Column(&lines[1].integers)))
     });
     with_layer::<i8, i8, i8>("TOSA", |matmul, [rows, columns]| {
-        let rescale = Requantize::tosa(
-            Per::Column(&columns.integers),
-            Per::Tensor(18),
-            Rounding::Single,
-            Per::Tensor(1),
-        );
+        let rescale =
+            Requantize::tosa(Per::Column(&columns.integers), Per::Tensor(18), Rounding::Single, Per::Tensor(1));
         matmul.bias(Per::Row(&rows.integers)).requantize(rescale)
     });
 }

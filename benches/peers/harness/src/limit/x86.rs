@@ -64,13 +64,7 @@ pub fn arithmetic(case: Case) -> Option<Probe<'static>> {
     ];
     // A block format's narrow codes don't saturate.
     let bytes = [
-        peak!(
-            case,
-            "vpmaddubsw",
-            "avx512bw",
-            64,
-            r"vpmaddubsw zmm13, zmm14, zmm15; vpaddw zmm\i, zmm\i, zmm13"
-        ),
+        peak!(case, "vpmaddubsw", "avx512bw", 64, r"vpmaddubsw zmm13, zmm14, zmm15; vpaddw zmm\i, zmm\i, zmm13"),
         peak!(case, "vpmaddubsw", "avx2", 32, r"vpmaddubsw ymm13, ymm14, ymm15; vpaddw ymm\i, ymm\i, ymm13"),
     ];
     let words = [

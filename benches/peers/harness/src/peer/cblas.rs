@@ -38,14 +38,8 @@ impl Cblas {
         // SAFETY: the types are those of cblas.h.
         unsafe {
             Ok(Self {
-                single: Routines {
-                    gemm: library.function("cblas_sgemm")?,
-                    gemv: library.function("cblas_sgemv")?,
-                },
-                double: Routines {
-                    gemm: library.function("cblas_dgemm")?,
-                    gemv: library.function("cblas_dgemv")?,
-                },
+                single: Routines { gemm: library.function("cblas_sgemm")?, gemv: library.function("cblas_sgemv")? },
+                double: Routines { gemm: library.function("cblas_dgemm")?, gemv: library.function("cblas_dgemv")? },
             })
         }
     }

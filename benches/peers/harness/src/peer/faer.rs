@@ -26,9 +26,7 @@ fn call<T: ComplexField + Pod + From<f32>>(problem: &Problem) -> Option<Call<'_>
     let Case { shape: [m, n, k], layout, .. } = problem.case;
     Operands::new(problem).each(move |x: &[T], w: &[T], y| {
         let (x, y) = match layout {
-            Layout::Columns => {
-                (MatRef::from_column_major_slice(x, m, k), MatMut::from_column_major_slice_mut(y, m, n))
-            }
+            Layout::Columns => (MatRef::from_column_major_slice(x, m, k), MatMut::from_column_major_slice_mut(y, m, n)),
             _ => (MatRef::from_row_major_slice(x, m, k), MatMut::from_row_major_slice_mut(y, m, n)),
         };
         let w = match layout {

@@ -42,9 +42,7 @@ impl Peer for Mkl {
         Ok(Operands::new(problem).each(move |x, w, y| {
             let (x, w, y) = (x.as_ptr(), w.as_ptr(), y.as_mut_ptr());
             // SAFETY: the three matrices are dense and have the case's shapes; a fixed offset is one value.
-            unsafe {
-                gemm(ROW_MAJOR, PLAIN, trans, FIXED_OFFSET, m, n, k, 1.0, x, k, 0, w, ldw, 0, 0.0, y, n, &0)
-            };
+            unsafe { gemm(ROW_MAJOR, PLAIN, trans, FIXED_OFFSET, m, n, k, 1.0, x, k, 0, w, ldw, 0, 0.0, y, n, &0) };
             Ok(())
         }))
     }

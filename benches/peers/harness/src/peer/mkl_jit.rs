@@ -62,8 +62,7 @@ impl Peer for MklJit {
         let (trans, ldw) = (trans_b(case.layout), case.weight_shape()[1] as i32);
         let mut handle = null_mut();
         // SAFETY: it only writes the handle.
-        let status =
-            unsafe { (self.create)(&mut handle, ROW_MAJOR, PLAIN, trans, m, n, k, 1.0, k, ldw, 0.0, n) };
+        let status = unsafe { (self.create)(&mut handle, ROW_MAJOR, PLAIN, trans, m, n, k, 1.0, k, ldw, 0.0, n) };
         ensure!(status != FAILED, "can't generate a kernel");
         let jitter = Jitter(handle, self.destroy);
         // SAFETY: the handle is live.

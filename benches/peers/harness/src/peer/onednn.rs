@@ -49,9 +49,7 @@ impl Peer for OneDnn {
                 operands.each(move |x, w, y| {
                     let (x, w, y) = (x.as_ptr(), w.as_ptr(), y.as_mut_ptr());
                     // SAFETY: the matrices are dense and have the case's shapes; an `F` offset is one value.
-                    succeeded(unsafe {
-                        $gemm(b'N', trans, b'F', m, n, k, 1.0, x, k, 0, w, ldw, 0, 0.0, y, n, &0)
-                    })
+                    succeeded(unsafe { $gemm(b'N', trans, b'F', m, n, k, 1.0, x, k, 0, w, ldw, 0, 0.0, y, n, &0) })
                 })
             };
         }

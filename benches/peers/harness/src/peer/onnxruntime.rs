@@ -5,12 +5,12 @@ use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result, bail};
 use ort_sys::ONNXTensorElementDataType::{
-    self as DataType, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8 as INT8,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32 as INT32, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8 as UINT8,
+    self as DataType, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8 as INT8, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32 as INT32,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8 as UINT8,
 };
 use ort_sys::{
-    ORT_API_VERSION, OrtAllocatorType, OrtApi, OrtApiBase, OrtEnv, OrtLoggingLevel, OrtMemType,
-    OrtMemoryInfo, OrtSession, OrtSessionOptions, OrtStatusPtr, OrtValue,
+    ORT_API_VERSION, OrtAllocatorType, OrtApi, OrtApiBase, OrtEnv, OrtLoggingLevel, OrtMemType, OrtMemoryInfo,
+    OrtSession, OrtSessionOptions, OrtStatusPtr, OrtValue,
 };
 
 use super::{Call, Library, Peer};
@@ -61,10 +61,7 @@ impl OnnxRuntime {
         let (mut session, data) = (Owned(null_mut(), api.ReleaseSession), model.as_ptr().cast());
         // SAFETY: the handles are live, and the session copies what it needs of the model.
         unsafe {
-            succeeded(
-                api,
-                (api.CreateSessionFromArray)(environment, data, model.len(), options, &mut session.0),
-            )?
+            succeeded(api, (api.CreateSessionFromArray)(environment, data, model.len(), options, &mut session.0))?
         };
         Ok(session)
     }
@@ -75,9 +72,7 @@ impl OnnxRuntime {
         let (mut value, shape) = (Owned(null_mut(), api.ReleaseValue), shape.map(|size| size as i64));
         let create = api.CreateTensorWithDataAsOrtValue;
         // SAFETY: this reads only the shape, which it checks against the length.
-        unsafe {
-            succeeded(api, create(memory, data.cast(), data.len(), shape.as_ptr(), 2, element, &mut value.0))?
-        };
+        unsafe { succeeded(api, create(memory, data.cast(), data.len(), shape.as_ptr(), 2, element, &mut value.0))? };
         Ok(value)
     }
 }

@@ -25,12 +25,7 @@ pub struct Mode {
 impl Mode {
     pub fn settings(self, tier: Tier, types: &Types) -> Settings {
         let f32_activations = self.f32_activations && types.format().is_some();
-        Settings {
-            f32_activations,
-            packed: self.packed,
-            threads: self.threads.get(),
-            ..Settings::plain(tier)
-        }
+        Settings { f32_activations, packed: self.packed, threads: self.threads.get(), ..Settings::plain(tier) }
     }
 }
 

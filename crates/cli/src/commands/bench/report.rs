@@ -134,20 +134,12 @@ impl fmt::Display for BenchReport {
             Number("error (of bound)"),
             Number("checked"),
         ];
-        writeln!(
-            f,
-            "{}\n{}\n",
-            self.heading,
-            table(columns, self.results.iter().flat_map(EntryResult::rows))
-        )?;
+        writeln!(f, "{}\n{}\n", self.heading, table(columns, self.results.iter().flat_map(EntryResult::rows)))?;
         if !self.skipped.is_empty() {
             writeln!(f, "Skipped tensors: {}.", describe_skipped(&self.skipped))?;
         }
         if tier_results(&self.results).any(|result| result.speed.is_none()) {
-            writeln!(
-                f,
-                "Too slow: a call would take over {LONGEST_CALL:?}. Name the tier with --tier to run it."
-            )?;
+            writeln!(f, "Too slow: a call would take over {LONGEST_CALL:?}. Name the tier with --tier to run it.")?;
         }
         f.write_str(&verdict(tier_results(&self.results).map(|result| &result.accuracy)))
     }

@@ -67,8 +67,7 @@ pub fn trials(types: &Types) -> Vec<Trial> {
             f32_activations,
         })
     });
-    let kinds: [(usize, Draw); 3] =
-        [(SMALL_CASES, small_case), (TINY_CASES, tiny_case), (BATCHED_CASES, batched_case)];
+    let kinds: [(usize, Draw); 3] = [(SMALL_CASES, small_case), (TINY_CASES, tiny_case), (BATCHED_CASES, batched_case)];
     let draws = kinds.into_iter().flat_map(|(count, draw)| repeat_n(draw, count));
     draws.map(|draw| small_trial(types, draw(&mut rng), &mut rng)).chain(large).collect()
 }

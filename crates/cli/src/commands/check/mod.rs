@@ -63,8 +63,7 @@ pub fn run(options: &Options) -> Result<impl Report> {
 impl fmt::Display for CheckReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Column::{Number, Text};
-        let columns =
-            [Text("types"), Text("tier"), Number("products"), Number("outputs"), Number("error (of bound)")];
+        let columns = [Text("types"), Text("tier"), Number("products"), Number("outputs"), Number("error (of bound)")];
         let rows = self.results.iter().map(|Row { types, tier, products, accuracy }| {
             [types as &dyn ToString, tier, products, &accuracy.outputs, accuracy].map(ToString::to_string)
         });

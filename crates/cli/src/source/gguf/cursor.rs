@@ -29,9 +29,10 @@ impl<'a> Cursor<'a> {
     /// Reads a count of items that each take at least `least_bytes` of what follows.
     pub fn count(&mut self, items: &str, least_bytes: usize) -> Result<usize> {
         let (count, left) = (self.u64()?, self.rest.len());
-        usize::try_from(count).ok().filter(|&count| count <= left / least_bytes).with_context(|| {
-            format!("cut off or damaged: {count} {items} can't fit in the {left} bytes left")
-        })
+        usize::try_from(count)
+            .ok()
+            .filter(|&count| count <= left / least_bytes)
+            .with_context(|| format!("cut off or damaged: {count} {items} can't fit in the {left} bytes left"))
     }
 
     /// Passes over a metadata value that lies within `depth` arrays.

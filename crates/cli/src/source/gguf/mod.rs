@@ -28,8 +28,7 @@ pub fn tensors(file: &[u8]) -> Result<Vec<Tensor<'_>>> {
     check_version(cursor.u32()?)?;
     let tensor_count = cursor.count("tensors", LEAST_DESCRIPTION_BYTES)?;
     let alignment = read_alignment(&mut cursor)?;
-    let descriptions: Vec<_> =
-        (0..tensor_count).map(|_| Description::read(&mut cursor)).collect::<Result<_>>()?;
+    let descriptions: Vec<_> = (0..tensor_count).map(|_| Description::read(&mut cursor)).collect::<Result<_>>()?;
 
     let header_len = file.len() - cursor.rest.len();
     let data = header_len.checked_next_multiple_of(alignment).and_then(|start| file.get(start..));
@@ -44,10 +43,7 @@ pub fn tensors(file: &[u8]) -> Result<Vec<Tensor<'_>>> {
 
 fn check_version(version: u32) -> Result<()> {
     // Only the version's byte order marks such a file.
-    ensure!(
-        !VERSIONS.contains(&version.swap_bytes()),
-        "is a big-endian GGUF file, and tiermul reads little-endian"
-    );
+    ensure!(!VERSIONS.contains(&version.swap_bytes()), "is a big-endian GGUF file, and tiermul reads little-endian");
     ensure!(VERSIONS.contains(&version), "is GGUF version {version}, and tiermul reads versions 2 and 3");
     Ok(())
 }
@@ -112,10 +108,7 @@ impl Description {
     fn len(&self) -> Result<usize> {
         let Some((block_len, block_bytes)) = tensor_type::block(self.type_id) else { return Ok(0) };
         let (&row, others) = self.shape.split_last().unwrap_or((&1, &[]));
-        ensure!(
-            row.is_multiple_of(block_len),
-            "damaged: its rows of {row} are not whole blocks of {block_len}"
-        );
+        ensure!(row.is_multiple_of(block_len), "damaged: its rows of {row} are not whole blocks of {block_len}");
         let mut factors = others.iter().copied().chain([block_bytes]);
         factors
             .try_fold(row / block_len, usize::checked_mul)

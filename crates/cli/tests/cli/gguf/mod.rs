@@ -42,10 +42,7 @@ fn both_versions_give_the_weights_that_safetensors_does() {
         assert_ne!(expected, 0.0);
         for version in [2, 3] {
             let gguf = Gguf { version, ..every_value() }.tensor("bias", F32, &[3], &[0; 12]);
-            assert_eq!(
-                max_error(&gguf.tensor("w", type_id, &[64, 3], &weights(dtype).bytes).bytes()),
-                expected
-            );
+            assert_eq!(max_error(&gguf.tensor("w", type_id, &[64, 3], &weights(dtype).bytes).bytes()), expected);
         }
     }
 }

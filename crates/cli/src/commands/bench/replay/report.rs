@@ -132,11 +132,7 @@ impl fmt::Display for ReplayReport {
         }
         let scope = if self.not_run.is_empty() { "" } else { " of the rows that ran" };
         for (tier, Total { seconds, gops, .. }) in &self.totals {
-            writeln!(
-                f,
-                "Total{scope} on {tier}, weighted by count: {}, {gops:.1} GOP/s.",
-                duration(*seconds)
-            )?;
+            writeln!(f, "Total{scope} on {tier}, weighted by count: {}, {gops:.1} GOP/s.", duration(*seconds))?;
         }
         if !self.skipped.is_empty() {
             writeln!(f, "Skipped rows: {}.", describe_skipped(&self.skipped))?;
@@ -144,9 +140,7 @@ impl fmt::Display for ReplayReport {
         if !self.rows.is_empty() {
             writeln!(f, "{}", verdict(self.rows.iter().map(|row| &row.accuracy)))?;
         }
-        self.not_run
-            .iter()
-            .try_for_each(|row| writeln!(f, "NOT RUN: line {}: {}", row.line, escape(&row.cause)))
+        self.not_run.iter().try_for_each(|row| writeln!(f, "NOT RUN: line {}: {}", row.line, escape(&row.cause)))
     }
 }
 
