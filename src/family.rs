@@ -31,7 +31,8 @@ pub struct Family {
     pub direct: Pairing,
     /// For `bᵀ · aᵀ`.
     pub swapped: Pairing,
-    /// By format, tier and whether they are packed, if one operand is blocks. The rest then describes the floats that they stand for.
+    /// By format, tier and whether they are packed, if one operand is blocks. The rest then describes the floats
+    /// that they stand for.
     pub blocks: &'static [[[BlockKernels; 2]; COUNT]],
     /// For bytes: `direct` and `swapped` with a left operand of the other signedness. Packed weights can't be flipped.
     pub flipped: [Pairing; 2],

@@ -70,7 +70,8 @@ impl Packer {
     }
 
     /// # Safety
-    /// `columns` by `depth` weights of `source` are readable, and `to` has one matrix of `panels`, which are for those sizes.
+    /// `columns` by `depth` weights of `source` are readable, and `to` has one matrix of `panels`, which are for
+    /// those sizes.
     pub unsafe fn pack(&self, source: Matrix, columns: usize, depth: usize, to: *mut u8, panels: &Panels) {
         let target = Matrix::new(to, panels.strides);
         match *self {

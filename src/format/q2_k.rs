@@ -38,8 +38,8 @@ impl Decode for Q2_K {
         for quarter in 0..4 {
             let words = rows.words(16 + 16 * quarter);
             unrolled!(for run in 0..4 => {
-            let sub = quarter / 2 * 8 + 2 * run + quarter % 2;
-            sink.sub_block(sub, each!(4, |step| fields(words[step], 2 * run, 2, 0)), byte_of(&sub_scales, sub));
+                let sub = quarter / 2 * 8 + 2 * run + quarter % 2;
+                sink.sub_block(sub, each!(4, |step| fields(words[step], 2 * run, 2, 0)), byte_of(&sub_scales, sub));
             });
         }
         for pair in 0..8 {

@@ -33,9 +33,9 @@ impl Decode for Q3_K {
             for half in 0..2 {
                 let words = rows.words(32 + 32 * half + 16 * column);
                 unrolled!(for run in 0..4 => {
-                let sub = 8 * half + 2 * run + column;
-                let codes = each!(4, |step| fields(words[step], 2 * run, 2, 0).or(fields(thirds[step], run, 1, 2)));
-                sink.sub_block(sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-32)));
+                    let sub = 8 * half + 2 * run + column;
+                    let codes = each!(4, |step| fields(words[step], 2 * run, 2, 0).or(fields(thirds[step], run, 1, 2)));
+                    sink.sub_block(sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-32)));
                 });
                 thirds = each!(4, |step| thirds[step].shift_right(4));
             }

@@ -65,8 +65,8 @@ impl Decode for Q4_K {
         for pair in 0..4 {
             let words = [rows.words(16 + 32 * pair), rows.words(32 + 32 * pair)];
             unrolled!(for high in 0..2 => {
-            let codes = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0));
-            sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
+                let codes = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0));
+                sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
             });
         }
         finish(rows, sink);

@@ -27,8 +27,9 @@ impl Decode for Q5_K {
         for pair in 0..4 {
             let words = [rows.words(48 + 32 * pair), rows.words(64 + 32 * pair)];
             unrolled!(for high in 0..2 => {
-            let codes = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0).or(fields(fifths[step], high, 1, 4)));
-            sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
+                let low = each!(8, |step| fields(words[step / 4][step % 4], 4 * high, 4, 0));
+                let codes = each!(8, |step| low[step].or(fields(fifths[step], high, 1, 4)));
+                sink.sub_block(2 * pair + high, codes, byte_of(&sub_scales, 2 * pair + high));
             });
             fifths = each!(8, |step| fifths[step].shift_right(2));
         }

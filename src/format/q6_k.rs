@@ -30,16 +30,16 @@ impl Decode for Q6_K {
         for half in 0..2 {
             let sub_scales = [sub_scales[2 * half], sub_scales[2 * half + 1]];
             unrolled!(for column in 0..2 => {
-                        let high = rows.words(128 + 32 * half + 16 * column);
-            unrolled!(for part in 0..2 => {
-            let low = rows.words(64 * half + 32 * part + 16 * column);
-            unrolled!(for nibble in 0..2 => {
-            let run = 2 * nibble + part;
-            let sub = 2 * run + column;
-            let codes = each!(4, |step| fields(low[step], 4 * nibble, 4, 0).or(fields(high[step], 2 * run, 2, 4)));
-            sink.sub_block(8 * half + sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-128)));
-            });
-            });
+                let high = rows.words(128 + 32 * half + 16 * column);
+                unrolled!(for part in 0..2 => {
+                    let low = rows.words(64 * half + 32 * part + 16 * column);
+                    unrolled!(for nibble in 0..2 => {
+                        let run = 2 * nibble + part;
+                        let sub = 2 * run + column;
+                        let codes = each!(4, |step| fields(low[step], 4 * nibble, 4, 0).or(fields(high[step], 2 * run, 2, 4)));
+                        sink.sub_block(8 * half + sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-128)));
+                    });
+                });
             });
         }
         sink.scale(rows.lone_half(208));

@@ -12,8 +12,8 @@ use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
 
 /// A few rows of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
-/// A kernel's caller promises that `depth` is not 0; and that, for the kernel's rows, all its steps of `left` and `right` are
-/// readable and all `columns` of `sums` are writable, and readable too unless beta is 0.
+/// A kernel's caller promises that `depth` is not 0; and that, for the kernel's rows, all its steps of `left` and
+/// `right` are readable and all `columns` of `sums` are writable, and readable too unless beta is 0.
 #[derive(Clone, Copy)]
 pub struct Strip {
     pub left: *const u8,

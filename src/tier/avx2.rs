@@ -112,11 +112,14 @@ impl Ints for Ymm<i32> {
                 [short::read(from, bytes), [0; 2]]
             })
         }
-        unsafe fn words_to_lanes(from: *const u8) -> Self { Self::of(_mm256_cvtepu16_epi32(_mm_loadu_si128(from.cast()))) }
+        unsafe fn words_to_lanes(from: *const u8) -> Self {
+            Self::of(_mm256_cvtepu16_epi32(_mm_loadu_si128(from.cast())))
+        }
         unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
             let mut sections = [Self::zero(); 4];
             for row in 0..4 {
-                sections[row] = Self::of(_mm256_loadu2_m128i(rows[row + 4].add(offset).cast(), rows[row].add(offset).cast()));
+                let (low, high) = (rows[row].add(offset), rows[row + 4].add(offset));
+                sections[row] = Self::of(_mm256_loadu2_m128i(high.cast(), low.cast()));
             }
             transpose_sections(sections)
         }
@@ -130,7 +133,9 @@ impl Ints for Ymm<i32> {
             Self::of(_mm256_srl_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
         }
         unsafe fn min_bytes(self, other: Self) -> Self { Self::of(_mm256_min_epu8(self.0, other.0)) }
-        unsafe fn lookup(self, table: &[i8; 16]) -> Self { Self::of(_mm256_shuffle_epi8(Self::of([*table; 2]).0, self.0)) }
+        unsafe fn lookup(self, table: &[i8; 16]) -> Self {
+            Self::of(_mm256_shuffle_epi8(Self::of([*table; 2]).0, self.0))
+        }
         unsafe fn repeat_byte(self, byte: u8) -> Self {
             let firsts = Self::of([[[0_u8; 4], [4; 4], [8; 4], [12; 4]]; 2]);
             Self::of(_mm256_shuffle_epi8(self.0, firsts.or(Self::splat_bytes(byte)).0))

@@ -105,14 +105,17 @@ impl Ints for Zmm<i32> {
         unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self {
             Self::of(_mm512_maskz_loadu_epi8(u64::MAX >> (64 - bytes), from.cast()))
         }
-        unsafe fn words_to_lanes(from: *const u8) -> Self { Self::of(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from.cast()))) }
+        unsafe fn words_to_lanes(from: *const u8) -> Self {
+            Self::of(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from.cast())))
+        }
         unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
             let mut sections = [Self::zero(); 4];
             for row in 0..4 {
                 let mut all = _mm512_castsi128_si512(_mm_loadu_si128(rows[row].add(offset).cast()));
                 all = _mm512_inserti32x4::<1>(all, _mm_loadu_si128(rows[row + 4].add(offset).cast()));
                 all = _mm512_inserti32x4::<2>(all, _mm_loadu_si128(rows[row + 8].add(offset).cast()));
-                sections[row] = Self::of(_mm512_inserti32x4::<3>(all, _mm_loadu_si128(rows[row + 12].add(offset).cast())));
+                all = _mm512_inserti32x4::<3>(all, _mm_loadu_si128(rows[row + 12].add(offset).cast()));
+                sections[row] = Self::of(all);
             }
             transpose_sections(sections)
         }
@@ -126,7 +129,9 @@ impl Ints for Zmm<i32> {
             Self::of(_mm512_srl_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
         }
         unsafe fn min_bytes(self, other: Self) -> Self { Self::of(_mm512_min_epu8(self.0, other.0)) }
-        unsafe fn lookup(self, table: &[i8; 16]) -> Self { Self::of(_mm512_shuffle_epi8(Self::of([*table; 4]).0, self.0)) }
+        unsafe fn lookup(self, table: &[i8; 16]) -> Self {
+            Self::of(_mm512_shuffle_epi8(Self::of([*table; 4]).0, self.0))
+        }
         unsafe fn repeat_byte(self, byte: u8) -> Self {
             let firsts = Self::of([[[0_u8; 4], [4; 4], [8; 4], [12; 4]]; 4]);
             Self::of(_mm512_shuffle_epi8(self.0, firsts.or(Self::splat_bytes(byte)).0))

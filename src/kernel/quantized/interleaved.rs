@@ -45,7 +45,9 @@ impl<V: Floats, F: Decode> Rows for &Interleaved<V, F> {
     type Floats = V;
 
     inline_fns! {
-        unsafe fn words(self, offset: usize) -> [V::Ints; 4] { self.at(offset, 16).cast::<[V::Ints; 4]>().read_unaligned() }
+        unsafe fn words(self, offset: usize) -> [V::Ints; 4] {
+            self.at(offset, 16).cast::<[V::Ints; 4]>().read_unaligned()
+        }
         unsafe fn half(self, offset: usize) -> V { V::load_halves(self.at(offset, 2)) }
         unsafe fn field(self, offset: usize, bytes: usize) -> V::Ints {
             match bytes {

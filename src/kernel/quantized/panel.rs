@@ -84,8 +84,8 @@ impl<B: Vectors, F: Decode, R: Reader<Floats = B::F32, Format = F>> Kernel for U
     }
 }
 
-/// A kernel's caller promises that `panel` holds `blocks` decoded blocks, with signed codes flipped, and that a vector is writable at
-/// every `step` bytes from `floats` for each of their weights.
+/// A kernel's caller promises that `panel` holds `blocks` decoded blocks, with signed codes flipped, and that a
+/// vector is writable at every `step` bytes from `floats` for each of their weights.
 pub struct Expansion {
     pub panel: *mut u8,
     pub blocks: usize,
