@@ -17,8 +17,9 @@ use crate::{Blocks, Error, Format, Tier, View, bf16, f16};
 /// Weights packed for one tier, to multiply many times. `T` is their element type, or [`Format`]
 /// for blocks.
 ///
-/// They take about as much memory as before: bytes take twice as much on tiers that multiply words. They live in
-/// memory only, since their layout belongs to a tier and a release.
+/// They take as much memory as before, plus padding of n to a panel and, for bytes, of k to a vector. Bytes take
+/// twice as much on tiers that multiply words. They live in memory only,
+/// since their layout belongs to a tier and a release.
 ///
 /// ```
 /// # use tiermul::{Packed, View, ViewMut};

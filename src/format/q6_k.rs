@@ -36,7 +36,8 @@ impl Decode for Q6_K {
                     unrolled!(for nibble in 0..2 => {
                         let run = 2 * nibble + part;
                         let sub = 2 * run + column;
-                        let codes = each!(4, |step| fields(low[step], 4 * nibble, 4, 0).or(fields(high[step], 2 * run, 2, 4)));
+                        let nibbles = each!(4, |step| fields(low[step], 4 * nibble, 4, 0));
+                        let codes = each!(4, |step| nibbles[step].or(fields(high[step], 2 * run, 2, 4)));
                         sink.sub_block(8 * half + sub, codes, byte_of(&sub_scales, sub).add(Vector::splat(-128)));
                     });
                 });

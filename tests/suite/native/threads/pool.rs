@@ -127,24 +127,39 @@ fn limit_address_space(bytes: libc::rlim_t) -> libc::rlim_t {
     old.rlim_cur
 }
 
+/// Starts a thread with a stack of Rust's default size. Unlike Rust's own, it allocates nothing once it runs.
+fn start_sleeper() -> bool {
+    extern "C" fn sleep(_: *mut libc::c_void) -> *mut libc::c_void {
+        loop {
+            // SAFETY: it has no conditions.
+            unsafe { libc::pause() };
+        }
+    }
+    // SAFETY: the attributes are initialised before they are used, and both pointers are to live values.
+    unsafe {
+        let (mut thread, mut attributes) = (0, std::mem::zeroed());
+        assert_eq!(libc::pthread_attr_init(&raw mut attributes), 0);
+        assert_eq!(libc::pthread_attr_setstacksize(&raw mut attributes, 2 << 20), 0);
+        libc::pthread_create(&raw mut thread, &raw const attributes, sleep, std::ptr::null_mut()) == 0
+    }
+}
+
 #[test]
 fn a_failed_spawn_leaves_the_work_to_the_caller() {
     in_new_process(|workers| {
         let large = Large::new(1);
         workers.assert_count(0);
         // The C library keeps the stacks of ended threads, so sleepers must use those up.
-        let (mut c, mut sleepers) = (large.before.clone(), Vec::new());
+        let mut c = large.before.clone();
         let old = limit_address_space(0);
-        while let Ok(sleeper) = thread::Builder::new().spawn(|| thread::sleep(Duration::MAX)) {
-            sleepers.push(sleeper);
-        }
+        let sleepers = (0..).take_while(|_| start_sleeper()).count();
         large.run(Matmul::new().threads(2), &mut c);
         limit_address_space(old);
         assert!(crate::harness::sample::bits(&c.buffer) == large.serial);
-        workers.assert_count(sleepers.len());
+        workers.assert_count(sleepers);
 
         large.check(Matmul::new().threads(2));
-        workers.assert_count(sleepers.len() + helpers(2));
+        workers.assert_count(sleepers + helpers(2));
     });
 }
 
