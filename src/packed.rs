@@ -17,9 +17,8 @@ use crate::{Blocks, Error, Format, Tier, View, bf16, f16};
 /// Weights packed for one tier, to multiply many times. `T` is their element type, or [`Format`]
 /// for blocks.
 ///
-/// They take as much memory as before, plus padding of n to a panel and, for bytes, of k to a vector. Bytes take
-/// twice as much on tiers that multiply words. They live in memory only,
-/// since their layout belongs to a tier and a release.
+/// They take as much memory as before, plus padding of n to a panel and, for bytes, of k to a vector. They live in
+/// memory only, since their layout belongs to a tier and a release.
 ///
 /// ```
 /// # use tiermul::{Packed, View, ViewMut};
@@ -182,7 +181,8 @@ fn float_packer<T: FloatOperand>(tier: Tier) -> Packer {
 
 fn byte_packer<T: Byte>(tier: Tier) -> Packer {
     let [after_unsigned, after_signed] = T::ON_THE_RIGHT.map(|pairing| &pairing.right[tier.index()]);
-    Packer::Bytes(if after_unsigned.offset == 0 { after_unsigned } else { after_signed }, T::KIND)
+    let kernels = if after_unsigned.offset == 0 { after_unsigned } else { after_signed };
+    if kernels.group == 4 { Packer::Bytes(kernels, T::KIND) } else { Packer::Rows(T::KIND) }
 }
 
 macro_rules! packable {

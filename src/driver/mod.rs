@@ -20,7 +20,7 @@ use crate::threads::{Pieces, Threads};
 use crate::{Error, Workspace};
 
 /// How many bytes beyond its loads a kernel prefetches along one long stream.
-const AHEAD: isize = 320;
+const AHEAD: isize = 256;
 
 /// `sums[rows, columns] = alpha · left[rows, depth] · right[columns, depth]ᵀ + beta · sums`.
 ///

@@ -57,7 +57,7 @@ pub unsafe fn packed(schedule: &Schedule<'_>, block: &Block) {
     let (right, blocking) = (schedule.route.right, &schedule.blocking);
     let kernels = right.in_place.unwrap_or(right.packed);
     // With few rows the weights come from memory as they are used. A second strip should find them close by.
-    let ahead = (block.rows < 6 * kernels.rows).then_some(if block.rows == 1 { 2 * AHEAD } else { 8 * AHEAD });
+    let ahead = (block.rows < 6 * kernels.rows).then_some(if block.rows == 1 { 2 * AHEAD } else { 10 * AHEAD });
     let width = if ahead.is_some() {
         kernels.wide_columns[block.rows.min(kernels.rows / 2).max(1) - 1]
     } else {

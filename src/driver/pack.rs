@@ -71,7 +71,7 @@ pub unsafe fn right(
             Form::Panels { group } => {
                 let (steps, signed) = (depth.div_ceil(group), route.right_kind == Kind::I8);
                 for (panel, _, target) in each_panel {
-                    UNGROUP[schedule.tier.index()](&Widening { source: panel.start, steps, group, signed, target });
+                    UNGROUP[schedule.tier.index()](&Widening { source: panel.start, steps, signed, target });
                 }
             }
         }

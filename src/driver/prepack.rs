@@ -13,8 +13,10 @@ use crate::{Tier, epilogue};
 pub enum Packer {
     /// Panels of the elements as they are, a step of depth to each row.
     Floats(&'static RightKernels, Kind),
-    /// The panels that these kernels, which flip nothing, would fill in scratch.
+    /// The panels that these kernels, which multiply bytes and flip nothing, would fill in scratch.
     Bytes(&'static RightKernels, Kind),
+    /// Bytes in aligned rows, for tiers that multiply words: panels would be twice the size, and slower for it.
+    Rows(Kind),
     /// A vector's worth of rows with their blocks' fields interleaved, which adds no byte.
     Blocks(&'static BlockKernels),
 }
@@ -28,6 +30,8 @@ pub struct Panels {
     /// They hold from a panel's first column to another's, and for steps of `step_len` weights.
     pub strides: Strides,
     pub step_len: usize,
+    /// Whether they are an ordinary matrix, which any path can read.
+    pub plain: bool,
     /// One batch entry, in weights and in bytes.
     pub matrix_len: usize,
     pub matrix_bytes: usize,
@@ -40,6 +44,7 @@ impl Panels {
             transposed: false,
             strides: Strides { stride: 0, step: 0 },
             step_len: 1,
+            plain: false,
             matrix_len: 1,
             matrix_bytes: 0,
         }
@@ -48,6 +53,7 @@ impl Panels {
     /// `None` if a size overflows.
     pub fn new(packer: &Packer, tier: Tier, columns: usize, depth: usize) -> Option<Self> {
         let (width, step_len, step_bytes, steps) = match *packer {
+            Packer::Rows(_) => (1, 1, 1, depth.checked_next_multiple_of(CACHE_LINE / 4)?),
             Packer::Floats(kernels, kind) => (kernels.packed.panel_columns, 1, kind.bytes(), depth),
             Packer::Bytes(RightKernels { packed, group, .. }, _) => {
                 (packed.panel_columns, *group, packed.lane_bytes, depth.div_ceil(*group).next_multiple_of(packed.lanes))
@@ -57,14 +63,23 @@ impl Panels {
         let stride = steps.checked_mul(step_bytes)?;
         let matrix_bytes = columns.next_multiple_of(width).checked_mul(stride)?.checked_next_multiple_of(CACHE_LINE)?;
         let strides = Strides { stride: stride.try_into().ok()?, step: (width * step_bytes) as isize };
-        Some(Self { tier, transposed: false, strides, step_len, matrix_len: columns.checked_mul(depth)?, matrix_bytes })
+        let plain = matches!(packer, Packer::Rows(_));
+        Some(Self {
+            tier,
+            transposed: false,
+            strides,
+            step_len,
+            plain,
+            matrix_len: columns.checked_mul(depth)?,
+            matrix_bytes,
+        })
     }
 }
 
 impl Packer {
     pub fn kind(&self) -> Kind {
         match *self {
-            Self::Floats(_, kind) | Self::Bytes(_, kind) => kind,
+            Self::Floats(_, kind) | Self::Bytes(_, kind) | Self::Rows(kind) => kind,
             Self::Blocks(_) => Kind::F32,
         }
     }
@@ -82,6 +97,8 @@ impl Packer {
                     unsafe { epilogue::copy(source.at(panel.start, 0), to, panel.len(), depth, kind.bytes()) };
                 }
             }
+            // SAFETY: the target has as many rows, each at least as long.
+            Self::Rows(_) => unsafe { epilogue::copy(source, target, columns, depth, 1) },
             Self::Bytes(kernels, _) => {
                 let panel_stride = target.stride as usize * kernels.packed.panel_columns;
                 // SAFETY: the panels have their depth rounded up to whole vectors.

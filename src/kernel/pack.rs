@@ -150,12 +150,10 @@ impl<I: Vectors, S: Source> Kernel for Transposing<I, S> {
 
 /// One packed panel of bytes, to become a panel of floats.
 ///
-/// A kernel's caller promises `steps` rows of whole groups in `source`, and room for a row for each of their bytes.
+/// A kernel's caller promises `steps` rows of four bytes to a lane in `source`, and room for a row for each of their bytes.
 pub struct Widening {
     pub source: *const u8,
     pub steps: usize,
-    /// Bytes in a lane: 4, or 2 that are already words.
-    pub group: usize,
     pub signed: bool,
     pub target: *mut u8,
 }
@@ -168,17 +166,14 @@ impl<B: Vectors> Kernel for Ungrouping<B> {
     const HOT: bool = false;
 
     #[inline(always)]
-    unsafe fn run(&Widening { source, steps, group, signed, target }: &Widening) {
-        let (vectors, bits, sign) = (B::TILE.vectors, 32 / group, if signed { 0x80 } else { 0 });
+    unsafe fn run(&Widening { source, steps, signed, target }: &Widening) {
+        let (vectors, sign) = (B::TILE.vectors, if signed { 0x80 } else { 0 });
         for index in 0..steps * vectors {
-            let mut groups = <B::F32 as Floats>::Ints::load(source.add(index * size_of::<B::F32>()));
-            if group == 2 {
-                groups = groups.word_lane_order();
-            }
-            for within in 0..opaque(group) {
-                let unsigned =
-                    groups.shift_right((within * bits) as u32).xor(Vector::splat(sign)).and(Vector::splat(0xff));
-                let place = (index / vectors * group + within) * vectors + index % vectors;
+            let groups = <B::F32 as Floats>::Ints::load(source.add(index * size_of::<B::F32>()));
+
+            for within in 0..4 {
+                let unsigned = groups.shift_right(8 * within as u32).xor(Vector::splat(sign)).and(Vector::splat(0xff));
+                let place = (index / vectors * 4 + within) * vectors + index % vectors;
                 B::F32::from_ints(unsigned.add(Vector::splat(-sign))).store(target.add(place * size_of::<B::F32>()));
             }
         }

@@ -109,8 +109,6 @@ pub trait Ints: Vector<Lane = i32> {
         }
         /// Moves each lane's two words to where `add_word_products` adds them to that lane.
         unsafe fn word_panel_order(self) -> Self { self }
-        /// Moves them back.
-        unsafe fn word_lane_order(self) -> Self { self }
         /// Reads two words, and puts them in that order for every lane.
         unsafe fn spread_words(from: *const u8) -> Self { Self::broadcast(from) }
     }

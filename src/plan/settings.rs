@@ -41,8 +41,8 @@ impl<'a> Settings<'a> {
             _ if options.f32_activations => {
                 return Err(Cause::Unusable { option: "f32_activations", needs: "an operand in a block format" }.into());
             }
-            (None, Some(panels)) => Form::Panels { group: panels.step_len },
-            (None, None) => Form::Plain,
+            (None, Some(panels)) if !panels.plain => Form::Panels { group: panels.step_len },
+            (None, _) => Form::Plain,
         };
         if options.threads.count == 0 {
             return Err(Cause::Value { option: "threads", index: None, value: 0.0, allowed: "1 or more" }.into());

@@ -117,10 +117,6 @@ impl Ints for Quad<i32> {
             let (low, high) = (vget_low_s16(self.bits()), vget_high_s16(self.bits()));
             Self::of(vcombine_s16(vuzp1_s16(low, high), vuzp2_s16(low, high)))
         }
-        unsafe fn word_lane_order(self) -> Self {
-            let (low, high) = (vget_low_s16(self.bits()), vget_high_s16(self.bits()));
-            Self::of(vcombine_s16(vzip1_s16(low, high), vzip2_s16(low, high)))
-        }
         unsafe fn spread_words(from: *const u8) -> Self {
             let words = vreinterpretq_s16_s32(load_lane(from, 4));
             Self::of(vcombine_s16(vdup_laneq_s16::<0>(words), vdup_laneq_s16::<1>(words)))
