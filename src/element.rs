@@ -4,19 +4,23 @@ use core::fmt;
 
 use half::{bf16, f16};
 
-/// A type that a view can hold: `f32`, `f64`, [`f16`](struct@f16), [`bf16`], `u8`, `i8` or `i32`.
+/// A type that a view can hold: `f32`, `f64`, [`f16`](struct@f16), [`bf16`], `u8`, `i8`, `i32` or `i64`.
 pub trait Element: Copy + Send + Sync + fmt::Debug + Sealed + 'static {}
 
 pub trait Sealed {
     #[doc(hidden)]
     const KIND: Kind;
-    /// Not a method, since a caller's bound would bring that into scope beside those of other numeric traits.
+    /// Exact, but for a large `i64`. Not a method, since a caller's bound would bring that into scope beside those
+    /// of other numeric traits.
     #[doc(hidden)]
-    fn exact_f64(value: Self) -> f64;
+    fn as_f64(value: Self) -> f64;
+    /// Exact for integers.
+    #[doc(hidden)]
+    fn as_i64(value: Self) -> i64;
 }
 
 macro_rules! elements {
-    ($($kind:ident: $element:ident),*) => {
+    ($($kind:ident: $element:ident $(by $widen:ident)?),*) => {
         /// An element type, for the code that is not generic.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Kind {
@@ -44,12 +48,28 @@ macro_rules! elements {
                 const KIND: Kind = Kind::$kind;
 
                 #[inline]
-                fn exact_f64(value: Self) -> f64 {
-                    value.into()
+                fn as_f64(value: Self) -> f64 {
+                    value$(.$widen())? as f64
+                }
+
+                #[inline]
+                fn as_i64(value: Self) -> i64 {
+                    value$(.$widen())? as i64
                 }
             }
         )*
     };
 }
 
-elements!(F32: f32, F64: f64, F16: f16, Bf16: bf16, U8: u8, I8: i8, I32: i32);
+// The `const` conversions, since the others use F16C even where the OS has switched it off.
+elements!(F32: f32, F64: f64, F16: f16 by to_f64_const, Bf16: bf16 by to_f64_const, U8: u8, I8: i8, I32: i32, I64: i64);
+
+impl Kind {
+    pub const fn is_byte(self) -> bool {
+        matches!(self, Self::U8 | Self::I8)
+    }
+
+    pub const fn is_integer(self) -> bool {
+        matches!(self, Self::U8 | Self::I8 | Self::I32 | Self::I64)
+    }
+}

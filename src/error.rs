@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Plan,
     /// Memory for scratch or packed weights could not be reserved.
     Memory,
+    /// An integer result doesn't fit the output's type.
+    Overflow,
 }
 
 #[derive(Clone, PartialEq)]
@@ -51,6 +53,7 @@ pub enum Cause {
     UninitOutput { beta: f64 },
     Tier { name: Name, known: Option<UnavailableTier>, from_environment: bool },
     Memory { bytes: usize },
+    ResultRange { output: Kind, depth: usize },
     Reshape { from: Brief<usize>, to: Brief<usize>, same_len: bool },
     Broadcast { from: Brief<usize>, to: Brief<usize> },
     Permutation { axes: Axes<usize>, count: usize, rank: usize },
@@ -95,6 +98,7 @@ impl Error {
             PackedAxis { .. } => ErrorKind::Shape,
             Tier { .. } | PackedTier { .. } => ErrorKind::Tier,
             Memory { .. } => ErrorKind::Memory,
+            ResultRange { .. } => ErrorKind::Overflow,
         }
     }
 }
@@ -175,7 +179,8 @@ impl fmt::Display for Error {
                 write!(f, "{format} weights of shape {shape:?} need {needed} bytes, but their slice has {len}")
             }
             Cause::BlockAxis { of, format, shape } => {
-                write!(f, "{of} is {format} of shape {shape:?}, but its blocks don't run along the depth: use t()")
+                write!(f, "{of} is {format} of shape {shape:?}, but its blocks don't run along the depth: ")?;
+                f.write_str("dequantize it, or if its transpose is meant, as for a layer's weights, pass that")
             }
             Cause::NoQuantizer { format } => write!(f, "can't quantize to {format}, only to Q8_0 and Q4_0"),
             Cause::Unquantizable { format, index, weight } => {
@@ -233,10 +238,16 @@ impl fmt::Display for Error {
                 write!(f, "{option} has {len} values, but needs 1 or one for each of the {needed} {of}")
             }
             Cause::PackedAxis { of, shape } => {
-                write!(f, "{of} of shape {shape:?} was not packed along this product's depth: use t()")
+                let (packed, passed) = if matches!(*of, "a") { ("", "view") } else { (".t()", "t") };
+                write!(f, "{of} of shape {shape:?} was not packed along this product's depth: ")?;
+                write!(f, "pack it as Packed::new({of}{packed}), and pass that one's {passed}()")
             }
             Cause::PackedTier { packed, asked } => {
                 write!(f, "the weights are packed for tier {packed}, but the product asks for {asked}")
+            }
+            Cause::ResultRange { output, depth } => {
+                let advice = if *output == Kind::I32 { ": use one of i64" } else { "" };
+                write!(f, "a result at depth {depth} doesn't fit an output of {}{advice}", output.name())
             }
             Cause::Memory { bytes } => write!(f, "can't reserve {bytes} bytes of memory"),
         }

@@ -94,7 +94,7 @@ where
         let options = Matmul::new().tier(environment::tier_or_best()).threads(threads);
         // SAFETY: the caller lends all three matrices. With an alpha of 0 the inputs are never read.
         unsafe {
-            options.alpha(T::exact_f64(alpha)).beta(T::exact_f64(beta)).run(
+            options.alpha(T::as_f64(alpha)).beta(T::as_f64(beta)).run(
                 View::from_raw_parts(a.origin, &[m, k], &a.strides)?,
                 View::from_raw_parts(b.origin, &[k, n], &b.strides)?,
                 ViewMut::from_raw_parts(c.origin, &[m, n], &c.strides)?,

@@ -68,8 +68,8 @@ impl<'a> Matmul<'a> {
         Self { alpha, ..self }
     }
 
-    /// Scales what C held. It is rounded to the sum type; at 0, C is not read. An `i32` output takes only
-    /// 0 and 1, and a requantized one only 0.
+    /// Scales what C held. It is rounded to the sum type; at 0, C is not read. An `i32` or `i64` output takes
+    /// only 0 and 1, and a requantized one only 0.
     #[inline]
     pub const fn beta(self, beta: f64) -> Self {
         Self { beta, ..self }
@@ -105,7 +105,7 @@ impl<'a> Matmul<'a> {
         self
     }
 
-    /// Adds a bias, after alpha and beta.
+    /// Adds a bias, after alpha and beta. Up to three add up, such as one for the rows and one for the columns.
     ///
     /// ```
     /// # use tiermul::{Activation, Matmul, Per, View, ViewMut};
@@ -116,7 +116,10 @@ impl<'a> Matmul<'a> {
     /// # Ok::<(), tiermul::Error>(())
     /// ```
     pub fn bias<T: BiasElement>(mut self, bias: Per<'a, T>) -> Self {
-        self.layer.bias = Some(T::bias(bias));
+        match self.layer.biases.iter_mut().find(|place| place.is_none()) {
+            Some(place) => *place = Some(T::bias(bias)),
+            None => self.layer.too_many_biases = true,
+        }
         self
     }
 
@@ -136,8 +139,8 @@ impl<'a> Matmul<'a> {
 
     /// Multiplies [`Blocks`](crate::Blocks) by the activations as they are, in `f32`.
     ///
-    /// By default each group of 32 or 256 activations is quantized to ±127, which is faster, but lets one
-    /// outlier erase the rest of its group. Other products refuse this option.
+    /// By default only outliers stay in `f32`, and the rest of each group of 32 or 256 activations is rounded to ±127,
+    /// which is several times faster. Other products refuse this option.
     #[inline]
     pub const fn f32_activations(self, keep: bool) -> Self {
         Self { f32_activations: keep, ..self }
@@ -161,8 +164,8 @@ impl<'a> Matmul<'a> {
     /// Writes the product of `a` and `b` to `c`. Shapes follow NumPy's `matmul`.
     ///
     /// # Errors
-    /// If the shapes don't fit, the product can't use an option, `TIERMUL_TIER` is wrong, or scratch can't be
-    /// reserved. `c` is then untouched.
+    /// If the shapes don't fit, the product can't use an option, an integer result doesn't fit, `TIERMUL_TIER` is
+    /// wrong, or scratch can't be reserved. `c` is then untouched.
     #[inline(always)]
     pub fn run<A, B, C>(&self, a: A, b: B, c: ViewMut<'_, C>) -> Result<(), Error>
     where

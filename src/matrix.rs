@@ -130,7 +130,7 @@ pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes:
         1 => typed::<u8>,
         2 => typed::<u16>,
         4 => typed::<u32>,
-        _ => typed::<f64>,
+        _ => typed::<u64>,
     };
     // SAFETY: the type has the elements' size and alignment.
     unsafe { copy(from, to, rows, columns) }

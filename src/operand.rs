@@ -105,7 +105,7 @@ impl<T: Element> Sealed for View<'_, T> {
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
-        self.get(index).map(|value| [T::exact_f64(value), 0.0])
+        self.get(index).map(|value| [T::as_f64(value), 0.0])
     }
 }
 

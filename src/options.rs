@@ -39,9 +39,10 @@ pub enum Per<'a, T> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Activation {
-    /// 0 for a negative sum. −0 stays as it is.
+    /// 0 for a negative result. −0 stays as it is.
     Relu,
-    /// Keeps the sum between a least and a greatest value. For integers they are in the units of the `i32` sum.
+    /// Keeps the result between a least and a greatest value. With scales or [ONNX's requantization](Requantize::onnx)
+    /// they are real values. On a bare integer sum they round inward.
     Clamp(f64, f64),
     /// `x·Φ(x)`, within 5e-7·|x| in `f32`. Not for integer outputs.
     Gelu,
@@ -51,7 +52,7 @@ pub enum Activation {
     Silu,
 }
 
-/// How `i32` sums become `u8` or `i8`. Each way adds the output's zero point after rounding, and saturates.
+/// How integer sums become `u8` or `i8`. Each way adds the output's zero point after rounding, and saturates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Requantize<'a> {
     pub(crate) convention: Convention<'a>,
@@ -76,12 +77,12 @@ pub enum Rounding {
 
 impl<'a> Requantize<'a> {
     /// As ONNX's `QLinearMatMul`: the sum times `a`'s [scale](crate::Matmul::scales) times `b`'s over the
-    /// output's `scale`, with that multiplier in `f32`, the product in `f64`, and ties to even.
+    /// output's `scale`, with that multiplier in `f32`'s precision, the product in `f64`, and ties to even.
     pub const fn onnx(scale: Per<'a, f32>, zero_point: Per<'a, i32>) -> Self {
         Self { convention: Convention::Onnx { scale }, zero_point }
     }
 
-    /// As TOSA's `RESCALE`: the sum times `multiplier` over `2^shift`, in 64 bits. The multiplier must not be
+    /// As TOSA's `RESCALE`: the sum times `multiplier` over `2^shift`, exactly. The multiplier must not be
     /// negative, and the shift is from 2 to 62.
     pub const fn tosa(
         multiplier: Per<'a, i32>,
@@ -99,6 +100,9 @@ pub trait BiasElement: IntoBias {}
 pub trait IntoBias: Sized {
     #[doc(hidden)]
     fn bias(values: Per<'_, Self>) -> Bias<'_>;
+    /// Those of a bias of this type.
+    #[doc(hidden)]
+    fn bias_values<'b, 'a>(bias: &'b Bias<'a>) -> Option<&'b Per<'a, Self>>;
 }
 
 macro_rules! biases {
@@ -115,6 +119,11 @@ macro_rules! biases {
                 fn bias(values: Per<'_, Self>) -> Bias<'_> {
                     Bias::$kind(values)
                 }
+
+                #[inline]
+                fn bias_values<'b, 'a>(bias: &'b Bias<'a>) -> Option<&'b Per<'a, Self>> {
+                    if let Bias::$kind(values) = bias { Some(values) } else { None }
+                }
             }
         )*
     };
@@ -122,22 +131,49 @@ macro_rules! biases {
 
 biases!(F32: f32, F64: f64, I32: i32);
 
+/// Enough for the tensor, the rows and the columns.
+pub const MAX_BIASES: usize = 3;
+
 /// All that a caller has said about a layer, unchecked.
 #[derive(Clone, Copy, Debug)]
 pub struct Layer<'a> {
     pub zero_points: Option<[Per<'a, i32>; 2]>,
     pub scales: Option<[Per<'a, f32>; 2]>,
-    pub bias: Option<Bias<'a>>,
+    /// In the order given, with none missing before the last.
+    pub biases: [Option<Bias<'a>>; MAX_BIASES],
+    pub too_many_biases: bool,
     pub activation: Option<Activation>,
     pub requantize: Option<Requantize<'a>>,
 }
 
 impl Layer<'_> {
-    pub const PLAIN: Self = Self { zero_points: None, scales: None, bias: None, activation: None, requantize: None };
+    pub const PLAIN: Self = Self {
+        zero_points: None,
+        scales: None,
+        biases: [None; MAX_BIASES],
+        too_many_biases: false,
+        activation: None,
+        requantize: None,
+    };
 
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
-        matches!(self, Self { zero_points: None, scales: None, bias: None, activation: None, requantize: None })
+        matches!(
+            self,
+            Self { zero_points: None, scales: None, biases: [None, ..], activation: None, requantize: None, .. }
+        )
+    }
+}
+
+impl Activation {
+    /// The least and the greatest value, if it does nothing but keep to those.
+    #[inline]
+    pub(crate) fn bounds(self) -> Option<[f64; 2]> {
+        match self {
+            Self::Relu => Some([0.0, f64::INFINITY]),
+            Self::Clamp(least, greatest) => Some([least, greatest]),
+            Self::Gelu | Self::GeluTanh | Self::Silu => None,
+        }
     }
 }
 

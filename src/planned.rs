@@ -36,7 +36,7 @@ impl<'a> Matmul<'a> {
     /// Checks a product as [`run`](Self::run) would, and reads no elements.
     ///
     /// # Errors
-    /// As for `run`, except that scratch is not yet reserved.
+    /// As for `run`, except that scratch is not yet reserved, and no result is known.
     pub fn plan<A, B, C>(&self, a: A, b: B, c: &ViewMut<'_, C>) -> Result<Plan<'a>, Error>
     where
         A: Product<B, C>,
@@ -55,7 +55,8 @@ impl Plan<'_> {
     /// Runs the product. With `std`, only a thread's first run may allocate.
     ///
     /// # Errors
-    /// If an operand's type, shape or strides are not the planned ones, or scratch can't be reserved.
+    /// If an operand's type, shape or strides are not the planned ones, an integer result doesn't fit, or scratch
+    /// can't be reserved.
     #[inline(always)]
     pub fn run<A, B, C>(&self, a: A, b: B, c: ViewMut<'_, C>) -> Result<(), Error>
     where

@@ -11,12 +11,12 @@ use crate::{Blocks, Element, Format, Operand, PackedView, View, bf16, f16};
 /// | `f64` × `f64` | `f64` | `f64` |
 /// | `f32` × [`Blocks`], in either order | `i32` for each block, then `f32` | `f32` |
 /// | `f32` × `u8` or `i8`, in either order | `f32` | `f32` |
-/// | `u8` or `i8` × `u8` or `i8` | `i32` | `i32`; `f32`, with scales; `u8` or `i8`, requantized |
+/// | `u8` or `i8` × `u8` or `i8` | integers, exactly | `i32`, `i64`; `f32`, with scales; `u8` or `i8`, requantized |
 ///
 /// Either operand, but not both, may be [packed](crate::Packed).
 ///
-/// Integer products are exact, and wrap outside `i32`. None can wrap up to a depth of 33 025 for `u8` × `u8`,
-/// 65 793 for mixed signs, and 131 071 for `i8` × `i8`.
+/// Integer products are exact at any depth. A result that doesn't fit its `i32` or `i64` is an
+/// [error](crate::ErrorKind::Overflow).
 #[diagnostic::on_unimplemented(message = "tiermul can't multiply `{Self}` by `{B}` into `{C}`")]
 pub trait Product<B: Operand, C: Element>: Operand + HasKernels<B, C> {}
 
@@ -50,7 +50,7 @@ products!(floats: [f32, f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);
 products!(floats: [f64] * [f64] => [f64]);
 products!(floats: [f32] * [u8, i8] => [f32]);
 products!(floats: [u8, i8] * [f32] => [f32]);
-products!(bytes: [u8, i8] * [u8, i8] => [i32, f32, u8, i8]);
+products!(bytes: [u8, i8] * [u8, i8] => [i32, i64, f32, u8, i8]);
 
 macro_rules! block_products {
     ($($weights:ty),*) => {$(

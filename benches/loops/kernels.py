@@ -15,7 +15,7 @@ ENTRY = re.compile(
     r"<tiermul::(?P<path>[\w:]+)::(?P<type>\w+)(?P<arguments>.*)>"
 )
 # The modules whose kernels multiply no matrices. A kernel of any other must have a hot loop.
-SUPPORT = {"pack", "panel", "activations", "totals", "epilogue"}
+SUPPORT = {"pack", "panel", "activations", "outliers", "totals", "epilogue"}
 # Tiny tiles of one to four columns, which the compiler is free to give a narrower register.
 NARROW = re.compile(r"TinyTile<.*, \d, 1, [1-9]>")
 

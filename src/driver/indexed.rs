@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use super::Origins;
 use super::share::Task;
+use crate::epilogue::Integers;
 use crate::matrix::runs;
 use crate::plan::{Batch, Indexed, Pick};
 use crate::{Error, Workspace};
@@ -30,15 +31,25 @@ pub unsafe fn run(indexed: &Indexed<'_>, origins: Origins, workspace: &mut Works
         bytes = needs.fold(bytes, usize::max);
     }
     let scratch = buffer.reserve(bytes)?;
-    for positions in runs(indexed.len(), MAX_PICKS) {
-        if indexed.len() > MAX_PICKS {
-            sort(picks, positions);
+    let mut each_group = |visit: &dyn Fn(Task<'_>) -> Result<(), Error>| {
+        runs(indexed.len(), MAX_PICKS).try_for_each(|positions| {
+            if indexed.len() > MAX_PICKS {
+                sort(picks, positions);
+            }
+            picks.chunk_by(same_expert).try_for_each(|group| {
+                let (schedule, origins) = (indexed.schedule(group.len()), origins.moved([0, group[0].right, 0]));
+                visit(Task { schedule: &schedule, batch: &Batch::NONE, origins, picks: group, scratch })
+            })
+        })
+    };
+    // SAFETY: the gate has checked every index, and the scratch suffices for every group.
+    unsafe {
+        if matches!(indexed.epilogue().integers, Integers::Checked { .. }) {
+            each_group(&|task| task.check())?;
         }
-        for group in picks.chunk_by(same_expert) {
-            let (schedule, origins) = (indexed.schedule(group.len()), origins.moved([0, group[0].right, 0]));
-            // SAFETY: the gate has checked every index, and the scratch suffices for every group.
-            unsafe { Task { schedule: &schedule, batch: &Batch::NONE, origins, picks: group, scratch }.run() };
-        }
+        each_group(&|task| {
+            task.run();
+            Ok(())
+        })
     }
-    Ok(())
 }

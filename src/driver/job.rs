@@ -1,9 +1,12 @@
 //! One job: a block of the output, from its first term to its last.
 
+use core::ops::Range;
+
 use super::{Block, Origins, dots, outer, pack, quantized};
 use crate::element::Kind;
-use crate::epilogue::{self, Finishing};
+use crate::epilogue::{self, Finishing, TOTAL_BYTES, Totals};
 use crate::family::FINISH;
+use crate::kernel::Scaling;
 use crate::matrix::{Matrix, runs};
 use crate::plan::{Path, Pick, Schedule};
 
@@ -66,8 +69,8 @@ pub struct Worker<'a> {
     scratch: *mut u8,
     /// The rows of the left operand that are packed, and the start of their slab.
     packed: Option<(RowsKey, usize)>,
-    /// The rows whose sums are known.
-    summed: Option<RowsKey>,
+    /// The rows whose sums are known, and the start of their piece.
+    summed: Option<(RowsKey, usize)>,
 }
 
 impl<'a> Worker<'a> {
@@ -79,13 +82,54 @@ impl<'a> Worker<'a> {
     /// The job is one of the schedule's, on operands as [`run`](super::run) requires. The scratch has the
     /// scheduled size, and nothing else uses it or the job's part of the output.
     pub unsafe fn run(&mut self, job: &Job<'_>) {
-        let Schedule { route, scratch: map, .. } = self.schedule;
-        let sums = if route.stages_sums { self.buffer(map.sums, map.sums_stride) } else { job.output };
-        // SAFETY: the contracts agree, and each step leaves the sums as the next needs them.
+        // SAFETY: the contracts agree.
+        unsafe { self.sum(job, true) }
+    }
+
+    /// Whether the job's results would fit the output, which it leaves alone.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), for a schedule whose integers are checked and have this `room`.
+    pub unsafe fn fits(&mut self, job: &Job<'_>, room: i64) -> bool {
+        let (after, totals) = (&self.schedule.epilogue, self.totals());
+        // SAFETY: with room to spare only a beta makes integers checked, and that needs an initialised output. The
+        // totals are the job's once it has been summed.
         unsafe {
-            self.start(job, sums);
-            self.multiply(job, sums);
-            self.finish(job, sums);
+            let within = |room| {
+                job.runs().all(|(_, rows, _, old)| epilogue::within(old, after.output, [rows, job.columns], room))
+            };
+            if u64::try_from(room).is_ok_and(within) {
+                return true;
+            }
+            self.sum(job, false);
+            job.runs().all(|(row, rows, _, old)| {
+                let corner = [job.corner[0] + row, job.corner[1]];
+                epilogue::results_fit(after, [totals.at(row, 0), old], [rows, job.columns], corner)
+            })
+        }
+    }
+
+    /// Sums every piece of the depth. Unless it `writes` the output, it stops at the totals.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run). Only a route that has totals can stop there.
+    unsafe fn sum(&mut self, job: &Job<'_>, writes: bool) {
+        let Schedule { route, scaling, scratch: map, .. } = self.schedule;
+        let sums = if route.stages_sums { self.buffer(map.sums, map.sums_stride) } else { job.output };
+        let (mut piece, mut scaling) = (0..route.piece, *scaling);
+        loop {
+            let last = piece.end == route.geometry.depth;
+            // SAFETY: the contracts agree, and each step leaves the sums as the next needs them.
+            unsafe {
+                self.start(job, sums, scaling.beta);
+                self.multiply(job, sums, &piece, scaling);
+                self.finish(job, sums, &piece, last && writes);
+            }
+            if last {
+                return;
+            }
+            piece = piece.end..route.geometry.depth.min(piece.end + route.piece);
+            scaling.beta = 0.0;
         }
     }
 
@@ -93,15 +137,15 @@ impl<'a> Worker<'a> {
     ///
     /// # Safety
     /// As for [`run`](Self::run), with `sums` the job's.
-    unsafe fn start(&self, job: &Job<'_>, sums: Matrix) {
-        let Schedule { epilogue: after, scaling, route, .. } = self.schedule;
+    unsafe fn start(&self, job: &Job<'_>, sums: Matrix, beta: f64) {
+        let Schedule { epilogue: after, route, .. } = self.schedule;
         if let Some(kernels) = route.quantized() {
             // SAFETY: these sums are staged, and a job's columns are whole tiles.
             return unsafe {
                 epilogue::scale(sums, job.rows, job.columns.next_multiple_of(kernels.tile_columns), after.sum, 0.0)
             };
         }
-        if route.stages_sums && scaling.beta != 0.0 {
+        if route.stages_sums && beta != 0.0 {
             for (row, rows, _, output) in job.runs() {
                 // SAFETY: the buffer holds a job's sums, and the gate refuses a beta on an uninitialised output.
                 unsafe { epilogue::load(output, after.output, sums.at(row, 0), rows, job.columns) };
@@ -109,20 +153,21 @@ impl<'a> Worker<'a> {
         }
         if route.geometry.depth == 0 {
             // SAFETY: the sums are writable, and initialised unless beta is 0.
-            unsafe { epilogue::scale(sums, job.rows, job.columns, after.sum, scaling.beta) };
+            unsafe { epilogue::scale(sums, job.rows, job.columns, after.sum, beta) };
         }
     }
 
     /// # Safety
     /// As for [`start`](Self::start), which has run.
-    unsafe fn multiply(&mut self, job: &Job<'_>, sums: Matrix) {
-        let Schedule { scaling, route, blocking, scratch: map, .. } = self.schedule;
-        for slab in runs(route.geometry.depth, blocking.slab) {
-            let (right, scaling) = (job.right.at(0, slab.start / route.right_step_len()), scaling.at_depth(slab.start));
+    unsafe fn multiply(&mut self, job: &Job<'_>, sums: Matrix, piece: &Range<usize>, scaling: Scaling) {
+        let Schedule { route, blocking, scratch: map, .. } = self.schedule;
+        for slab in runs(piece.len(), blocking.slab) {
+            let (start, scaling) = (piece.start + slab.start, scaling.at_depth(slab.start));
+            let right = job.right.at(0, start / route.right_step_len());
             // SAFETY: the block is as its type requires, since the first slab initialises the sums for the
             // rest. The route has checked that its path can read the right operand and write these sums.
             unsafe {
-                let left = self.left_lanes(job, slab.start, slab.len());
+                let left = self.left_lanes(job, start, slab.len());
                 let block = Block {
                     left,
                     right,
@@ -146,22 +191,24 @@ impl<'a> Worker<'a> {
     }
 
     /// # Safety
-    /// As for [`start`](Self::start), with all of the sums written.
-    unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix) {
+    /// As for [`start`](Self::start), with all of the piece's sums written.
+    unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix, piece: &Range<usize>, last: bool) {
         let Schedule { tier, epilogue: after, route, .. } = self.schedule;
         // SAFETY: only routes for bytes sum their rows.
-        let row_sums = if route.sums_rows { unsafe { self.row_sums(job) } } else { core::ptr::null() };
+        let row_sums = if route.sums_rows { unsafe { self.row_sums(job, piece) } } else { core::ptr::null() };
         let column_sums =
             if route.sums_columns { sums.at(job.rows, 0).start.cast_const().cast() } else { core::ptr::null() };
         for (row, rows, _, output) in job.runs() {
+            let totals = self.totals().at(row, 0);
             let finishing = Finishing {
                 epilogue: core::ptr::from_ref(after).cast(),
                 sums: sums.at(row, 0),
+                totals: route.has_totals.then_some(Totals { matrix: totals, first: piece.start == 0, last }),
                 old: output,
                 rows,
                 columns: job.columns,
                 corner: [job.corner[0] + row, job.corner[1]],
-                depth: route.geometry.depth as i32,
+                depth: piece.len() as i32,
                 offsets: route.offsets,
                 row_sums: if route.sums_rows { row_sums.wrapping_add(row) } else { row_sums },
                 column_sums,
@@ -169,14 +216,20 @@ impl<'a> Worker<'a> {
             // SAFETY: these rows are the job's, and the gate has checked the epilogue's values. The route keeps
             // the sums' rows contiguous for it, and a beta needs an initialised output.
             unsafe {
-                if route.sums_rows || route.sums_columns || !after.is_empty() {
+                if route.sums_rows || route.sums_columns || route.has_totals || !after.is_empty() {
                     FINISH[tier.index()](&finishing);
                 }
-                if route.stages_sums {
-                    epilogue::store(finishing.sums, output, after.output, rows, job.columns);
+                if route.stages_sums && last {
+                    let results = if after.output == Kind::I64 { totals } else { finishing.sums };
+                    epilogue::store(results, output, after.output, rows, job.columns);
                 }
             }
         }
+    }
+
+    fn totals(&self) -> Matrix {
+        let map = &self.schedule.scratch;
+        Matrix { step: TOTAL_BYTES as isize, ..self.buffer(map.totals, map.totals_stride) }
     }
 
     fn buffer(&self, start: usize, stride: usize) -> Matrix {
@@ -240,17 +293,18 @@ impl<'a> Worker<'a> {
 
     /// # Safety
     /// As for [`run`](Self::run), with the left operand bytes and row sums in the scratch map.
-    unsafe fn row_sums(&mut self, job: &Job<'_>) -> *const i32 {
+    unsafe fn row_sums(&mut self, job: &Job<'_>, piece: &Range<usize>) -> *const i32 {
         let Schedule { route, scratch: map, .. } = self.schedule;
         let sums = self.scratch.wrapping_add(map.row_sums).cast::<i32>();
         // SAFETY: the buffer is aligned and has an `i32` for each row, and the rows are the job's.
         unsafe {
-            if self.summed.replace(job.rows_key()) != Some(job.rows_key()) {
+            let key = Some((job.rows_key(), piece.start));
+            if core::mem::replace(&mut self.summed, key) != key {
                 for (first, rows, left, _) in job.runs() {
                     for row in 0..rows {
-                        let sum = epilogue::byte_sum(left.at(row, 0), route.geometry.depth, route.left_kind);
+                        let sum = epilogue::byte_sum(left.at(row, piece.start), piece.len(), route.left_kind);
                         sums.add(first + row)
-                            .write(sum.wrapping_add(route.offsets[0].wrapping_mul(route.geometry.depth as i32)));
+                            .write(sum.wrapping_add(route.offsets[0].wrapping_mul(piece.len() as i32)));
                     }
                 }
             }

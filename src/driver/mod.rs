@@ -122,8 +122,10 @@ unsafe fn run_jobs(
     let work = |workspace: &mut Workspace| {
         let scratch = workspace.buffer.reserve(schedule.scratch.total)?;
         // SAFETY: the operands are the caller's, and the scratch has the planned size.
-        unsafe { Task { schedule, batch, origins, picks: &[], scratch }.run() };
-        Ok(())
+        unsafe {
+            let task = Task { schedule, batch, origins, picks: &[], scratch };
+            task.check().map(|()| task.run())
+        }
     };
     match workspace {
         Some(workspace) => work(workspace),

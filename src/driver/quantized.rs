@@ -6,6 +6,7 @@ use super::Block;
 use crate::kernel::quantized::Adjustment;
 use crate::kernel::quantized::activations::Activations;
 use crate::kernel::quantized::matvec::Token;
+use crate::kernel::quantized::outliers::{Lists, Outlier, Progress};
 use crate::kernel::quantized::panel::{Expansion, Unpacking};
 use crate::kernel::quantized::rows::Weights;
 use crate::kernel::quantized::table::BlockKernels;
@@ -20,26 +21,36 @@ const MAX_LEN: usize = 256;
 /// Quantizes `rows` by `depth` activations into rows of records.
 ///
 /// # Safety
-/// Those are readable `f32`s in whole groups, and `records` has room for them.
+/// Those are readable `f32`s in whole groups, at most a piece deep, and `records` has room for them.
 pub unsafe fn quantize(kernels: &BlockKernels, floats: Matrix, rows: usize, depth: usize, records: Matrix) {
     let (record, contiguous) = (kernels.record, floats.step == size_of::<f32>() as isize);
     let mut buffer = MaybeUninit::<[f32; MAX_LEN]>::uninit();
     let gathered = Matrix { start: buffer.as_mut_ptr().cast(), stride: 0, step: size_of::<f32>() as isize };
-    for run in runs(depth, if contiguous { depth } else { MAX_LEN }) {
-        for row in 0..rows {
+    for row in 0..rows {
+        let to = records.at(row, 0).start;
+        let mut end = outliers(kernels, to, depth);
+        for run in runs(depth, if contiguous { depth } else { MAX_LEN }) {
             let mut from = floats.at(row, run.start);
-            let records = records.at(row, 0).start.wrapping_add(run.start / record.len * record.bytes);
+            let records = to.wrapping_add(run.start / record.len * record.bytes);
             // SAFETY: the run is whole groups inside the row, and fits the buffer if it goes there.
             unsafe {
                 if !contiguous {
                     copy(from, gathered, 1, run.len(), size_of::<f32>());
                     from = gathered;
                 }
-                let (floats, groups) = (from.start.cast(), run.len() / record.len);
-                (kernels.quantize)(&Activations { floats, groups, records, record, centre: kernels.centre });
+                let (floats, groups, first) = (from.start.cast(), run.len() / record.len, run.start);
+                let (outliers, centre) = (&raw mut end, kernels.centre);
+                (kernels.quantize)(&Activations { floats, groups, first, records, outliers, record, centre });
             }
         }
+        // SAFETY: the row has room for this after the most outliers.
+        unsafe { end.write(Outlier::END) };
     }
+}
+
+/// The list in a row of that depth.
+fn outliers(kernels: &BlockKernels, row: *mut u8, depth: usize) -> *mut Outlier {
+    row.wrapping_add(kernels.record.progress_at(depth) + size_of::<Progress>()).cast()
 }
 
 /// Adds the product to the block's sums, whatever its scaling.
@@ -53,10 +64,14 @@ pub unsafe fn multiply(schedule: &Schedule<'_>, kernels: &BlockKernels, block: &
         let Matrix { start, stride, .. } = block.right;
         let ahead = stride.wrapping_mul(kernels.lanes as isize);
         let weights = Weights { start, stride, rows: block.columns, blocks: block.depth / len, ahead };
+        let (records, outliers) = (block.left.start, outliers(kernels, block.left.start, block.depth));
         // SAFETY: these are the block's own operands and sums.
-        return unsafe { matvec(&Token { weights, records: block.left.start, sums: block.sums.start }) };
+        return unsafe { matvec(&Token { weights, records, outliers, panel, sums: block.sums.start }) };
     }
     let vector_stride = schedule.scratch.panel_stride;
+    // SAFETY: every row has a list, if only its end.
+    let has_outliers =
+        (0..block.rows).any(|row| !unsafe { *outliers(kernels, block.left.at(row, 0).start, block.depth) }.ends_list());
     for columns in runs(block.columns, kernels.tile_columns) {
         for blocks in runs(block.depth / len, schedule.blocking.depth / len) {
             for vector in 0..kernels.tile_columns / kernels.lanes {
@@ -85,6 +100,21 @@ pub unsafe fn multiply(schedule: &Schedule<'_>, kernels: &BlockKernels, block: &
                 };
                 // SAFETY: the panel was just filled, and these tokens' records and sums are the block's.
                 unsafe { kernels.tiles[rows.len() - 1](&tokens) };
+            }
+            if has_outliers {
+                let lists = Lists {
+                    progress: block.left.start.wrapping_add(kernels.record.progress_at(block.depth)),
+                    stride: block.left.stride,
+                    tokens: block.rows,
+                    panel,
+                    vector_stride,
+                    last: blocks.end * len == block.depth,
+                    blocks,
+                    sums: block.sums.at(0, columns.start).start,
+                    sums_stride: block.sums.stride,
+                };
+                // SAFETY: the panel still holds these blocks, which have come in order, and their tiles have run.
+                unsafe { (kernels.outliers)(&lists) };
             }
         }
     }
@@ -126,7 +156,14 @@ pub unsafe fn dequantize(
             // SAFETY: the blocks are inside the source and fit the buffer, and their floats inside the panels.
             unsafe {
                 (kernels.unpack)(&Unpacking { weights, adjustment: Adjustment::TO_EXPAND, panel });
-                (kernels.expand)(&Expansion { panel, blocks: blocks.len(), centre: kernels.centre, floats, step });
+                (kernels.expand)(&Expansion {
+                    panel,
+                    blocks: blocks.len(),
+                    centre: kernels.centre,
+                    headroom: kernels.record.headroom,
+                    floats,
+                    step,
+                });
             }
         }
     }

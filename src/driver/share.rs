@@ -1,8 +1,12 @@
 //! Runs a schedule's jobs, on one thread or several. Jobs never split the depth, so no bit depends on who runs which.
 
+use core::sync::atomic::{AtomicBool, Ordering};
+
 use super::Origins;
 use super::job::{Job, Worker};
 use crate::Workspace;
+use crate::epilogue::Integers;
+use crate::error::{Cause, Error};
 use crate::plan::{Batch, Pick, Schedule};
 use crate::threads::Pieces;
 
@@ -21,17 +25,55 @@ pub struct Task<'a> {
 unsafe impl Sync for Task<'_> {}
 
 impl Task<'_> {
+    /// Refuses a product whose integer results don't fit. It writes nothing.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    #[inline]
+    pub unsafe fn check(&self) -> Result<(), Error> {
+        let Schedule { epilogue, route, .. } = self.schedule;
+        let Integers::Checked { room, .. } = epilogue.integers else { return Ok(()) };
+        let fit = AtomicBool::new(true);
+        // SAFETY: the jobs are as `fits` requires.
+        unsafe {
+            self.each_job(&|worker, job| {
+                if fit.load(Ordering::Relaxed) && !worker.fits(job, room) {
+                    fit.store(false, Ordering::Relaxed);
+                }
+            });
+        }
+        let (output, depth) = (epilogue.output, route.geometry.depth);
+        if fit.into_inner() { Ok(()) } else { Err(Cause::ResultRange { output, depth }.into()) }
+    }
+
     /// # Safety
     /// The origins and picks are as [`run`](super::run) requires, and the scratch has the scheduled size.
     pub unsafe fn run(&self) {
-        let count = self.batch.len() * self.schedule.jobs();
+        // SAFETY: the jobs are as `run` requires.
+        unsafe { self.each_job(&|worker, job| worker.run(job)) }
+    }
+
+    /// Visits each job once, with a worker whose scratch no other thread has.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn each_job(&self, visit: &(dyn Fn(&mut Worker<'_>, &Job<'_>) + Sync)) {
+        let (jobs, this) = (self.schedule.jobs(), self);
+        let work = |scratch, indices: &mut dyn Iterator<Item = usize>| {
+            let mut worker = Worker::new(this.schedule, scratch);
+            for index in indices {
+                let (origins, job) = match this.batch.is_none() {
+                    true => (this.origins, index),
+                    false => (this.origins.moved(this.batch.offsets(index / jobs)), index % jobs),
+                };
+                visit(&mut worker, &Job::new(this.schedule, origins, this.picks, job));
+            }
+        };
+        let count = self.batch.len() * jobs;
         if self.schedule.threads.count == 1 {
-            // SAFETY: each job comes once.
-            return unsafe { self.work(self.scratch, &mut (0..count)) };
+            return work(self.scratch, &mut (0..count));
         }
-        // SAFETY: each job is claimed once, and each thread has scratch of its own.
-        let work =
-            |scratch, pieces: &Pieces| unsafe { self.work(scratch, &mut core::iter::from_fn(|| pieces.claim())) };
+        let work = |scratch, pieces: &Pieces| work(scratch, &mut core::iter::from_fn(|| pieces.claim()));
         // A thread that can't get scratch leaves its share to the others.
         let lent = |pieces: &Pieces| {
             let bytes = self.schedule.scratch.total;
@@ -42,19 +84,5 @@ impl Task<'_> {
         // All of `self`, which is `Sync`, and not just its pointer.
         let this = &self;
         self.schedule.threads.share(count, &|pieces| work(this.scratch, pieces), &lent);
-    }
-
-    /// # Safety
-    /// As for [`run`](Self::run), with no other user of `scratch` or of these jobs.
-    unsafe fn work(&self, scratch: *mut u8, indices: &mut dyn Iterator<Item = usize>) {
-        let (mut worker, jobs) = (Worker::new(self.schedule, scratch), self.schedule.jobs());
-        for index in indices {
-            let (origins, job) = match self.batch.is_none() {
-                true => (self.origins, index),
-                false => (self.origins.moved(self.batch.offsets(index / jobs)), index % jobs),
-            };
-            // SAFETY: the job lies within the caller's operands.
-            unsafe { worker.run(&Job::new(self.schedule, origins, self.picks, job)) };
-        }
     }
 }

@@ -9,25 +9,23 @@ use crate::options::Activation;
 const TANH_TERMS: [f64; 2] = [1.595_769_121_605_730_8, 0.071_354_816_272_600_25];
 
 pub trait Activate: Lane + PartialOrd {
-    /// Only called with the smooth functions, which the gate refuses for integers.
-    fn smooth(_sums: &mut [Self], _activation: Activation) {}
+    /// For the functions that have no bounds.
+    fn smooth(sums: &mut [Self], activation: Activation);
 
     #[inline(always)]
     fn activate(sums: &mut [Self], activation: Activation) {
-        let (least, greatest) = match activation {
-            Activation::Relu => (Self::ZERO, Self::from_f64(f64::INFINITY)),
-            Activation::Clamp(least, greatest) => (Self::from_f64(least), Self::from_f64(greatest)),
-            _ => return Self::smooth(sums, activation),
-        };
-        // Comparisons, since `min` and `max` drop NaN and may take either zero.
-        for sum in sums {
-            let raised = if *sum < least { least } else { *sum };
-            *sum = if raised > greatest { greatest } else { raised };
-        }
+        let Some([least, greatest]) = activation.bounds() else { return Self::smooth(sums, activation) };
+        let (least, greatest) = (Self::from_f64(least), Self::from_f64(greatest));
+        sums.iter_mut().for_each(|sum| *sum = clamp(*sum, least, greatest));
     }
 }
 
-impl Activate for i32 {}
+/// By comparisons, since `min` and `max` drop NaN and may take either zero.
+#[inline(always)]
+pub fn clamp<T: PartialOrd>(value: T, least: T, greatest: T) -> T {
+    let raised = if value < least { least } else { value };
+    if raised > greatest { greatest } else { raised }
+}
 
 impl Activate for f64 {
     #[inline(never)]
@@ -65,8 +63,7 @@ const MAX_EXPONENT: f32 = 87.0;
 /// Keeps `x` within `±most`, and NaN as it is.
 #[inline(always)]
 fn limit(x: f32, most: f32) -> f32 {
-    let raised = if x < -most { -most } else { x };
-    if raised > most { most } else { raised }
+    clamp(x, -most, most)
 }
 
 /// Stops growing and shrinking at `±MAX_EXPONENT`.

@@ -3,34 +3,37 @@
 //! Rust never fuses float steps, so every tier gives the same bits.
 
 use core::mem::MaybeUninit;
+use core::ops::AddAssign;
 use core::slice;
 
 use super::Epilogue;
-use super::activation::Activate;
-use super::requantize::requantize;
+use super::activation::{Activate, clamp};
+use super::requantize::{Integer, requantize};
 use crate::element::Kind;
-use crate::kernel::vector::Lane;
 use crate::kernel::{Kernel, Scaling};
 use crate::matrix::{Matrix, copy, runs};
-use crate::options::{Bias, Per};
+use crate::options::{IntoBias, Per};
 
 /// Sums that go through all the steps together.
 const RUN: usize = 256;
 
-/// Some rows of a job. Afterwards `sums` holds `f32`s for a float output, and the sum type otherwise.
+/// Some rows of a job, after a piece of its depth. After the last, `sums` holds `f32`s for a float output and the sum
+/// type otherwise, but the results for an `i64` output are the totals.
 ///
 /// A kernel's caller promises that `epilogue` is alive and has values for these rows and columns; that the sums
-/// have contiguous rows and are readable and writable; that `old` is readable if the epilogue has a beta; and that
+/// and any totals have contiguous rows and are writable, and readable once written; that `old` is readable if the
+/// epilogue has a beta; and that
 /// `row_sums` and `column_sums` are either null or have one for each row and column.
 pub struct Finishing {
     pub epilogue: *const Epilogue<'static>,
     pub sums: Matrix,
+    pub totals: Option<Totals>,
     pub old: Matrix,
     pub rows: usize,
     pub columns: usize,
     /// The first row and column, within the product.
     pub corner: [usize; 2],
-    /// For integers: the depth, what the kernels added to each operand, and the sums of what they multiplied.
+    /// For integers: the piece's depth, what the kernels added to each operand, and the sums of what they multiplied.
     /// Those are needed unless the other operand has neither a zero point nor an offset.
     pub depth: i32,
     pub offsets: [i32; 2],
@@ -38,10 +41,19 @@ pub struct Finishing {
     pub column_sums: *const i32,
 }
 
+/// The sums of the pieces so far.
+#[derive(Clone, Copy)]
+pub struct Totals {
+    pub matrix: Matrix,
+    /// Whether this piece starts them, and whether the rest of the epilogue follows it.
+    pub first: bool,
+    pub last: bool,
+}
+
 /// Part of one row of the product.
 #[derive(Clone, Copy)]
 pub struct Run {
-    row: usize,
+    pub row: usize,
     column: usize,
     len: usize,
 }
@@ -79,33 +91,90 @@ impl Kernel for Finish {
             for columns in runs(job.columns, RUN) {
                 let run = Run { row: job.corner[0] + row, column: job.corner[1] + columns.start, len: columns.len() };
                 let (sums, old) = (job.sums.at(row, columns.start).start, job.old.at(row, columns.start));
+                let totals = job.totals.map(|totals| Totals { matrix: totals.matrix.at(row, columns.start), ..totals });
                 // SAFETY: the run is inside the job, and each slice has the type that the sums then have. Where
-                // there is a beta, the output has that type too.
+                // there is a beta, the output has that type too, unless it is `i64`.
                 unsafe {
-                    if epilogue.sum == Kind::I32 {
+                    if epilogue.sum == Kind::F64 {
+                        let sums = slice::from_raw_parts_mut(sums.cast::<f64>(), run.len);
+                        if let Some(totals) = totals {
+                            let Some(whole) = totals.add::<_, f64>(sums) else { continue };
+                            sums.copy_from_slice(whole);
+                        }
+                        multiply_by_alpha(sums, epilogue);
+                        float_steps(sums, old, epilogue, run);
+                        continue;
+                    }
+                    let mut wide = buffer::<f64>();
+                    let mut wide = if epilogue.sum == Kind::I32 {
                         let ints = slice::from_raw_parts_mut(sums.cast::<i32>(), run.len);
                         remove_zero_points(ints, job, epilogue, run, [row, columns.start]);
-                        if epilogue.output != Kind::F32 {
-                            let bias = if let Some(Bias::I32(bias)) = &epilogue.bias { Some(bias) } else { None };
-                            last_steps(ints, old, epilogue, bias, run);
-                            requantize(ints, epilogue, run);
-                            continue;
+                        match totals.map(|totals| totals.add::<_, i64>(ints)) {
+                            Some(None) => continue,
+                            Some(Some(whole)) if epilogue.output == Kind::F32 => {
+                                Some(widened(whole, |sum| sum as f64, &mut wide))
+                            }
+                            None if epilogue.output == Kind::F32 => Some(widened(ints, f64::from, &mut wide)),
+                            Some(Some(whole)) => {
+                                add_biases(whole, epilogue, run);
+                                add_old(whole, old, epilogue);
+                                integer_steps(whole, epilogue, run);
+                                ints.iter_mut().zip(whole).for_each(|(to, result)| *to = *result as i32);
+                                continue;
+                            }
+                            None => {
+                                add_biases(ints, epilogue, run);
+                                integer_steps(ints, epilogue, run);
+                                continue;
+                            }
                         }
-                        ints.iter_mut().for_each(|sum| *sum = (*sum as f32).to_bits() as i32);
-                    }
-                    if epilogue.sum == Kind::F64 {
-                        let bias = if let Some(Bias::F64(bias)) = &epilogue.bias { Some(bias) } else { None };
-                        last_steps(slice::from_raw_parts_mut(sums.cast::<f64>(), run.len), old, epilogue, bias, run);
                     } else {
-                        let floats = slice::from_raw_parts_mut(sums.cast::<f32>(), run.len);
-                        scale(floats, epilogue, run);
-                        let bias = if let Some(Bias::F32(bias)) = &epilogue.bias { Some(bias) } else { None };
-                        last_steps(floats, old, epilogue, bias, run);
+                        let floats = slice::from_raw_parts(sums.cast::<f32>(), run.len);
+                        match totals.map(|totals| totals.add::<_, f64>(floats)) {
+                            Some(None) => continue,
+                            Some(whole) => whole,
+                            None if epilogue.scales.is_some() => Some(widened(floats, f64::from, &mut wide)),
+                            None => None,
+                        }
+                    };
+                    let floats = slice::from_raw_parts_mut(sums.cast::<f32>(), run.len);
+                    match &mut wide {
+                        Some(wide) => scale(wide, floats, epilogue, run),
+                        None => multiply_by_alpha(floats, epilogue),
                     }
+                    float_steps(floats, old, epilogue, run);
                 }
             }
         }
     }
+}
+
+impl Totals {
+    /// Adds a piece's sums, and returns the totals if that was the last.
+    ///
+    /// # Safety
+    /// The matrix has a writable `T` for each sum, which is initialised unless this piece is the first.
+    #[inline(always)]
+    unsafe fn add<'a, S: Copy, T: Copy + From<S> + AddAssign>(self, sums: &[S]) -> Option<&'a mut [T]> {
+        let start = self.matrix.start.cast::<T>();
+        // SAFETY: these are the caller's totals, and are written before they are read.
+        unsafe {
+            if self.first {
+                sums.iter().enumerate().for_each(|(index, &sum)| start.add(index).write(sum.into()));
+            } else {
+                sums.iter().enumerate().for_each(|(index, &sum)| *start.add(index) += sum.into());
+            }
+            self.last.then(|| slice::from_raw_parts_mut(start, sums.len()))
+        }
+    }
+}
+
+#[inline(always)]
+fn widened<'a, T: Copy>(sums: &[T], widen: impl Fn(T) -> f64, buffer: &'a mut Buffer<f64>) -> &'a mut [f64] {
+    let buffer = &mut buffer[..sums.len()];
+    buffer.iter_mut().zip(sums).for_each(|(to, &sum)| *to = MaybeUninit::new(widen(sum)));
+    // SAFETY: it has just been filled.
+    unsafe { slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), buffer.len()) }
 }
 
 /// Σ(a − x)(b − y) = Σab − y·(Σa − k·x) − x·Σb, which holds modulo 2^32.
@@ -136,43 +205,99 @@ unsafe fn remove_zero_points(
     }
 }
 
+/// The scales and alpha, in `f64`, where no product of them overflows or underflows.
 #[inline(always)]
-fn scale(sums: &mut [f32], epilogue: &Epilogue<'_>, run: Run) {
-    if let Some([left, right]) = &epilogue.scales {
-        let left = left.at(run.row, 0).unwrap_or(1.0);
-        sums.iter_mut().zip(run.values(right, &mut buffer())).for_each(|(sum, right)| *sum *= left * right);
+fn scale(sums: &[f64], results: &mut [f32], epilogue: &Epilogue<'_>, run: Run) {
+    let [left, right] = epilogue.scales.as_ref().unwrap_or(&[Per::Tensor(1.0); 2]);
+    let left = f64::from(left.at(run.row, 0).unwrap_or(1.0)) * epilogue.scaling.unwrap_or(Scaling::PLAIN).alpha;
+    for ((result, sum), &right) in results.iter_mut().zip(sums).zip(run.values(right, &mut buffer())) {
+        *result = (sum * (left * f64::from(right))) as f32;
     }
 }
 
-/// Alpha, beta, the bias and the activation.
+#[inline(always)]
+fn multiply_by_alpha<T: Activate>(sums: &mut [T], epilogue: &Epilogue<'_>) {
+    if let Some(Scaling { alpha, .. }) = epilogue.scaling.filter(|scaling| scaling.alpha != 1.0) {
+        sums.iter_mut().for_each(|sum| *sum = sum.times(T::from_f64(alpha)));
+    }
+}
+
+/// Beta, the biases and the activation.
 ///
 /// # Safety
 /// If the epilogue has a beta, `old` has a readable `T` for each sum.
 #[inline(always)]
-unsafe fn last_steps<T: Lane + Activate + Default>(
+unsafe fn float_steps<T: Activate + IntoBias + Default>(
     sums: &mut [T],
     old: Matrix,
     epilogue: &Epilogue<'_>,
-    bias: Option<&Per<'_, T>>,
     run: Run,
 ) {
-    let Scaling { alpha, beta } = epilogue.scaling.unwrap_or(Scaling::PLAIN);
-    let mut values = buffer::<T>();
-    if T::IS_FLOAT && alpha != 1.0 {
-        sums.iter_mut().for_each(|sum| *sum = sum.times(T::from_f64(alpha)));
-    }
+    let (Scaling { beta, .. }, mut values) = (epilogue.scaling.unwrap_or(Scaling::PLAIN), buffer::<T>());
     if beta != 0.0 {
-        // SAFETY: a run fits the buffer, and fills as much of it as is then read.
-        let old = unsafe {
-            copy(old, Matrix::row(&mut values), 1, sums.len(), size_of::<T>());
-            slice::from_raw_parts(values.as_ptr().cast::<T>(), sums.len())
-        };
+        // SAFETY: the caller promises them.
+        let old = unsafe { gathered(old, sums.len(), &mut values) };
         sums.iter_mut().zip(old).for_each(|(sum, old)| *sum = sum.plus(old.times(T::from_f64(beta))));
     }
-    if let Some(bias) = bias {
+    for bias in epilogue.biases.iter().flatten().filter_map(T::bias_values) {
         sums.iter_mut().zip(run.values(bias, &mut values)).for_each(|(sum, &bias)| *sum = sum.plus(bias));
     }
     if let Some(activation) = epilogue.activation {
         T::activate(sums, activation);
+    }
+}
+
+/// # Safety
+/// The first `len` elements of the row are readable `T`s.
+#[inline(always)]
+unsafe fn gathered<T>(row: Matrix, len: usize, buffer: &mut Buffer<T>) -> &[T] {
+    // SAFETY: the copy fills as much of the buffer as is then read.
+    unsafe {
+        copy(row, Matrix::row(&mut buffer[..len]), 1, len, size_of::<T>());
+        slice::from_raw_parts(buffer.as_ptr().cast(), len)
+    }
+}
+
+/// The gate has chosen a type in which they can't overflow.
+#[inline(always)]
+fn add_biases<T: Integer>(sums: &mut [T], epilogue: &Epilogue<'_>, run: Run) {
+    for bias in epilogue.biases.iter().flatten().filter_map(i32::bias_values) {
+        sums.iter_mut().zip(run.values(bias, &mut buffer())).for_each(|(sum, &bias)| *sum += bias.into());
+    }
+}
+
+/// The activation and requantization.
+#[inline(always)]
+fn integer_steps<T: Integer>(sums: &mut [T], epilogue: &Epilogue<'_>, run: Run) {
+    if let Some(bounds) = epilogue.integer_bounds() {
+        let [least, greatest] = bounds.map(T::saturating_from);
+        sums.iter_mut().for_each(|sum| *sum = clamp(*sum, least, greatest));
+    }
+    requantize(sums, epilogue, run);
+}
+
+/// It may saturate only where a clamp follows: the dry run has refused the rest.
+///
+/// # Safety
+/// If the epilogue has a beta, `old` has a readable element of the output for each total.
+#[inline(always)]
+unsafe fn add_old(totals: &mut [i64], old: Matrix, epilogue: &Epilogue<'_>) {
+    if epilogue.scaling.is_none_or(|scaling| scaling.beta == 0.0) {
+        return;
+    }
+    let len = totals.len();
+    // SAFETY: the type is the output's, since no other integer output takes a beta.
+    unsafe {
+        if epilogue.output == Kind::I32 {
+            totals
+                .iter_mut()
+                .zip(gathered::<i32>(old, len, &mut buffer()))
+                .for_each(|(to, &old)| *to = to.saturating_add(old.into()));
+        } else {
+            totals
+                .iter_mut()
+                .zip(gathered(old, len, &mut buffer()))
+                .for_each(|(to, &old)| *to = to.saturating_add(old));
+        }
     }
 }

@@ -101,7 +101,7 @@ registry! {
     IQ4_NL = 20 in iq4_nl,
     /// 4 bits into the same table, with a scale for each 32, in blocks of 256.
     IQ4_XS = 23 in iq4_xs,
-    /// 4-bit floats and a power of two, in blocks of 32. Scales above 2^100 can overflow before the result does.
+    /// 4-bit floats and a power of two, in blocks of 32.
     MXFP4 = 39 in mxfp4,
 }
 

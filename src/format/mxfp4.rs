@@ -23,13 +23,15 @@ impl Decode for MXFP4 {
     type Coding = coding::Centred;
     const BYTES: usize = 17;
     const CENTRE: i32 = 12;
+    // A block's sum is under 2^16, and 2^-128 divided by that is still an `f32`.
+    const HEADROOM: f32 = 65_536.0;
     const BYTEWISE: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
         sink.codes(looked_up(rows.codes(1), &CODES));
-        // The two lowest scales are subnormal, so the power is built from two halves that never are.
-        let exponent = rows.field(0, 1).add(Vector::splat(2 * 127 - 128));
+        // The lowest scales are subnormal, so the power is built from two halves that never are.
+        let exponent = rows.field(0, 1).add(Vector::splat(2 * 127 - 128 - 16));
         let lower = exponent.shift_right(1).shift_left(23);
         let upper = exponent.add(Vector::splat(1)).shift_right(1).shift_left(23);
         sink.scale(R::Floats::from_bits(lower).mul(Floats::from_bits(upper)));

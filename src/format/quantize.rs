@@ -10,7 +10,7 @@ const LEN: usize = 32;
 impl Format {
     /// Quantizes whole blocks of weights into `bytes`. Only [`Q8_0`](Self::Q8_0) and [`Q4_0`](Self::Q4_0) can.
     ///
-    /// Each weight gets the nearest code under its block's scale, once that has been rounded to f16.
+    /// The bytes are those that ggml's reference quantizers give.
     ///
     /// ```
     /// # use tiermul::{Blocks, Format};
@@ -46,30 +46,31 @@ impl Format {
     }
 }
 
-/// Writes the scale that maps the weight of greatest magnitude to `extreme_code`, and returns it as stored.
-fn write_scale(weights: &[f32], block: &mut [u8], extreme_code: impl Fn(f32) -> f32) -> f32 {
-    let extreme = weights.iter().fold(0.0_f32, |most, &weight| if weight.abs() > most.abs() { weight } else { most });
-    let scale = f16::from_f32(extreme / extreme_code(extreme));
-    block[..2].copy_from_slice(&scale.to_le_bytes());
-    scale.to_f32()
+/// Writes a block's scale as f16, and returns its inverse. The codes follow the scale before that rounding.
+fn write_scale(scale: f32, block: &mut [u8]) -> f32 {
+    block[..2].copy_from_slice(&f16::from_f32_const(scale).to_le_bytes());
+    // A scale too small to invert is 0 as f16, whatever the codes.
+    Some(1.0 / scale).filter(|inverse| inverse.is_finite()).unwrap_or(0.0)
 }
 
-/// A scale of 0 gives NaN or an infinity, either of which still becomes some code.
-fn nearest(weight: f32, scale: f32, least: i32, most: i32) -> i32 {
-    (libm::rintf(weight / scale) as i32).clamp(least, most)
+/// The first weight of the greatest magnitude.
+fn extreme(weights: &[f32]) -> f32 {
+    weights.iter().fold(0.0, |most, &weight| if weight.abs() > most.abs() { weight } else { most })
 }
 
+/// Ties round away from zero.
 fn q8_0(weights: &[f32], block: &mut [u8]) {
-    let scale = write_scale(weights, block, |extreme| 127.0_f32.copysign(extreme));
+    let inverse = write_scale(extreme(weights).abs() / 127.0, block);
     for (byte, &weight) in block[2..].iter_mut().zip(weights) {
-        *byte = nearest(weight, scale, -127, 127) as u8;
+        *byte = libm::roundf(weight * inverse) as i8 as u8;
     }
 }
 
+/// Ties round up.
 fn q4_0(weights: &[f32], block: &mut [u8]) {
     // The codes reach further below zero than above, so the extreme takes that end whatever its sign.
-    let scale = write_scale(weights, block, |_| -8.0);
-    let code = |weight: f32| (nearest(weight, scale, -8, 7) + 8) as u8;
+    let inverse = write_scale(extreme(weights) / -8.0, block);
+    let code = |weight: f32| ((weight * inverse + 8.5) as u8).min(15);
     for (index, byte) in block[2..].iter_mut().enumerate() {
         *byte = code(weights[index]) | code(weights[index + LEN / 2]) << 4;
     }

@@ -1,6 +1,6 @@
 //! Transposes and horizontal sums, built from a tier's two unzips. The contract is that of [`Vector`].
 
-use super::vector::{MAX_LANES, Vector};
+use super::vector::{Ints, MAX_LANES, Vector};
 
 /// Transposes the square made of the first `V::LANES` vectors.
 #[inline(always)]
@@ -51,4 +51,14 @@ pub unsafe fn transpose_sections<V: Vector>([a, b, c, d]: [V; 4]) -> [V; 4] {
     let ((ab_even, ab_odd), (cd_even, cd_odd)) = (a.unzip(b), c.unzip(d));
     let ((first, third), (second, fourth)) = (ab_even.unzip(cd_even), ab_odd.unzip(cd_odd));
     [first, second, third, fourth]
+}
+
+/// The greatest of the lanes, or else their sum.
+#[inline(always)]
+pub unsafe fn across_lanes<V: Ints, const GREATEST: bool>(mut lanes: V) -> i32 {
+    for round in 0..const { V::LANES.ilog2() } {
+        let (even, odd) = if 1 << round < V::SECTION_LANES { lanes.unzip(lanes) } else { lanes.unzip_sections(lanes) };
+        lanes = if GREATEST { even.max(odd) } else { even.add(odd) };
+    }
+    (&raw const lanes).cast::<i32>().read()
 }

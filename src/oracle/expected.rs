@@ -69,10 +69,9 @@ impl Estimate {
         let gamma = if roundings < 1.0 { roundings / (1.0 - roundings) } else { f64::INFINITY };
         // The value itself has been rounded four times.
         let rounding = if total == 0.0 { 0.0 } else { (gamma + 4.0 * F64.roundoff) * total };
-        // Each product, and each scaling of a partial sum, may lose up to the smallest subnormal. So may a scale.
-        let losses = (terms + 2.0) * (1.0 + alpha.abs() * factor.abs().max(1.0))
-            + scale.map_or(0.0, |_| alpha.abs() * magnitude);
-        let largest = total.max(magnitude * factor.abs().max(1.0)).max(factor.abs());
+        // Each product, and each scaling of a partial sum, may lose up to the smallest subnormal.
+        let losses = (terms + 2.0) * (1.0 + alpha.abs() * factor.abs().max(1.0));
+        let largest = total.max(magnitude);
         let may_overflow = largest * (1.0 + gamma.min(1.0)) >= precision.largest;
         Self {
             value: alpha * (factor * sum) + old,
@@ -102,6 +101,8 @@ impl Estimate {
 #[derive(Clone, Copy, Debug)]
 pub struct Expected<C> {
     estimate: Estimate,
+    /// For an integer output, which an `f64` might not hold.
+    integer: Option<i128>,
     output: PhantomData<C>,
 }
 
@@ -112,7 +113,11 @@ impl<C: Element> Expected<C> {
             Kind::Bf16 => estimate.rounded(BF16, 1.0),
             _ => estimate,
         };
-        Self { estimate, output: PhantomData }
+        Self { estimate, integer: None, output: PhantomData }
+    }
+
+    pub(super) fn integer(value: i128) -> Self {
+        Self { estimate: Estimate::exactly(value as f64), integer: Some(value), output: PhantomData }
     }
 
     /// The result without rounding.
@@ -127,9 +132,12 @@ impl<C: Element> Expected<C> {
     }
 
     /// Whether `found` is a right answer. It must be NaN or infinite where the value is, and may be only
-    /// there and where a partial sum could overflow.
+    /// there and where a partial sum could overflow. An integer that doesn't fit `C` admits nothing.
     pub fn admits(&self, found: C) -> bool {
-        let (found, Estimate { value, error, may_overflow, may_be_anything }) = (C::exact_f64(found), self.estimate);
+        if let Some(integer) = self.integer {
+            return integer == C::as_i64(found).into();
+        }
+        let (found, Estimate { value, error, may_overflow, may_be_anything }) = (C::as_f64(found), self.estimate);
         if found.is_finite() {
             may_be_anything || (value.is_finite() && (found - value).abs() <= error)
         } else if value.is_nan() {

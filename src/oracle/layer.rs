@@ -22,44 +22,47 @@ impl Place<'_> {
         Some([a.at(self.row, self.column)?, b.at(self.row, self.column)?])
     }
 
-    fn bias(&self) -> Option<f64> {
-        match self.layer.bias {
-            Some(Bias::F32(bias)) => bias.at(self.row, self.column).map(f64::from),
-            Some(Bias::F64(bias)) => bias.at(self.row, self.column),
-            Some(Bias::I32(bias)) => bias.at(self.row, self.column).map(f64::from),
-            None => Some(0.0),
-        }
+    fn biases(&self) -> impl Iterator<Item = Option<f64>> {
+        self.layer.biases.iter().flatten().map(|bias| match bias {
+            Bias::F32(bias) => bias.at(self.row, self.column).map(f64::from),
+            Bias::F64(bias) => bias.at(self.row, self.column),
+            Bias::I32(bias) => bias.at(self.row, self.column).map(f64::from),
+        })
     }
 
-    /// The bias, activation and requantization of an integer sum.
-    pub fn integer(&self, sum: i32, output: Kind) -> Option<i32> {
-        let sum = sum.wrapping_add(self.bias()? as i32);
-        let sum = match self.layer.activation {
-            Some(Activation::Relu) => sum.max(0),
-            Some(Activation::Clamp(least, greatest)) => sum.max(least as i32).min(greatest as i32),
-            _ => sum,
+    /// The biases, activation and requantization of an integer sum.
+    pub fn integer(&self, sum: i128, output: Kind) -> Option<i128> {
+        let sum = sum + self.biases().sum::<Option<f64>>()? as i128;
+        let (least, greatest) = match self.layer.activation {
+            Some(Activation::Relu) => (0.0, f64::INFINITY),
+            Some(Activation::Clamp(least, greatest)) => (least, greatest),
+            _ => (f64::NEG_INFINITY, f64::INFINITY),
         };
-        let Some(Requantize { convention, zero_point }) = self.layer.requantize else { return Some(sum) };
+        let clamped = sum.max(libm::ceil(least) as i128).min(libm::floor(greatest) as i128);
+        let Some(Requantize { convention, zero_point }) = self.layer.requantize else { return Some(clamped) };
         let scaled = match convention {
             Convention::Onnx { scale } => {
-                let [a, b] = self.scales()?;
-                libm::rint(f64::from(sum) * f64::from(a * b / scale.at(self.row, self.column)?)) as i64
+                let ([a, b], scale) = (self.scales()?.map(f64::from), f64::from(scale.at(self.row, self.column)?));
+                let ends = [least, greatest].map(|bound| to_24_bits(to_24_bits(bound) / scale));
+                let real = sum as f64 * to_24_bits(to_24_bits(a * b) / scale);
+                libm::rint(real.max(ends[0].min(ends[1])).min(ends[0].max(ends[1]))) as i128
             }
             Convention::Tosa { multiplier, shift, rounding } => {
                 let divisor = 2_i128.checked_pow(shift.at(self.row, self.column)?.try_into().ok()?)?;
                 let twice = rounding == Rounding::Double && divisor > 1 << 31;
-                let round = divisor / 2 + if twice { (1 << 30) * if sum < 0 { -1 } else { 1 } } else { 0 };
-                (i128::from(sum) * i128::from(multiplier.at(self.row, self.column)?) + round).div_euclid(divisor) as i64
+                let round = divisor / 2 + if twice { (1 << 30) * if clamped < 0 { -1 } else { 1 } } else { 0 };
+                let product = clamped.saturating_mul(multiplier.at(self.row, self.column)?.into());
+                product.saturating_add(round).div_euclid(divisor)
             }
         };
         let (least, greatest) = if output == Kind::U8 { (0, 255) } else { (-128, 127) };
-        Some(scaled.saturating_add(zero_point.at(self.row, self.column)?.into()).clamp(least, greatest) as i32)
+        Some(scaled.saturating_add(zero_point.at(self.row, self.column)?.into()).clamp(least, greatest))
     }
 
-    /// The bias and activation of a float sum.
+    /// The biases and activation of a float sum.
     pub fn float(&self, mut sum: Estimate, precision: Precision) -> Option<Estimate> {
-        if self.layer.bias.is_some() {
-            sum = sum.plus(self.bias()?, precision);
+        for bias in self.biases() {
+            sum = sum.plus(bias?, precision);
         }
         let Some(activation) = self.layer.activation else { return Some(sum) };
         let (x, is_f32) = (sum.value, precision == F32);
@@ -82,4 +85,10 @@ impl Place<'_> {
         // None of the three is steeper than 1.13.
         Some(sum.mapped(if share == 0.0 { 0.0 } else { x * share }, 1.13, accuracy + precision.least))
     }
+}
+
+/// What an `f32` would hold if its exponent had no limits.
+fn to_24_bits(value: f64) -> f64 {
+    let (fraction, exponent) = libm::frexp(value);
+    libm::scalbn(f64::from(fraction as f32), exponent)
 }

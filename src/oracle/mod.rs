@@ -1,4 +1,4 @@
-//! What a product should give, by plain loops in `f64` and `i64` that share no arithmetic with the kernels.
+//! What a product should give, by plain loops in `f64` and `i128` that share no arithmetic with the kernels.
 //!
 //! ```
 //! use tiermul::{Matmul, View, ViewMut, oracle::Oracle};
@@ -12,11 +12,13 @@
 //! # Ok::<(), tiermul::Error>(())
 //! ```
 
+mod activations;
 mod expected;
 mod layer;
 
 use core::marker::PhantomData;
 
+use activations::Group;
 pub use expected::Expected;
 use expected::{Estimate, F32, F64};
 use layer::Place;
@@ -109,52 +111,33 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
         let depth = *a_shape.last()?;
         let weights_first = self.a.stored().blocks.is_some();
         let format = self.a.stored().blocks.or(self.b.stored().blocks).filter(|_| !self.options.f32_activations);
-        let group = format.map(|(format, _)| format.block_len());
         // With the activations second, so that only the first factor has two parts.
         let pair = |step| if weights_first { (a(step), b(step)[0]) } else { (b(step), a(step)[0]) };
-        let mut largest = 0.0;
+        let mut group = Group::default();
         let factors = (0..depth).map(|step| {
             let (weight, activation) = pair(step);
-            let Some(group) = group else { return (weight, activation) };
-            if step % group == 0 {
-                let magnitudes = (step..step + group).map(|step| (pair(step).1 as f32).abs());
-                largest = magnitudes.max_by(f32::total_cmp).unwrap_or_default();
+            let Some((format, _)) = format else { return (weight, activation) };
+            if step % format.block_len() == 0 {
+                group = Group::new(format, (step..step + format.block_len()).map(|step| pair(step).1 as f32));
             }
-            (weight, quantized(activation as f32, largest))
+            (weight, group.rounded(activation as f32))
         });
         let precision = if C::KIND == Kind::F64 { F64 } else { F32 };
         let scaling = [self.options.alpha, self.options.beta]
             .map(|factor| if precision == F32 { f64::from(factor as f32) } else { factor });
-        let (previous, scale) =
-            (C::exact_f64(previous), self.options.layer.scales.map(|_| f64::from(a_scale) * f64::from(b_scale)));
+        let scale = self.options.layer.scales.map(|_| f64::from(a_scale) * f64::from(b_scale));
         let sum = if A::FAMILY.sum == Kind::I32 {
-            let sum = factors.fold(0_i64, |sum, ([a, _], b)| sum.wrapping_add(a as i64 * b as i64)) as i32;
+            let sum: i128 = factors.map(|([a, _], b)| i128::from(a as i64 * b as i64)).sum();
             if C::KIND != Kind::F32 {
-                let sum = sum.wrapping_add(if scaling[1] == 0.0 { 0 } else { previous as i32 });
-                return Some(Expected::new(Estimate::exactly(place.integer(sum, C::KIND)?.into())));
+                let old = if scaling[1] == 0.0 { 0 } else { C::as_i64(previous) };
+                return Some(Expected::integer(place.integer(sum + i128::from(old), C::KIND)?));
             }
-            Estimate::sum(
-                precision,
-                (depth > 0).then_some(([f64::from(sum), 0.0], 1.0)).into_iter(),
-                scaling,
-                scale,
-                previous,
-            )
+            // Nothing before this product may overflow or underflow.
+            let scaled = [sum as f64 * scale.unwrap_or(1.0) * scaling[0], 0.0];
+            Estimate::sum(precision, [(scaled, 1.0)].into_iter(), [1.0, scaling[1]], None, C::as_f64(previous))
         } else {
-            Estimate::sum(precision, factors, scaling, scale, previous)
+            Estimate::sum(precision, factors, scaling, scale, C::as_f64(previous))
         };
         Some(Expected::new(place.float(sum, precision)?))
     }
-}
-
-/// What an activation becomes in a group whose largest magnitude is `largest`.
-fn quantized(activation: f32, largest: f32) -> f64 {
-    let factor = 127.0 / largest;
-    let code = match largest {
-        0.0 => 0.0,
-        _ if !largest.is_finite() => f32::NAN,
-        _ if factor.is_finite() => activation * factor,
-        _ => activation / largest * 127.0,
-    };
-    f64::from(libm::rintf(code)) * f64::from(largest / 127.0)
 }

@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! for each job: `job_rows` × `job_columns` of the output       its sums stay in one place until they are whole
-//!   for each `slab` of depth                                   the left operand is packed, unless it still is
+//!   for each `slab` of depth, in each piece                    the left operand is packed, unless it still is
 //!     for each `depth` block, and `columns` of the right one   which stays in the second-level cache
 //!       for each strip of rows                                 which stays in the first
 //!         for each tile                                        which stays in registers
 //! ```
 
 use super::{Form, Geometry, Path, Route};
+use crate::epilogue::TOTAL_BYTES;
 use crate::kernel::CACHE_LINE;
 use crate::kernel::fetching::STREAMS;
 use crate::kernel::multiply::MAX_DOT_ROWS;
@@ -17,6 +18,9 @@ use crate::tier::cache::Caches;
 /// The most scratch for the left operand, before a quarter more for padding. The sums take up to two thirds as
 /// much again, and panels 1 MiB.
 const MAX_BUFFER: usize = 3 << 20;
+
+/// The same for quantized activations, whose sums and panels are small.
+const MAX_QUANTIZED: usize = 5 << 20;
 
 /// Packed floats take one depth block on every tier and at every batch size, and so give the same bits.
 const PACKED_DEPTH_BYTES: usize = 4096;
@@ -82,14 +86,15 @@ impl Blocking {
     }
 
     pub fn new(route: &Route, caches: Caches) -> Self {
-        let Geometry { rows, columns, depth, .. } = route.geometry;
+        let (Geometry { rows, columns, .. }, depth) = (route.geometry, route.piece);
         let (kernels, group) = (route.right.packed, route.right.group);
         let (lane, vector) = (kernels.lane_bytes, kernels.lanes * group);
         let l1_lanes = caches.common().l1 / lane;
         // The depth at which a strip of six rows fills under half of the first-level cache: the unit of all sizes.
         let unit = (l1_lanes / 16).max(1);
         let widest = kernels.wide_columns[0];
-        let (buffer, row_bytes) = (MAX_BUFFER.min(8 * caches.l2), route.packed_left_bytes(depth).max(1));
+        let (buffer, sum_bytes) =
+            (MAX_BUFFER.min(8 * caches.l2), lane + if route.has_totals { TOTAL_BYTES } else { 0 });
         // Every job packs its own panels, so it should be tall.
         let mut most_rows = 4 * unit;
         let (block_depth, block_columns) = match (route.path, route.form) {
@@ -99,6 +104,7 @@ impl Blocking {
             }
             (Path::Quantized, Form::Blocks { kernels: blocks, .. }) => {
                 // Every tile of columns reads a job's rows again, so they should stay in the second-level cache.
+                let row_bytes = (depth / blocks.record.len * blocks.record.bytes).max(1);
                 most_rows = (caches.l2 / 4 * 3 / row_bytes).clamp(unit.div_ceil(4), unit);
                 // Few rows wait for memory, and short panels keep its prefetches flowing.
                 let panel = caches.l1 / 4 * if rows <= 4 * blocks.tile_tokens { 1 } else { 3 };
@@ -130,27 +136,30 @@ impl Blocking {
 
         let blocks = depth.div_ceil(block_depth).max(1);
         let (mut job_columns, mut slab_blocks) = (block_columns, blocks);
-        if route.packs_left {
+        if route.path == Path::Quantized {
+            // A row's outliers are summed apart over a whole piece. The room for them is seldom touched.
+            most_rows = most_rows.min(MAX_QUANTIZED / route.packed_left_bytes(blocks * block_depth)).max(1);
+        } else if route.packs_left {
             // Rows that fit at their whole depth are packed once for all their jobs.
             let single_block_rows = buffer / route.packed_left_bytes(block_depth);
-            if single_block_rows / blocks >= rows.min(unit / 4).max(1) {
+            if depth == route.geometry.depth && single_block_rows / blocks >= rows.min(unit / 4).max(1) {
                 most_rows = most_rows.min(single_block_rows / blocks);
             } else {
                 // Otherwise every job packs its own, and has to be wide to repay that.
                 most_rows = unit.min(single_block_rows).min(rows).max(1);
                 slab_blocks = (single_block_rows / most_rows).clamp(1, blocks);
-                job_columns = even_part(columns, (buffer / 3 * 2 / lane / most_rows).min(4 * unit), block_columns);
+                job_columns = even_part(columns, (buffer / 3 * 2 / sum_bytes / most_rows).min(4 * unit), block_columns);
             }
         }
         if route.stages_sums {
-            most_rows = most_rows.min(buffer / 3 * 2 / lane / job_columns);
+            most_rows = most_rows.min(buffer / 3 * 2 / sum_bytes / job_columns);
         }
         let job_rows = if rows <= most_rows {
             rows.max(1)
         } else {
             even_part(rows, most_rows, tile(route)[0].min(most_rows).max(1))
         };
-        if route.packs_left {
+        if route.packs_left && route.path != Path::Quantized {
             // The padding of a few rows can outweigh them.
             let block_bytes = route.packed_left_rows(job_rows + usize::from(route.sums_columns))
                 * route.packed_left_bytes(block_depth);
@@ -168,6 +177,8 @@ pub struct ScratchMap {
     pub panel_stride: usize,
     pub sums: usize,
     pub sums_stride: usize,
+    pub totals: usize,
+    pub totals_stride: usize,
     /// An `i32` for each row of a job, if the route sums them.
     pub row_sums: usize,
     pub total: usize,
@@ -195,8 +206,10 @@ impl ScratchMap {
         };
         let sums = panels + panel_count * panel_stride;
         let sums_stride = stride(blocking.job_columns * lane);
-        let row_sums = sums + if route.stages_sums { rows * sums_stride } else { 0 };
+        let totals = sums + if route.stages_sums { rows * sums_stride } else { 0 };
+        let totals_stride = stride(blocking.job_columns * TOTAL_BYTES);
+        let row_sums = totals + if route.has_totals { blocking.job_rows * totals_stride } else { 0 };
         let total = row_sums + if route.sums_rows { blocking.job_rows * size_of::<i32>() } else { 0 };
-        Self { left_stride, panels, panel_stride, sums, sums_stride, row_sums, total }
+        Self { left_stride, panels, panel_stride, sums, sums_stride, totals, totals_stride, row_sums, total }
     }
 }

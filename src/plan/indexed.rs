@@ -2,6 +2,8 @@
 
 use super::shape::{check_input, check_terms};
 use super::{CheckedLayer, Geometry, Operands, Schedule, Settings, Strides};
+use crate::element::Kind;
+use crate::epilogue::Epilogue;
 use crate::error::{Cause, Error};
 use crate::layout::{Axes, MAX_RANK};
 use crate::{Matmul, Tier, View};
@@ -71,8 +73,11 @@ impl<'a> Indexed<'a> {
                 Cause::Unusable { option: "a value for each row", needs: "a product that is not indexed" }.into()
             );
         }
+        if family.sum == Kind::I32 && !y.is_empty() {
+            layer.epilogue.size_integers(family, depth, settings.scaling.beta != 0.0)?;
+        }
         let (x_strides, y_strides) = (x_layout.strides.padded, with_choices(*y, 3)?.strides.padded);
-        let row = |size, strides: [isize; MAX_RANK], kind: crate::element::Kind| {
+        let row = |size, strides: [isize; MAX_RANK], kind: Kind| {
             let [.., token, choice, step] = strides;
             (Strides::new([2, size], [0, step], kind), [token, choice].map(|stride| stride * kind.bytes() as isize))
         };
@@ -91,6 +96,10 @@ impl<'a> Indexed<'a> {
 
     pub fn tier(&self) -> Tier {
         self.settings.tier
+    }
+
+    pub fn epilogue(&self) -> &Epilogue<'a> {
+        &self.layer.epilogue
     }
 
     /// The rows to write.

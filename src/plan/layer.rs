@@ -3,10 +3,10 @@
 use core::ops::RangeInclusive;
 
 use crate::element::{Kind, Sealed};
-use crate::epilogue::Epilogue;
+use crate::epilogue::{Epilogue, Integers};
 use crate::error::{Cause, Error};
 use crate::family::Family;
-use crate::options::{Activation, Bias, Convention, Layer, Per, Requantize};
+use crate::options::{Activation, Bias, Convention, IntoBias, Layer, MAX_BIASES, Per, Requantize};
 
 /// A layer that suits the product's types and sizes.
 #[derive(Clone, Copy)]
@@ -19,10 +19,6 @@ pub struct CheckedLayer<'a> {
 
 fn unusable(option: &'static str, needs: &'static str) -> Error {
     Cause::Unusable { option, needs }.into()
-}
-
-fn is_byte(kind: Kind) -> bool {
-    matches!(kind, Kind::U8 | Kind::I8)
 }
 
 /// The values of a byte type. A float has no zero point but 0.
@@ -39,15 +35,25 @@ impl<'a> CheckedLayer<'a> {
     #[inline(always)]
     pub fn plain(&Family { sum, output, .. }: &Family) -> Self {
         let (zero_points, scales, scaling) = ([None; 2], None, None);
-        let epilogue =
-            Epilogue { sum, output, zero_points, scales, scaling, bias: None, activation: None, requantize: None };
+        let (biases, integers) = ([None; MAX_BIASES], Integers::Narrow);
+        let epilogue = Epilogue {
+            sum,
+            output,
+            integers,
+            zero_points,
+            scales,
+            scaling,
+            biases,
+            activation: None,
+            requantize: None,
+        };
         Self { epilogue, varies: [false; 2] }
     }
 
     /// Makes a [plain](Self::plain) one into `layer`. `sizes` are the rows and columns.
     #[inline]
     pub fn check(&mut self, layer: &Layer<'a>, family: &Family, sizes: [usize; 2]) -> Result<(), Error> {
-        if layer.is_plain() && !is_byte(family.output) {
+        if layer.is_plain() && !family.output.is_byte() {
             return Ok(());
         }
         check_types(layer, family)?;
@@ -56,6 +62,35 @@ impl<'a> CheckedLayer<'a> {
 }
 
 impl Epilogue<'_> {
+    /// Sets how wide its integers are, from the most that they can reach at this depth.
+    pub(super) fn size_integers(&mut self, family: &Family, depth: usize, adds_old: bool) -> Result<(), Error> {
+        let factor = |kind: Kind, zero_points: &Option<Per<'_, i32>>| {
+            let (least, greatest) = range(kind).0.into_inner();
+            let zero_points = zero_points.as_ref().map_or(&[0][..], Per::values);
+            i128::from(zero_points.iter().fold(0, |most, zero| most.max((zero - least).max(greatest - zero))))
+        };
+        let sum = depth as i128 * factor(family.a, &self.zero_points[0]) * factor(family.b, &self.zero_points[1]);
+        let largest = |bias: &Per<'_, i32>| bias.values().iter().fold(0, |most, value| value.unsigned_abs().max(most));
+        let biases = self.biases.iter().flatten().filter_map(i32::bias_values);
+        let biased = biases.fold(sum, |reach, bias| reach + i128::from(largest(bias)));
+        if biased > i128::from(i64::MAX) {
+            return Err(Cause::Unusable { option: "a product of bytes", needs: "a depth under 2^47" }.into());
+        }
+        let most = i128::from(if self.output == Kind::I64 { i64::MAX } else { i32::MAX.into() });
+        // A bound can push a result outward too.
+        let [least, greatest] = self.integer_bounds().unwrap_or([0.0; 2]);
+        let room = if least as i128 > most || (greatest as i128) < -most { -1 } else { most - biased };
+        let (in_pieces, saturates) = (sum > i128::from(i32::MAX), !matches!(self.output, Kind::I32 | Kind::I64));
+        self.integers = if !saturates && (room < 0 || adds_old) {
+            Integers::Checked { in_pieces, room: room.max(-1) as i64 }
+        } else if room < 0 || self.output == Kind::I64 {
+            Integers::Wide { in_pieces }
+        } else {
+            Integers::Narrow
+        };
+        Ok(())
+    }
+
     /// Turns its values for `bᵀ · aᵀ`.
     pub(super) fn transpose(&mut self) {
         self.zero_points.reverse();
@@ -64,11 +99,12 @@ impl Epilogue<'_> {
             scales.reverse();
             scales.iter_mut().for_each(Per::transpose);
         }
-        match &mut self.bias {
-            Some(Bias::F32(per)) => per.transpose(),
-            Some(Bias::F64(per)) => per.transpose(),
-            Some(Bias::I32(per)) => per.transpose(),
-            None => {}
+        for bias in self.biases.iter_mut().flatten() {
+            match bias {
+                Bias::F32(per) => per.transpose(),
+                Bias::F64(per) => per.transpose(),
+                Bias::I32(per) => per.transpose(),
+            }
         }
         if let Some(Requantize { convention, zero_point }) = &mut self.requantize {
             zero_point.transpose();
@@ -92,24 +128,24 @@ impl<T: Copy> Per<'_, T> {
 
 fn check_types(layer: &Layer<'_>, &Family { a, b, output, .. }: &Family) -> Result<(), Error> {
     let convention = layer.requantize.map(|requantize| requantize.convention);
-    let integer_output = is_byte(output) || output == Kind::I32;
+    let integer_output = output.is_integer();
     let takes_scales =
-        output == Kind::F32 && (is_byte(a) || is_byte(b)) || matches!(convention, Some(Convention::Onnx { .. }));
-    let bias_fits = match layer.bias {
-        Some(Bias::I32(_)) => integer_output,
-        Some(Bias::F64(_)) => output == Kind::F64,
-        Some(Bias::F32(_)) => !integer_output && output != Kind::F64,
-        None => true,
-    };
+        output == Kind::F32 && (a.is_byte() || b.is_byte()) || matches!(convention, Some(Convention::Onnx { .. }));
+    let bias_fits = layer.biases.iter().flatten().all(|bias| match bias {
+        Bias::I32(_) => integer_output,
+        Bias::F64(_) => output == Kind::F64,
+        Bias::F32(_) => !integer_output && output != Kind::F64,
+    });
     match layer.activation {
-        _ if layer.zero_points.is_some() && !is_byte(a) && !is_byte(b) => {
+        _ if layer.zero_points.is_some() && !a.is_byte() && !b.is_byte() => {
             Err(unusable("zero_points", "a u8 or i8 operand"))
         }
         _ if layer.scales.is_some() && !takes_scales => {
             Err(unusable("scales", "a u8 or i8 operand, and an f32 output or ONNX's requantization"))
         }
-        _ if convention.is_some() && !is_byte(output) => Err(unusable("requantize", "a u8 or i8 output")),
-        _ if convention.is_none() && is_byte(output) => Err(Cause::NoRequantize { output }.into()),
+        _ if convention.is_some() && !output.is_byte() => Err(unusable("requantize", "a u8 or i8 output")),
+        _ if convention.is_none() && output.is_byte() => Err(Cause::NoRequantize { output }.into()),
+        _ if layer.too_many_biases => Err(unusable("bias", "to be given at most three times")),
         _ if !bias_fits => Err(unusable("bias", "f64 for an f64 output, f32 for other floats, and i32 for integers")),
         Some(Activation::Clamp(least, greatest)) if least.partial_cmp(&greatest).is_none_or(|order| order.is_gt()) => {
             Err(Cause::Value {
@@ -144,15 +180,23 @@ impl Checker<'_> {
             let mut scale = |option, per| self.values(option, per, "finite", f32::is_finite);
             epilogue.scales = Some([scale("a's scale", a)?, scale("b's scale", b)?]);
         }
-        epilogue.bias = match layer.bias {
-            Some(Bias::F32(per)) => Some(Bias::F32(self.values("the bias", per, "", |_| true)?)),
-            Some(Bias::F64(per)) => Some(Bias::F64(self.values("the bias", per, "", |_| true)?)),
-            Some(Bias::I32(per)) => Some(Bias::I32(self.values("the bias", per, "", |_| true)?)),
-            None => None,
-        };
+        for (checked, &bias) in epilogue.biases.iter_mut().zip(layer.biases.iter().flatten()) {
+            *checked = Some(match bias {
+                Bias::F32(per) => Bias::F32(self.values("the bias", per, "", |_| true)?),
+                Bias::F64(per) => Bias::F64(self.values("the bias", per, "", |_| true)?),
+                Bias::I32(per) => Bias::I32(self.values("the bias", per, "", |_| true)?),
+            });
+        }
         epilogue.activation = layer.activation;
         if let Some(requantize) = layer.requantize {
             epilogue.requantize = Some(self.requantize(requantize, family.output)?);
+        }
+        if let Some([least, greatest]) = epilogue.integer_bounds() {
+            let inward = [libm::ceil(least), libm::floor(greatest)];
+            if inward[0] > inward[1] {
+                return Err(unusable("a clamp of integers", "an integer between its bounds"));
+            }
+            epilogue.activation = Some(Activation::Clamp(inward[0], inward[1]));
         }
         Ok(())
     }
@@ -205,7 +249,7 @@ impl Checker<'_> {
         // Without an early exit the usual case, where all pass, vectorises.
         if !per.values().iter().fold(true, |all, &value| all & is_allowed(value)) {
             let index = per.values().iter().position(|&value| !is_allowed(value)).unwrap_or(0);
-            let value = T::exact_f64(per.values()[index]);
+            let value = T::as_f64(per.values()[index]);
             return Err(Cause::Value { option, index: axis.map(|_| index), value, allowed }.into());
         }
         let Some(axis) = axis else { return Ok(per.at(0, 0).map_or(per, Per::Tensor)) };

@@ -22,6 +22,7 @@ pub use tiny::{Call, Method, Tiny};
 use layer::CheckedLayer;
 use settings::Settings;
 
+use crate::element::Kind;
 use crate::epilogue::Epilogue;
 use crate::family::Family;
 use crate::kernel::Scaling;
@@ -137,6 +138,9 @@ impl<'a> Program<'a> {
         layer.check(&options.layer, family, [geometry.rows, geometry.columns])?;
         if operands.c.is_empty() {
             return work(tier, &Batch::NONE, &Entry::Empty);
+        }
+        if family.sum == Kind::I32 {
+            layer.epilogue.size_integers(family, geometry.depth, scaling.beta != 0.0)?;
         }
         let mut folded;
         let batch = if operands.is_single() {

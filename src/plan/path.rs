@@ -62,6 +62,8 @@ pub struct Request {
     pub has_epilogue: bool,
     /// Whether the epilogue applies alpha and beta, so that the output must be kept until then.
     pub scales_late: bool,
+    pub piece: usize,
+    pub has_totals: bool,
 }
 
 /// A product turned the way that it will run.
@@ -82,6 +84,10 @@ pub struct Route {
     pub packs_left: bool,
     /// Whether the sums do.
     pub stages_sums: bool,
+    /// The depth that the kernels sum before the epilogue takes over.
+    pub piece: usize,
+    /// Whether the epilogue adds those sums to totals of 64 bits.
+    pub has_totals: bool,
     /// Whether the epilogue needs the sum of each row of the left operand.
     pub sums_rows: bool,
     /// Whether it needs those of the right one's columns, which an extra row of ones on the left gives.
@@ -167,7 +173,8 @@ impl Route {
         let realigns = path == Path::Dots && geometry.columns > 16 * right.tile.dot_columns(1);
         let packs_left = !left.native || geometry.left.step != lane || realigns || picked || path == Path::Quantized;
         let needs_rows = path != Path::Dots || request.has_epilogue || sums_rows;
-        let must_stage = family.output != family.sum || request.scales_late || sums_columns || picked;
+        let must_stage =
+            family.output != family.sum || request.scales_late || request.has_totals || sums_columns || picked;
         let stages_sums = must_stage || (needs_rows && geometry.output.step != lane);
         let right_is_small = geometry.right_bytes(right) <= caches.l1 / 2;
         Self {
@@ -182,6 +189,8 @@ impl Route {
             offsets,
             packs_left,
             stages_sums,
+            piece: request.piece,
+            has_totals: request.has_totals,
             sums_rows,
             sums_columns,
             right_is_small,
@@ -227,7 +236,7 @@ impl Route {
     #[inline]
     pub fn packed_left_bytes(&self, depth: usize) -> usize {
         match self.quantized() {
-            Some(kernels) => (depth / kernels.record.len).saturating_mul(kernels.record.bytes),
+            Some(kernels) => kernels.record.row_bytes(depth),
             None => depth.div_ceil(self.right.group).saturating_mul(self.right.packed.lane_bytes),
         }
     }

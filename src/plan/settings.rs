@@ -3,7 +3,7 @@
 use super::path::Request;
 use super::{Blocking, Form, Geometry, Operands, Route, Schedule, ScratchMap};
 use crate::element::Kind;
-use crate::epilogue::Epilogue;
+use crate::epilogue::{Epilogue, Integers};
 use crate::error::{Cause, Error};
 use crate::family::Family;
 use crate::kernel::Scaling;
@@ -72,7 +72,8 @@ impl<'a> Settings<'a> {
         let caches = self.caches.unwrap_or_else(Caches::probed);
         // The kernels can only add beta's term to sums that nothing else has to come before.
         let converts = epilogue.scales.is_some() || family.sum == Kind::I32 && family.output != Kind::I32;
-        let scales_late = converts || matches!(form, Form::Blocks { quantizes: true, .. });
+        let scales_late =
+            converts || epilogue.integers != Integers::Narrow || matches!(form, Form::Blocks { quantizes: true, .. });
         let request = Request {
             family,
             tier,
@@ -83,6 +84,8 @@ impl<'a> Settings<'a> {
             picked,
             has_epilogue: !epilogue.is_empty(),
             scales_late,
+            piece: epilogue.piece(geometry.depth),
+            has_totals: epilogue.has_totals(geometry.depth),
         };
         let route = Route::choose(&request, self.weights_first);
         let threads = match self.threads.count {
@@ -97,10 +100,6 @@ impl<'a> Settings<'a> {
         if scales_late || route.sums_columns {
             (epilogue.scaling, scaling) = (Some(scaling), Scaling::PLAIN);
         }
-        if geometry.depth == 0 && epilogue.requantize.is_none() {
-            // A sum of no terms is 0, even where the scales overflow.
-            epilogue.scales = None;
-        }
         Schedule { tier, scaling, epilogue: *epilogue, scratch, route, blocking, threads }
     }
 }
@@ -114,8 +113,8 @@ fn scaling(&Matmul { alpha, beta, .. }: &Matmul<'_>, operands: &Operands) -> Res
         Kind::F32 | Kind::F16 | Kind::Bf16 => {
             Ok(Scaling { alpha: f64::from(alpha as f32), beta: f64::from(beta as f32) })
         }
-        Kind::I32 | Kind::U8 | Kind::I8 if alpha != 1.0 => refuse("alpha", alpha, "1"),
-        Kind::I32 if beta != 0.0 && beta != 1.0 => refuse("beta", beta, "0 or 1"),
+        Kind::I32 | Kind::I64 | Kind::U8 | Kind::I8 if alpha != 1.0 => refuse("alpha", alpha, "1"),
+        Kind::I32 | Kind::I64 if beta != 0.0 && beta != 1.0 => refuse("beta", beta, "0 or 1"),
         Kind::U8 | Kind::I8 if beta != 0.0 => refuse("beta", beta, "0"),
         _ => Ok(Scaling { alpha, beta }),
     }

@@ -128,8 +128,8 @@ fn integer_sums_do_not_pass_through_f32() {
 }
 
 #[test]
-fn a_sum_outside_i32_wraps() {
-    assert_uniform(255u8, 255u8, [2, 33_026], (255 * 255 * 33_026u32) as i32);
+fn a_sum_outside_i32_does_not_wrap() {
+    assert_uniform(255u8, 255u8, [1, 33_026], 255 * 255 * 33_026i64);
 }
 
 #[test]

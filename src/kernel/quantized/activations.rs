@@ -2,7 +2,9 @@
 
 use core::marker::PhantomData;
 
+use super::outliers::{self, Outlier, Progress};
 use super::{CodeDot, Coding};
+use crate::kernel::shuffle::across_lanes;
 use crate::kernel::vector::{Floats, Ints, LaneKind, ROUNDER, Vector};
 use crate::kernel::{Kernel, Vectors};
 
@@ -21,7 +23,8 @@ pub enum Sums {
     Mins,
 }
 
-/// How one group of a token's activations is stored: codes, sums, and an `f32` scale.
+/// How one group of a token's activations is stored: codes, sums, and an `f32` scale. A token's row has a record
+/// for each group, and then the [`Progress`] and the list of its outliers.
 #[derive(Clone, Copy)]
 pub struct Record {
     pub len: usize,
@@ -30,6 +33,8 @@ pub struct Record {
     pub sums_at: usize,
     pub scale_at: usize,
     pub bytes: usize,
+    /// See [`Decode::HEADROOM`](super::Decode::HEADROOM).
+    pub headroom: f32,
 }
 
 impl Record {
@@ -41,15 +46,36 @@ impl Record {
             _ => (Sums::Centre { in_words: D::SUMS_IN_WORDS }, C::LEN, C::SUBS),
         };
         let scale_at = sums_at + 4 * words;
-        Self { len: C::LEN, sub_len: C::SUB_LEN, sums, sums_at, scale_at, bytes: scale_at + 4 }
+        Self { len: C::LEN, sub_len: C::SUB_LEN, sums, sums_at, scale_at, bytes: scale_at + 4, headroom: 1.0 }
+    }
+
+    pub const fn with_headroom(self, headroom: f32) -> Self {
+        Self { headroom, ..self }
+    }
+
+    /// Where the progress lies in a row of that depth.
+    #[inline]
+    pub fn progress_at(&self, depth: usize) -> usize {
+        (depth / self.len * self.bytes).next_multiple_of(align_of::<Progress>())
+    }
+
+    /// The size of a row of that depth, with room for the most outliers.
+    #[inline]
+    pub fn row_bytes(&self, depth: usize) -> usize {
+        let outliers = if self.headroom == 1.0 { depth / outliers::SHARE } else { depth };
+        self.progress_at(depth) + size_of::<Progress>() + (outliers + 1) * size_of::<Outlier>()
     }
 }
 
-/// A kernel's caller promises that `groups` whole groups of floats are readable, and as many records writable.
+/// A kernel's caller promises that `groups` whole groups of floats are readable, and as many records writable; and
+/// that `outliers` holds the end of a list with room for theirs, which the kernel moves on.
 pub struct Activations {
     pub floats: *const f32,
     pub groups: usize,
+    /// The place of the first float in its piece.
+    pub first: usize,
     pub records: *mut u8,
+    pub outliers: *mut *mut Outlier,
     pub record: Record,
     pub centre: i32,
 }
@@ -73,18 +99,30 @@ impl<B: Vectors> Kernel for Quantize<B> {
     const HOT_LANES: Option<LaneKind> = Some(LaneKind::I32);
 
     #[inline(always)]
-    unsafe fn run(&Activations { floats, groups, records, record, centre }: &Activations) {
-        let mut rescaled = core::mem::MaybeUninit::<[f32; MAX_LEN]>::uninit();
+    unsafe fn run(&Activations { floats, groups, first, records, outliers, record, centre }: &Activations) {
+        let mut changed = core::mem::MaybeUninit::<[f32; MAX_LEN]>::uninit();
+        let changed = changed.as_mut_ptr().cast::<f32>();
+        // No scale from here on could take the headroom.
+        let too_large = if record.headroom == 1.0 { f32::INFINITY } else { f32::MAX / record.headroom * 64.0 };
         for group in 0..groups {
             let (mut floats, to) = (floats.add(group * record.len), records.add(group * record.bytes));
             let mut largest = largest_magnitude::<IntsOf<B>>(floats, record.len);
-            // A NaN scale spoils exactly the outputs that use this group.
-            to.add(record.scale_at).cast::<f32>().write(if largest.is_finite() { largest / 127.0 } else { f32::NAN });
-            if !(INVERTIBLE..=f32::MAX).contains(&largest) {
-                rescale(floats, record.len, largest, rescaled.as_mut_ptr().cast());
-                (floats, largest) = (rescaled.as_ptr().cast(), 1.0);
+            if largest.is_finite() {
+                let threshold = outliers::threshold::<IntsOf<B>>(floats, record.len, largest).unwrap_or(too_large);
+                if largest >= threshold {
+                    let place = (first + group * record.len, outliers);
+                    outliers::take_out::<IntsOf<B>>((floats, record.len), threshold.min(too_large), changed, place);
+                    (floats, largest) = (changed, largest_magnitude::<IntsOf<B>>(changed, record.len));
+                }
             }
-            let factor = B::F32::splat(127.0 / largest);
+            let (mut scale, mut factor) = (largest / 127.0, 1.0);
+            if (INVERTIBLE..=f32::MAX).contains(&largest) {
+                factor = 127.0 / largest;
+            } else {
+                (floats, scale) = (changed, rescale(floats, record.len, largest, changed));
+            }
+            to.add(record.scale_at).cast::<f32>().write(scale * record.headroom);
+            let factor = B::F32::splat(factor);
             for sub in 0..if record.sub_len > RUN { record.len / (2 * RUN) } else { record.len / RUN } {
                 let first = sub * record.sub_len;
                 let mut sums = Self::write_run(&record, floats.add(first), factor, to.add(first));
@@ -160,23 +198,19 @@ unsafe fn largest_magnitude<V: Ints>(floats: *const f32, len: usize) -> f32 {
     f32::from_bits(across_lanes::<V, true>(largest) as u32)
 }
 
-/// The greatest of the lanes, or else their sum.
-#[inline(always)]
-unsafe fn across_lanes<V: Ints, const GREATEST: bool>(mut lanes: V) -> i32 {
-    for round in 0..const { V::LANES.ilog2() } {
-        let (even, odd) = if 1 << round < V::SECTION_LANES { lanes.unzip(lanes) } else { lanes.unzip_sections(lanes) };
-        lanes = if GREATEST { even.max(odd) } else { even.add(odd) };
-    }
-    (&raw const lanes).cast::<i32>().read()
-}
-
-/// Brings a group whose largest magnitude has no inverse to within ±1, or to zeros if its codes don't matter.
+/// The scale of a group whose largest magnitude has no inverse, with the group in its units in `to`.
+///
+/// A subnormal scale is rounded up, and the codes follow it, so that its lack of bits costs them none.
 #[cold]
-unsafe fn rescale(floats: *const f32, len: usize, largest: f32, to: *mut f32) {
+unsafe fn rescale(floats: *const f32, len: usize, largest: f32, to: *mut f32) -> f32 {
+    let scale = largest / 127.0;
+    let scale = if f64::from(scale) * 127.0 < f64::from(largest) { scale.next_up() } else { scale };
     let usable = largest.is_finite() && largest != 0.0;
     for index in 0..len {
-        to.add(index).write(if usable { *floats.add(index) / largest } else { 0.0 });
+        to.add(index).write(if usable { *floats.add(index) / scale } else { 0.0 });
     }
+    // A NaN scale spoils exactly the outputs that use this group.
+    if largest.is_finite() { scale } else { f32::NAN }
 }
 
 #[cfg(test)]
@@ -191,9 +225,18 @@ mod tests {
         for bits in 0x02fd_fff0..0x02fe_0010 {
             let (floats, mut words) = ([-f32::from_bits(bits); 32], [0_i32; 10]);
             let records = words.as_mut_ptr().cast();
-            // SAFETY: there is one group, and room for its record.
+            // SAFETY: there is one group, with no outliers, and room for its record.
             unsafe {
-                Quantize::<Scalar>::run(&Activations { floats: floats.as_ptr(), groups: 1, records, record, centre: 0 })
+                let (floats, outliers) = (floats.as_ptr(), core::ptr::null_mut());
+                Quantize::<Scalar>::run(&Activations {
+                    floats,
+                    groups: 1,
+                    first: 0,
+                    records,
+                    outliers,
+                    record,
+                    centre: 0,
+                })
             };
             assert_eq!(words[..8], [i32::from_ne_bytes([-127_i8 as u8; 4]); 8], "{:e}", floats[0]);
         }

@@ -2,60 +2,107 @@
 
 use core::marker::PhantomData;
 
+use super::outliers::{Outlier, add_term};
+use super::panel::Decoded;
 use super::rows::{Reader, Weights};
 use super::sums::{BlockSums, Grid, MAX_TOKENS, MAX_VECTORS};
 use super::{Adjustment, CodeDot, Coding, Decode, FloatsOf, IntsOf, Sink};
 use crate::kernel::Kernel;
 use crate::kernel::vector::{Ints, Vector};
 
-/// `sums += weights · activations`.
+/// `sums += weights · activations`, over a whole piece.
 ///
-/// A kernel's caller promises a record for each block, and a sum for each row, rounded up to whole vectors.
+/// A kernel's caller promises a record for each block and their list of outliers; a sum for each row, rounded up to
+/// whole vectors; and room in `panel` for a decoded block.
 pub struct Token {
     pub weights: Weights,
     pub records: *const u8,
+    pub outliers: *const Outlier,
+    pub panel: *mut u8,
     pub sums: *mut u8,
 }
 
 pub struct Matvec<D, R>(PhantomData<(D, R)>);
+
+impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Matvec<D, R> {
+    /// Adds the next block. If it `KEEPS`, it also leaves in the panel what the outliers from `next` on will need.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    unsafe fn add_block<const KEEPS: bool>(
+        sum: FloatsOf<D>,
+        rows: &mut R,
+        record: *const u8,
+        (next, panel): (*const Outlier, *mut u8),
+    ) -> FloatsOf<D> {
+        let (totals, min_total) = ([[Vector::zero(); MAX_VECTORS]; MAX_TOKENS], Vector::zero());
+        let mut sink = Multiplier::<D, R, KEEPS> { record, totals, min_total, sum, next, panel, reader: PhantomData };
+        rows.decode_next(&mut sink);
+        sink.sum
+    }
+}
 
 impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Kernel for Matvec<D, R> {
     type Args = Token;
 
     #[inline(always)]
     unsafe fn run(token: &Token) {
-        let lanes = FloatsOf::<D>::LANES;
+        let (lanes, record_bytes) = (FloatsOf::<D>::LANES, Multiplier::<D, R, false>::RECORD.bytes);
         for vector in 0..token.weights.rows.div_ceil(lanes) {
             let mut rows = R::new(&token.weights, vector * lanes);
             let place = token.sums.add(vector * size_of::<FloatsOf<D>>());
-            let (mut sum, mut record) = (Vector::load(place), token.records);
-            for _ in 0..token.weights.blocks {
-                let totals = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
-                let mut sink =
-                    Multiplier::<D, R> { record, totals, min_total: Vector::zero(), sum, reader: PhantomData };
-                rows.decode_next(&mut sink);
-                (sum, record) = (sink.sum, record.add(Multiplier::<D, R>::RECORD.bytes));
+            let (mut sum, mut record, mut next) = (Vector::load(place), token.records, token.outliers);
+            // The outliers' sum waits where the other will end, which leaves the loop its registers.
+            FloatsOf::<D>::zero().store(place);
+            loop {
+                let block = (*next).block::<F::Coding>().min(token.weights.blocks);
+                while record != token.records.add(block * record_bytes) {
+                    sum = Self::add_block::<false>(sum, &mut rows, record, (next, token.panel));
+                    record = record.add(record_bytes);
+                }
+                if block == token.weights.blocks {
+                    break;
+                }
+                sum = Self::add_block::<true>(sum, &mut rows, record, (next, token.panel));
+                record = record.add(record_bytes);
+                let mut apart = Vector::load(place);
+                while (*next).block::<F::Coding>() == block {
+                    apart = add_term::<D, F>(apart, &Decoded::new(token.panel), R::CODES_IN_SECTIONS, &*next);
+                    next = next.add(1);
+                }
+                apart.store(place);
             }
-            sum.store(place);
+            if (*token.outliers).ends_list() { sum } else { sum.add(Vector::load(place)) }.store(place);
         }
     }
 }
 
-struct Multiplier<D: CodeDot, R> {
+struct Multiplier<D: CodeDot, R, const KEEPS: bool> {
     record: *const u8,
     totals: Grid<IntsOf<D>>,
     min_total: IntsOf<D>,
     sum: FloatsOf<D>,
+    next: *const Outlier,
+    panel: *mut u8,
     reader: PhantomData<R>,
 }
 
-impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>> BlockSums<D, C> for Multiplier<D, R> {
+impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: bool> Multiplier<D, R, KEEPS> {
+    #[inline(always)]
+    fn kept(&self) -> Decoded<D::Base, C> {
+        Decoded::new(self.panel).adjusted(const { Adjustment::new::<D, C>() })
+    }
+}
+
+impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: bool> BlockSums<D, C>
+    for Multiplier<D, R, KEEPS>
+{
     const TOKENS: usize = 1;
     const VECTORS: usize = 1;
     const CODES_IN_SECTIONS: bool = R::CODES_IN_SECTIONS;
 }
 
-impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>> Sink<FloatsOf<D>> for Multiplier<D, R> {
+impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: bool> Sink<FloatsOf<D>>
+    for Multiplier<D, R, KEEPS>
+{
     #[cfg_attr(not(unoptimised), inline(always))]
     unsafe fn sub_block<const STEPS: usize>(
         &mut self,
@@ -64,6 +111,9 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>> Sink<FloatsOf
         sub_scale: IntsOf<D>,
     ) {
         const { assert!(4 * STEPS == C::SUB_LEN) };
+        if KEEPS && (*self.next).shares::<C>(sub) {
+            self.kept().sub_block(sub, codes, sub_scale);
+        }
         let Adjustment { flip, sub_scale_shift } = const { Adjustment::new::<D, C>() };
         for step in 0..STEPS {
             codes[step] = codes[step].xor(Ints::splat_bytes(flip));
@@ -79,11 +129,17 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>> Sink<FloatsOf
 
     #[inline(always)]
     unsafe fn sub_mins(&mut self, pair: usize, mins: IntsOf<D>) {
+        if KEEPS {
+            self.kept().sub_mins(pair, mins);
+        }
         self.min_total = Self::add_sub_mins(self.min_total, self.record, pair, mins);
     }
 
     #[inline(always)]
     unsafe fn scale_and_min(&mut self, scale: FloatsOf<D>, min: FloatsOf<D>) {
+        if KEEPS {
+            self.kept().scale_and_min(scale, min);
+        }
         self.sum = Self::add_block(self.sum, self.record, (self.totals[0][0], scale), (self.min_total, min));
     }
 }

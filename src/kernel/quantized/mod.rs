@@ -11,6 +11,7 @@ pub mod activations;
 pub mod coding;
 pub mod interleaved;
 pub mod matvec;
+pub mod outliers;
 pub mod panel;
 pub mod rows;
 mod sums;
@@ -52,6 +53,9 @@ pub trait Decode: 'static {
     const BYTES: usize;
     /// The code that stands for 0, where the coding is centred.
     const CENTRE: i32 = 0;
+    /// The decoder's scales are this much too small, so that no block's sum overflows under them. The activations'
+    /// scales make up for it.
+    const HEADROOM: f32 = 1.0;
     /// Whether the decoder reads its codes with [`Rows::codes`], and treats all of their bytes alike.
     const BYTEWISE: bool = false;
 

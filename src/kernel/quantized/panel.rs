@@ -30,6 +30,26 @@ impl<B: Vectors, C: Coding> Decoded<B, C> {
         /// The scale again, where there is no minimum.
         pub fn min_at(&self) -> *mut u8 { self.vector(Self::SCALE + C::MINS as usize) }
     }
+
+    /// One that leaves what it is given as that says.
+    #[inline(always)]
+    pub fn adjusted(self, adjustment: Adjustment) -> Self {
+        Self { adjustment, ..self }
+    }
+
+    /// Those of a sub-block's weights. Its sub-scale still needs that signed shift.
+    #[inline(always)]
+    pub unsafe fn scale_and_min_of(&self, sub: usize, shift: u32) -> (B::F32, B::F32) {
+        let (mut scale, mut min) = (B::F32::load(self.scale_at()), B::F32::load(self.min_at()));
+        if C::SUBS > 1 {
+            scale = scale.mul(Floats::from_ints(IntsOf::<B>::load(self.sub_scale_at(sub)).shift_right_signed(shift)));
+            if C::MINS {
+                let pair = IntsOf::<B>::load(self.sub_mins_at(sub / 2));
+                min = min.mul(Floats::from_ints(pair.shift_right(sub as u32 % 2 * 16).and(Vector::splat(0xffff))));
+            }
+        }
+        (scale, min)
+    }
 }
 
 type IntsOf<B> = <<B as Vectors>::F32 as Floats>::Ints;
@@ -88,6 +108,7 @@ pub struct Expansion {
     pub panel: *mut u8,
     pub blocks: usize,
     pub centre: i32,
+    pub headroom: f32,
     pub floats: *mut u8,
     pub step: usize,
 }
@@ -99,19 +120,12 @@ impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
     type Args = Expansion;
 
     #[inline(always)]
-    unsafe fn run(&Expansion { panel, blocks, centre, mut floats, step }: &Expansion) {
+    unsafe fn run(&Expansion { panel, blocks, centre, headroom, mut floats, step }: &Expansion) {
         let centre = if C::SIGNED { 128 } else { centre };
         for index in 0..blocks * C::SUBS {
             let block = Decoded::<B, C>::new(panel.add(index / C::SUBS * Decoded::<B, C>::BYTES));
-            let (sub, mut scale, mut min) =
-                (index % C::SUBS, B::F32::load(block.scale_at()), B::F32::load(block.min_at()));
-            if C::SUBS > 1 {
-                scale = scale.mul(Floats::from_ints(Vector::load(block.sub_scale_at(sub))));
-                if C::MINS {
-                    let pair = IntsOf::<B>::load(block.sub_mins_at(sub / 2));
-                    min = min.mul(Floats::from_ints(pair.shift_right(sub as u32 % 2 * 16).and(Vector::splat(0xffff))));
-                }
-            }
+            let (sub, (scale, min)) = (index % C::SUBS, block.scale_and_min_of(index % C::SUBS, 0));
+            let scale = scale.mul(Vector::splat(headroom));
             let mut vector = 0;
             while vector < C::SUB_LEN / 4 {
                 let codes = IntsOf::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()));

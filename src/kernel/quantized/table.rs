@@ -4,6 +4,7 @@ use super::activations::{Activations, Quantize, Record};
 
 use super::interleaved::{FieldWidths, Interleaved, field_widths};
 use super::matvec::{Matvec, Token};
+use super::outliers::{AddOutliers, Lists};
 use super::panel::{Decoded, Expand, Expansion, Unpack, Unpacking};
 use super::rows::{Borrowed, Reader};
 use super::sums::MAX_TOKENS;
@@ -28,6 +29,7 @@ pub struct BlockKernels {
     pub decoded_bytes: usize,
     pub quantize: Entry<Activations>,
     pub matvec: Option<Entry<Token>>,
+    pub outliers: Entry<Lists>,
     pub unpack: Entry<Unpacking>,
     pub expand: Entry<Expansion>,
     /// By tokens less one.
@@ -65,7 +67,7 @@ impl BlockKernels {
         Self {
             block_bytes: F::BYTES,
             field_widths: field_widths::<P, F>,
-            record: Record::new::<D, F::Coding>(),
+            record: Record::new::<D, F::Coding>().with_headroom(F::HEADROOM),
             adjustment,
             centre: F::CENTRE + adjustment.flip as i32,
             lanes,
@@ -74,6 +76,7 @@ impl BlockKernels {
             decoded_bytes: Decoded::<D::Base, F::Coding>::BYTES,
             quantize: D::Base::enter::<Quantize<D::Base>>,
             matvec: None,
+            outliers: D::enter::<AddOutliers<D, F>>,
             unpack: D::Base::enter::<Unpack<D::Base, R>>,
             expand: D::Base::enter::<Expand<D::Base, F::Coding>>,
             tiles,

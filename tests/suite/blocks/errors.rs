@@ -55,7 +55,9 @@ fn square() -> Blocks<'static> {
 fn blocks_must_run_along_the_depth() {
     let x = Tensor::filled(&[32, 32], Layout::ROW_MAJOR, 7f32);
     let mut y = x.clone();
-    assert_refused(ErrorKind::Shape, &["b is Q4_0", "t()"], || tiermul::matmul(x.view(), square(), y.view_mut()));
+    assert_refused(ErrorKind::Shape, &["b is Q4_0", "if its transpose is meant"], || {
+        tiermul::matmul(x.view(), square(), y.view_mut())
+    });
     assert_refused(ErrorKind::Shape, &["a is Q4_0"], || tiermul::matmul(square().t(), x.view(), y.view_mut()));
     assert_eq!(y.buffer, x.buffer);
 }

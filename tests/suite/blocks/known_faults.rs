@@ -73,6 +73,27 @@ fn the_largest_activations_do_not_overflow_early() {
 }
 
 #[test]
+fn mxfp4_scales_neither_overflow_nor_underflow_before_the_result() {
+    // The code 2 stands for 1.
+    let ones =
+        |exponent| Weights::new(Format::MXFP4, &[17, 32], &[[exponent].as_slice(), &[0x22; 16]].concat().repeat(17), 0);
+    let power = |exponent| libm::scalbnf(1.0, exponent);
+    for keep in [false, true] {
+        let matmul = Matmul::new().f32_activations(keep);
+        assert_outputs(matmul, &ones(254), power(-100), power(32), 1e-6);
+        assert_outputs(matmul, &ones(254), f32::from_bits(1), power(-17), 1e-6);
+        assert_outputs(matmul, &ones(0), power(127), power(5), 1e-6);
+        assert_outputs(matmul, &ones(0), power(10), power(-112), 1e-6);
+    }
+}
+
+#[test]
+fn a_subnormal_scale_loses_no_activation() {
+    let tiny = f32::from_bits(3);
+    assert_outputs(Matmul::new(), &uniform(Format::Q8_0, &[32_768.0], 64), tiny, tiny * (1 << 26) as f32, 1e-6);
+}
+
+#[test]
 fn beta_is_kept() {
     for keep in [false, true] {
         let matmul = Matmul::new().beta(1.0).f32_activations(keep);

@@ -3,6 +3,7 @@
 mod decoders;
 mod errors;
 mod known_faults;
+mod outliers;
 pub mod properties;
 mod quantization;
 mod same_bits;

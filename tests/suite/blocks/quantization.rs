@@ -42,34 +42,41 @@ fn activations_lose_no_more_than_rounding_must() {
     }
 }
 
-/// Weights that are all 1, but for a 0 at the start of each block.
-fn ones_after_a_zero() -> Weights {
-    let mut block = [1; 34];
-    block[..3].copy_from_slice(&[0x00, 0x3c, 0]);
-    Weights::new(Format::Q8_0, &[1, 32], &block, 0)
-}
-
-/// The sum of `rest`, in a group whose first activation sets the scale and meets a weight of 0.
-fn sum_beside(matmul: Matmul, first: f32, rest: &[f32]) -> f32 {
-    let mut x = Tensor::filled(&[1, 32], Layout::ROW_MAJOR, 0.0);
-    x.buffer[0] = first;
-    x.buffer[1..=rest.len()].copy_from_slice(rest);
-    Side::Right.product(matmul, x.view(), ones_after_a_zero().blocks())[0]
-}
-
 #[test]
 fn activations_round_ties_to_even() {
     for tier in cpu::tiers() {
-        let codes = [0.5, 1.5, 2.5, -0.5, -1.5, 126.5].map(|tie| sum_beside(Matmul::new().tier(tier), 127.0, &[tie]));
+        let codes = [0.5, 1.5, 2.5, -0.5, -1.5, 126.5].map(|tie| {
+            // The rest of the group sets the scale, and meets weights of 0.
+            let (mut x, mut block) = (Tensor::filled(&[1, 32], Layout::ROW_MAJOR, 127.0), [0; 34]);
+            (x.buffer[0], block[1], block[2]) = (tie, 0x3c, 1);
+            let w = Weights::new(Format::Q8_0, &[1, 32], &block, 0);
+            Side::Right.product(Matmul::new().tier(tier), x.view(), w.blocks())[0]
+        });
         assert_eq!(codes, [0.0, 2.0, 2.0, 0.0, -2.0, 126.0], "on {tier}");
     }
 }
 
 #[test]
-fn f32_activations_survive_an_outlier() {
-    for tier in cpu::tiers() {
-        let sum = |keep| sum_beside(Matmul::new().tier(tier).f32_activations(keep), 1e4, &[1.0; 31]);
-        assert_eq!([sum(false), sum(true)], [0.0, 31.0], "on {tier}");
+fn weights_become_the_bytes_that_ggml_makes() {
+    let mut records = include_bytes!("../../fixtures/quantized_blocks.bin").as_slice();
+    for (format, _) in QUANTIZERS {
+        let count = u32::from_le_bytes(records.split_off(..4).unwrap().try_into().unwrap()) as usize;
+        let weights = records.split_off(..4 * count).unwrap().as_chunks().0;
+        let weights: Vec<_> = weights.iter().copied().map(f32::from_le_bytes).collect();
+        let mut bytes = vec![0; byte_len(format, &[count])];
+        format.quantize(&weights, &mut bytes).unwrap();
+        assert!(count > 0 && bytes == records.split_off(..bytes.len()).unwrap(), "{format}");
+    }
+}
+
+#[test]
+fn weights_round_ties_as_in_ggml() {
+    for (format, first, second, mask, code) in [(Format::Q8_0, 127.0, 2.5, 0xff, 3), (Format::Q4_0, -8.0, 0.5, 0xf, 9)]
+    {
+        let (mut weights, mut bytes) = ([0.0; 32], vec![0; format.block_bytes()]);
+        weights[..2].copy_from_slice(&[first, second]);
+        format.quantize(&weights, &mut bytes).unwrap();
+        assert_eq!(bytes[3] & mask, code, "{format}");
     }
 }
 

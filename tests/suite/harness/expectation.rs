@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use tiermul::oracle::Expected;
-use tiermul::{Error, Tier, ViewMut};
+use tiermul::{Error, ErrorKind, Tier, ViewMut};
 
 use super::cpu;
 use super::sample::Sample;
@@ -36,7 +36,14 @@ impl<C: Sample> Expectation<C> {
         let (Self { before, buffer }, mut outputs) = (self, Vec::new());
         for tier in cpu::tiers() {
             let mut after = before.clone();
-            run(tier, after.view_mut())?;
+            let result = run(tier, after.view_mut());
+            if !buffer.iter().flatten().all(|expected| C::holds(expected.value())) {
+                prop_assert_eq!(result.map_err(|error| error.kind()), Err(ErrorKind::Overflow), "on {}", tier);
+                prop_assert!(after.buffer == before.buffer, "{} wrote to the output of a refused product", tier);
+                outputs.push(after);
+                continue;
+            }
+            result?;
             for (at, (&got, expected)) in after.buffer.iter().zip(buffer).enumerate() {
                 match expected {
                     Some(expected) => prop_assert!(

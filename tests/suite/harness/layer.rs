@@ -12,8 +12,11 @@ use super::sample::{Sample, Values};
 /// What an element type means to a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
-    Byte { least: i32 },
-    I32,
+    Byte {
+        least: i32,
+    },
+    /// `i32` or `i64`.
+    Integer,
     F32,
     F64,
     Half,
@@ -24,7 +27,8 @@ impl Class {
         let classes = [
             (TypeId::of::<u8>(), Self::Byte { least: 0 }),
             (TypeId::of::<i8>(), Self::Byte { least: -128 }),
-            (TypeId::of::<i32>(), Self::I32),
+            (TypeId::of::<i32>(), Self::Integer),
+            (TypeId::of::<i64>(), Self::Integer),
             (TypeId::of::<f32>(), Self::F32),
             (TypeId::of::<f64>(), Self::F64),
         ];
@@ -129,7 +133,7 @@ impl Drawing {
 
     fn activation(&mut self, output: Class) -> Activation {
         use Activation::*;
-        let (unit, count) = if output.is_byte() || output == Class::I32 { (50_000.0, 3) } else { (1.0, 6) };
+        let (unit, count) = if output.is_byte() || output == Class::Integer { (50_000.0, 3) } else { (1.0, 6) };
         let (least, greatest) = (-unit * self.rng.f64(), unit * self.rng.f64());
         let all = [Relu, Clamp(least, greatest), Clamp(f64::NEG_INFINITY, least), Gelu, GeluTanh, Silu];
         all[self.rng.usize(..count)]
@@ -153,7 +157,7 @@ enum Convention {
 pub struct Layer {
     zero_points: Option<[Spread<i32>; 2]>,
     scales: Option<[Spread<f32>; 2]>,
-    bias: Option<Bias>,
+    biases: Vec<Bias>,
     activation: Option<Activation>,
     requantize: Option<(Convention, Spread<i32>)>,
 }
@@ -168,12 +172,15 @@ impl Layer {
         let (mut draw, quantized) = (Drawing { sizes, rng }, a.is_byte() || b.is_byte());
         let requantize = output.is_byte().then(|| (draw.convention(), draw.anywhere(|rng| output.zero_point(rng))));
         let scaled = quantized && output == Class::F32 || matches!(requantize, Some((Convention::Onnx(_), _)));
+        let exponents = if draw.rng.u8(..8) == 0 { -126..=126 } else { -5..=1 };
         Self {
             zero_points: draw.maybe(quantized, |draw| {
                 [(ROWS, a), (COLUMNS, b)].map(|(axis, class)| draw.along(axis, |rng| class.zero_point(rng)))
             }),
-            scales: draw.maybe(scaled, |draw| [ROWS, COLUMNS].map(|axis| draw.along(axis, |rng| scale(-5..=1, rng)))),
-            bias: draw.maybe(true, |draw| draw.bias(output)),
+            scales: draw.maybe(scaled, |draw| {
+                [ROWS, COLUMNS].map(|axis| draw.along(axis, |rng| scale(exponents.clone(), rng)))
+            }),
+            biases: std::iter::from_fn(|| draw.maybe(true, |draw| draw.bias(output))).take(3).collect(),
             activation: draw.maybe(true, |draw| draw.activation(output)),
             requantize,
         }
@@ -190,12 +197,11 @@ impl Layer {
             let [a, b] = spreads.each_ref().map(|spread| spread.either(Scale::Scalar, Scale::Each));
             matmul = matmul.scales(a, b);
         }
-        matmul = match &self.bias {
-            Some(Bias::F32(bias)) => matmul.bias(bias.per()),
-            Some(Bias::F64(bias)) => matmul.bias(bias.per()),
-            Some(Bias::I32(bias)) => matmul.bias(bias.per()),
-            None => matmul,
-        };
+        matmul = self.biases.iter().fold(matmul, |matmul, bias| match bias {
+            Bias::F32(bias) => matmul.bias(bias.per()),
+            Bias::F64(bias) => matmul.bias(bias.per()),
+            Bias::I32(bias) => matmul.bias(bias.per()),
+        });
         matmul = self.activation.map_or(matmul, |activation| matmul.activation(activation));
         match &self.requantize {
             Some((Convention::Onnx(scale), zero)) => matmul.requantize(Requantize::onnx(scale.per(), zero.per())),
@@ -212,7 +218,7 @@ impl Problem {
     pub fn for_output(self, output: Class) -> Self {
         match output {
             Class::Byte { .. } => Self { alpha: 1.0, beta: 0.0, ..self },
-            Class::I32 => Self { alpha: 1.0, beta: f64::from(self.beta != 0.0), ..self },
+            Class::Integer => Self { alpha: 1.0, beta: f64::from(self.beta != 0.0), ..self },
             _ => self,
         }
     }

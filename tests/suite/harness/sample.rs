@@ -38,6 +38,11 @@ pub trait Sample: Element + Debug + PartialEq + Send + Sync + 'static {
 
     fn draw(values: Values, rng: &mut Rng) -> Self;
 
+    /// Whether the type can hold a result, which for a float may be infinite.
+    fn holds(_result: f64) -> bool {
+        true
+    }
+
     /// Equal for values that must count as the same result.
     fn bits(self) -> u64;
 }
@@ -138,18 +143,23 @@ half_samples! {
 }
 
 macro_rules! integer_samples {
-    ($($integer:ident),*) => {$(
+    ($($integer:ident >> $spare_bits:literal),*) => {$(
         impl Sample for $integer {
             const POISON: Self = 0x55;
-            const SPECIAL: &[Self] = &[Self::MIN, Self::MAX, 0];
+            const SPECIAL: &[Self] = &[Self::MIN >> $spare_bits, Self::MAX >> $spare_bits, 0];
 
             fn draw(values: Values, rng: &mut Rng) -> Self {
-                match values {
+                let value = match values {
                     Values::Ordinary | Values::Special => rng.$integer(..),
                     Values::Wide => if rng.bool() { Self::MIN } else { Self::MAX },
                     Values::Least => Self::MIN,
                     Values::Greatest => Self::MAX,
-                }
+                };
+                value >> $spare_bits
+            }
+
+            fn holds(result: f64) -> bool {
+                (Self::MIN as f64..=Self::MAX as f64).contains(&result)
             }
 
             fn bits(self) -> u64 {
@@ -158,4 +168,5 @@ macro_rules! integer_samples {
         }
     )*};
 }
-integer_samples!(u8, i8, i32);
+// What an output holds leaves room for a product.
+integer_samples!(u8 >> 0, i8 >> 0, i32 >> 1, i64 >> 1);

@@ -36,7 +36,7 @@ impl Filling {
         }
         for scale in block[scales].chunks_mut(2) {
             if let [exponent] = scale {
-                // The documented limit is 2^100.
+                // Larger ones would overflow most results.
                 *exponent = rng.u8(if self.wide_scales { 0..=228 } else { 126..=129 });
             } else {
                 let (least, most) =

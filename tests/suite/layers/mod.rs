@@ -3,5 +3,6 @@
 mod activations;
 mod errors;
 mod known_values;
+mod overflow;
 pub mod properties;
 mod references;

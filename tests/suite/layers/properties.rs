@@ -31,11 +31,16 @@ fn problems() -> BoxedStrategy<Problem> {
 fn for_all_layers(classes: [Class; 3], check: &dyn Fn(&Problem, Matmul) -> TestCaseResult) {
     // Each case runs three products, and each of their outputs goes through the oracle's activation.
     let cases = if cpu::emulated().is_some() { 128 } else { 600 };
-    for_all(cases, problems(), |problem| {
+    let check = |problem: Problem| {
         let problem = problem.for_output(classes[2]);
         let layer = Layer::random(classes, [problem.m, problem.n], problem.seed);
         check(&problem, layer.matmul(&problem)).map_err(|error| TestCaseError::fail(format!("{error}\n{layer:?}")))
-    });
+    };
+    for_all(cases, problems(), check);
+    // The loops over pieces of the depth are the same on every tier, and too long for an emulator.
+    if cpu::emulated().is_none() {
+        for_all(6, Problem::all::<f32>([1..=3usize, 1..=3, 32_769..=140_000]), check);
+    }
 }
 
 pub fn blame(operands: &'static str) -> impl Fn(TestCaseError) -> TestCaseError {
@@ -68,6 +73,7 @@ for_each_pairing! { match_the_oracle:
     i8_u8: i8, u8 => i32;
     u8_u8: u8, u8 => i32;
     i8_i8: i8, i8 => i32;
+    i8_u8_i64: i8, u8 => i64;
     u8_i8_f32: u8, i8 => f32;
     u8_i8_u8: u8, i8 => u8;
     i8_i8_i8: i8, i8 => i8;

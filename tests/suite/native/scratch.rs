@@ -58,7 +58,7 @@ for_each_pairing! { stays_under_8_mib:
     floats: f32, f32 => f32;
     doubles: f64, f64 => f64;
     widened: f32, u8 => f32;
-    bytes: i8, i8 => i32;
+    bytes: i8, i8 => i64;
     narrow_output: tiermul::bf16, tiermul::bf16 => tiermul::bf16;
 }
 

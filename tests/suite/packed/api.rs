@@ -67,17 +67,28 @@ fn it_runs_only_on_its_own_tier() -> Result<(), Error> {
 }
 
 #[test]
+fn the_advice_on_packing_leads_to_the_product_that_was_asked_for() -> Result<(), Error> {
+    let (x, b, mut y) = (View::new(&[1f32, 0.0], &[2])?, View::new(&[1f32, 2.0, 3.0, 4.0], &[2, 2])?, [0f32; 2]);
+    let refusal = run(Matmul::new(), x, Packed::new(b)?.view(), ViewMut::new(&mut y, &[2])?).unwrap_err();
+    assert!(refusal.to_string().ends_with("pack it as Packed::new(b.t()), and pass that one's t()"));
+    run(Matmul::new(), x, Packed::new(b.t())?.t(), ViewMut::new(&mut y, &[2])?)?;
+    assert_eq!(y, [1.0, 2.0]);
+    Ok(())
+}
+
+#[test]
 fn it_must_be_packed_along_the_depth() -> Result<(), Error> {
     let (x, bytes, mut y) = (ones(&[32]), [0; 32 * 34], [7f32; 32]);
     let blocks = Blocks::new(Format::Q8_0, &bytes, &[32, 32])?;
     let (floats, packed_blocks, matmul) = (Packed::new(ones(&[32, 32]))?, Packed::new(blocks)?, Matmul::new());
+    let (for_a, for_b) = ("Packed::new(a), and pass that one's view()", "Packed::new(b.t()), and pass that one's t()");
     let mut refuse = |words, call: &dyn Fn(ViewMut<f32>) -> Result<(), Error>| {
-        assert_refused(ErrorKind::Shape, &[words, "t()"], || call(ViewMut::new(&mut y, &[32])?));
+        assert_refused(ErrorKind::Shape, &[words], || call(ViewMut::new(&mut y, &[32])?));
     };
-    refuse("b ", &|y| run(matmul, x, floats.view(), y));
-    refuse("a ", &|y| run(matmul, floats.t(), x, y));
-    refuse("b ", &|y| run(matmul, x, packed_blocks.view(), y));
-    refuse("a ", &|y| run(matmul, packed_blocks.t(), x, y));
+    refuse(for_b, &|y| run(matmul, x, floats.view(), y));
+    refuse(for_a, &|y| run(matmul, floats.t(), x, y));
+    refuse("b is Q8_0", &|y| run(matmul, x, packed_blocks.view(), y));
+    refuse("a is Q8_0", &|y| run(matmul, packed_blocks.t(), x, y));
     refuse("w ", &|_| Packed::new(blocks.t()).map(drop));
     assert_eq!(y, [7.0; 32]);
     assert_refused(ErrorKind::Shape, &["rank 0"], || Packed::new(ones(&[])));

@@ -1,0 +1,50 @@
+//! What a group of activations becomes before it meets a block of weights.
+
+use crate::Format;
+
+/// The longest group.
+const MAX_LEN: usize = 256;
+
+#[derive(Default)]
+pub struct Group {
+    /// Magnitudes from here up stay as they are.
+    outlier: f32,
+    /// The largest of the rest.
+    largest: f32,
+}
+
+impl Group {
+    pub fn new(format: Format, activations: impl Iterator<Item = f32>) -> Self {
+        let mut sorted = [0.0; MAX_LEN];
+        sorted.iter_mut().zip(activations).for_each(|(to, activation)| *to = activation.abs());
+        sorted.sort_unstable_by(|one, other| other.total_cmp(one));
+        if !sorted[0].is_finite() {
+            return Self { outlier: f32::NAN, largest: f32::NAN };
+        }
+        let nonzero = sorted.iter().filter(|&&magnitude| magnitude != 0.0).count();
+        let typical = sorted[(format.block_len() / 8).min(nonzero / 2)];
+        // Sixteen times the power of two below it, with subnormals counted as one binade.
+        let binade = if typical.is_normal() { libm::ilogbf(typical) } else { -127 };
+        let mut outlier = libm::scalbnf(16.0, binade);
+        if format == Format::MXFP4 {
+            outlier = outlier.min(f32::MAX / 1024.0);
+        }
+        Self { outlier, largest: sorted.into_iter().find(|&magnitude| magnitude < outlier).unwrap_or(0.0) }
+    }
+
+    pub fn rounded(&self, activation: f32) -> f64 {
+        let (factor, mut scale) = (127.0 / self.largest, self.largest / 127.0);
+        let code = match self.largest {
+            _ if activation.abs() >= self.outlier => return activation.into(),
+            0.0 => 0.0,
+            _ if factor.is_finite() => activation * factor,
+            _ => {
+                if f64::from(scale) < f64::from(self.largest) / 127.0 {
+                    scale = scale.next_up();
+                }
+                activation / scale
+            }
+        };
+        f64::from(libm::rintf(code)) * f64::from(scale)
+    }
+}
