@@ -1,17 +1,30 @@
 //! Shares numbered pieces of work among the calling thread and any that are lent to it.
 
+#[cfg(all(feature = "std", target_os = "linux", not(miri)))]
+mod affinity;
+#[cfg(feature = "std")]
+mod bell;
+#[cfg(feature = "std")]
+mod cores;
+#[cfg(all(feature = "std", target_os = "linux", not(miri), not(target_feature = "crt-static")))]
+mod gomp;
 #[cfg(feature = "std")]
 mod handoff;
+#[cfg(feature = "std")]
+mod os;
 #[cfg(feature = "std")]
 mod pool;
 
 use core::fmt;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::tier::{FloatMode, raise_float_flags};
+
 /// Lends a caller's own threads to a product.
 ///
 /// The work claims pieces until none are left, and the calling thread finishes whatever remains. So an executor
-/// that skips calls, repeats them or makes them one after another still gives the right result.
+/// that skips calls, repeats them or makes them one after another still gives the right result. Each thread
+/// works in the caller's floating-point mode, and then has its own again.
 ///
 /// ```
 /// struct Scoped;
@@ -87,16 +100,18 @@ impl Threads<'_> {
         const LEAST_SHARE: u64 = 90_000;
         let worthwhile = usize::try_from(work / LEAST_SHARE).unwrap_or(usize::MAX);
         let count = self.count.min(worthwhile).max(1);
-        Self { count: if count > 1 && self.executor.is_none() { count.min(pool_limit()) } else { count }, ..self }
+        Self { count: if count > 1 && self.executor.is_none() { pool_limit(count) } else { count }, ..self }
     }
 
     /// Has `count` pieces done. Lent threads call `lent`, which may give up before it claims any. This thread
     /// calls `own`, which must go on until none are left.
     pub fn share(self, count: usize, own: &(dyn Fn(&Pieces) + Sync), lent: &(dyn Fn(&Pieces) + Sync)) {
-        struct Rest<'a>(&'a (dyn Fn(&Pieces) + Sync), &'a Pieces);
+        /// Does the rest, and takes over the exception flags that lent threads have raised.
+        struct Rest<'a>(&'a (dyn Fn(&Pieces) + Sync), &'a Pieces, &'a AtomicUsize);
         impl Drop for Rest<'_> {
             fn drop(&mut self) {
                 self.0(self.1);
+                raise_float_flags(self.2.load(Ordering::Relaxed));
             }
         }
 
@@ -108,23 +123,26 @@ impl Threads<'_> {
             }
         }
 
-        let lent = |pieces| {
+        let (pieces, threads) = (&Pieces { next: AtomicUsize::new(0), count }, self.count.min(count));
+        if threads <= 1 {
+            return own(pieces);
+        }
+        let (mode, flags) = (FloatMode::current(), AtomicUsize::new(0));
+        let lent = || {
             let fuse = Fuse;
-            lent(pieces);
+            flags.fetch_or(mode.run(&|| lent(pieces)), Ordering::Relaxed);
             core::mem::forget(fuse);
         };
-        let (pieces, threads) = (&Pieces { next: AtomicUsize::new(0), count }, self.count.min(count));
-        let _rest = Rest(own, pieces);
+        let _rest = Rest(own, pieces, &flags);
         match self.executor {
-            _ if threads <= 1 => {}
             Some(executor) => {
                 let caller = thread_mark();
                 executor.run(threads, &|| {
-                    if caller.is_some() && thread_mark() == caller { own(pieces) } else { lent(pieces) }
+                    if caller.is_some() && thread_mark() == caller { own(pieces) } else { lent() }
                 });
             }
             #[cfg(feature = "std")]
-            None => pool::run(threads - 1, &|| own(pieces), &|| lent(pieces)),
+            None => pool::run(threads - 1, &|| own(pieces), &lent),
             #[cfg(not(feature = "std"))]
             None => {}
         }
@@ -132,11 +150,11 @@ impl Threads<'_> {
 }
 
 /// More threads than cores would only wait for each other.
-fn pool_limit() -> usize {
+fn pool_limit(count: usize) -> usize {
     #[cfg(feature = "std")]
-    return pool::cores();
+    return cores::up_to(count);
     #[cfg(not(feature = "std"))]
-    1
+    count.min(1)
 }
 
 /// Differs between any two running threads, where that can be known.

@@ -11,11 +11,13 @@ mod target;
 mod register;
 
 pub mod cache;
+mod float_mode;
 mod portable;
 mod select;
 #[allow(dead_code, reason = "some targets have no tier that uses it")]
 mod short;
 
+pub use float_mode::{FloatMode, raise_float_flags};
 pub use select::{Tier, UnavailableTier};
 
 /// Declares the tiers' modules, and `for_each_tier!`, which makes an array with one constant per tier.
@@ -72,19 +74,4 @@ pub fn opaque(count: usize) -> usize {
     }
     #[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri))))]
     core::hint::black_box(count)
-}
-
-/// Puts this thread in IEEE 754's default mode: rounding to nearest, with subnormals.
-#[cfg(feature = "std")]
-pub fn use_default_float_mode() {
-    // SAFETY: it is the mode that compiled code assumes.
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
-    unsafe {
-        core::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80_u32, options(nostack, readonly))
-    };
-    // SAFETY: as above.
-    #[cfg(all(target_arch = "aarch64", target_feature = "neon", not(miri)))]
-    unsafe {
-        core::arch::asm!("msr fpcr, xzr", options(nostack, nomem))
-    };
 }

@@ -1,6 +1,8 @@
 //! Products on several threads.
 
 mod executors;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod float_mode;
 #[cfg(target_os = "linux")]
 mod pool;
 mod same_bits;

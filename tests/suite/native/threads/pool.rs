@@ -20,6 +20,10 @@ const ALARM_SECONDS: u32 = 300;
 struct Workers(BTreeSet<PathBuf>);
 
 impl Workers {
+    fn from_now() -> Self {
+        Self(Self(BTreeSet::new()).list())
+    }
+
     fn list(&self) -> BTreeSet<PathBuf> {
         let threads = fs::read_dir("/proc/self/task").unwrap().map(|entry| entry.unwrap().path());
         threads.filter(|thread| !self.0.contains(thread)).collect()
@@ -35,7 +39,7 @@ impl Workers {
 fn in_new_process(check: fn(&Workers)) {
     if env::var_os(CHILD).is_some() {
         set_alarm();
-        return check(&Workers(Workers(BTreeSet::new()).list()));
+        return check(&Workers::from_now());
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args(["--exact", thread::current().name().unwrap()]).env(CHILD, "1");
@@ -64,17 +68,22 @@ fn helpers(threads: usize) -> usize {
 }
 
 #[test]
-fn workers_start_when_needed_and_are_kept() {
+fn workers_start_when_needed_and_are_kept_until_they_are_idle() {
     in_new_process(|workers| {
         let large = Large::new(1);
         let a = random::<f32>(&[48, 48], Layout::ROW_MAJOR, 1);
         Matmul::new().threads(8).run(a.view(), a.view(), a.clone().view_mut()).unwrap();
         workers.assert_count(0);
-        large.check(Matmul::new().threads(2));
-        workers.assert_count(helpers(2));
-        let first = workers.list();
-        (0..10).for_each(|_| large.check(Matmul::new().threads(2)));
-        assert_eq!(workers.list(), first);
+        for _ in 0..2 {
+            // A stall may let a worker retire early.
+            wait_until(|| {
+                large.check(Matmul::new().threads(2));
+                let first = workers.list();
+                (0..10).for_each(|_| large.check(Matmul::new().threads(2)));
+                first.len() == helpers(2) && workers.list() == first
+            });
+            workers.assert_count(0);
+        }
     });
 }
 
@@ -84,15 +93,17 @@ fn there_are_never_more_threads_than_cores() {
         let large = Large::new(1);
         workers.assert_count(0);
         for threads in [1000, usize::MAX] {
-            large.check(Matmul::new().threads(threads));
-            assert!((helpers(4)..=helpers(threads)).contains(&workers.list().len()));
+            wait_until(|| {
+                large.check(Matmul::new().threads(threads));
+                (helpers(4)..=helpers(threads)).contains(&workers.list().len())
+            });
         }
     });
 }
 
 /// How often a thread has left its core, if it is asleep.
 fn switches_if_asleep(thread: &Path) -> Option<u64> {
-    let status = fs::read_to_string(thread.join("status")).unwrap();
+    let status = fs::read_to_string(thread.join("status")).ok()?;
     let counts = status.lines().filter_map(|line| line.split_once("ctxt_switches:"));
     status.contains("State:\tS").then(|| counts.map(|(_, count)| count.trim().parse::<u64>().unwrap()).sum())
 }
@@ -100,19 +111,21 @@ fn switches_if_asleep(thread: &Path) -> Option<u64> {
 #[test]
 fn idle_workers_sleep_until_the_next_product() {
     in_new_process(|workers| {
-        let (large, mut earlier) = (Large::new(1), None);
-        for _ in 0..3 {
+        let large = Large::new(1);
+        workers.assert_count(0);
+        // After a product, the worker has been woken and then sleeps without being scheduled at all.
+        let nap = || {
             large.check(Matmul::new().threads(2));
-            workers.assert_count(helpers(2));
-            let Some(worker) = workers.list().pop_first() else { return };
-            // It has been woken since, and now sleeps without being scheduled at all.
-            wait_until(|| {
-                let switches = switches_if_asleep(&worker);
+            let worker = workers.list().pop_first()?;
+            let [before, after] = [(); 2].map(|()| {
                 thread::sleep(Duration::from_millis(100));
-                switches > earlier && switches_if_asleep(&worker) == switches
+                switches_if_asleep(&worker)
             });
-            earlier = switches_if_asleep(&worker);
-        }
+            (before == after).then_some((worker, after?))
+        };
+        wait_until(|| {
+            helpers(2) == 0 || nap().zip(nap()).is_some_and(|(first, next)| first.0 == next.0 && first.1 < next.1)
+        });
     });
 }
 
@@ -158,12 +171,14 @@ fn a_failed_spawn_leaves_the_work_to_the_caller() {
         assert!(crate::harness::sample::bits(&c.buffer) == large.serial);
         workers.assert_count(sleepers);
 
-        large.check(Matmul::new().threads(2));
-        workers.assert_count(sleepers + helpers(2));
+        wait_until(|| {
+            large.check(Matmul::new().threads(2));
+            workers.list().len() == sleepers + helpers(2)
+        });
     });
 }
 
-/// The wait status of a forked child that runs the product on two threads: 0 if it got the right bits.
+/// The wait status of a forked child that runs the product on two threads: 0 if it got a worker and the right bits.
 fn status_of_fork(large: &Large) -> i32 {
     let mut status = -1;
     // SAFETY: the child takes no lock but the allocator's, which `fork` keeps usable, and ends in `_exit`.
@@ -171,8 +186,14 @@ fn status_of_fork(large: &Large) -> i32 {
         match libc::fork() {
             0 => {
                 set_alarm();
-                let right = std::panic::catch_unwind(|| large.bits(Matmul::new().threads(2)) == large.serial);
-                libc::_exit(i32::from(!right.unwrap_or(false)));
+                let right = std::panic::catch_unwind(|| {
+                    let workers = Workers::from_now();
+                    wait_until(|| {
+                        large.check(Matmul::new().threads(2));
+                        workers.list().len() == helpers(2)
+                    });
+                });
+                libc::_exit(i32::from(right.is_err()));
             }
             child => libc::waitpid(child, &raw mut status, 0),
         };
@@ -181,7 +202,7 @@ fn status_of_fork(large: &Large) -> i32 {
 }
 
 #[test]
-fn a_forked_child_does_without_its_parents_workers() {
+fn a_forked_child_gets_workers_of_its_own() {
     in_new_process(|_| {
         let (large, done) = (Large::new(1), AtomicBool::new(false));
         large.check(Matmul::new().threads(2));
@@ -201,32 +222,61 @@ fn a_forked_child_does_without_its_parents_workers() {
     });
 }
 
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+/// A field of a thread's status, or nothing if it has ended.
+fn status_field(thread: &Path, name: &str) -> Option<String> {
+    let status = fs::read_to_string(thread.join("status")).ok()?;
+    status.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(":\t")?.to_owned()))
+}
+
+fn own_status_field(name: &str) -> Option<String> {
+    status_field(Path::new("/proc/thread-self"), name)
+}
+
 #[test]
-fn workers_keep_subnormals_whoever_started_them() {
-    use crate::harness::tensor::Tensor;
-
-    fn flush_subnormals() {
-        // SAFETY: only the product computes on this thread from here on, and the test expects its flushing.
+fn workers_block_every_signal_but_faults_whatever_their_spawner_blocks() {
+    in_new_process(|workers| {
+        let large = Large::new(1);
+        workers.assert_count(0);
+        // SAFETY: a set is plain integers, and each pointer is to a live one.
         unsafe {
-            #[cfg(target_arch = "x86_64")]
-            std::arch::asm!("ldmxcsr [{}]", in(reg) &0x9fc0_u32);
-            #[cfg(target_arch = "aarch64")]
-            std::arch::asm!("msr fpcr, {}", in(reg) 1_u64 << 24);
+            let mut set = std::mem::zeroed();
+            libc::sigaddset(&raw mut set, libc::SIGBUS);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &raw const set, std::ptr::null_mut());
         }
-    }
+        let before = own_status_field("SigBlk");
+        let bits = |signals: &[i32]| signals.iter().map(|signal| 1 << (signal - 1)).sum::<u64>();
+        let programs = bits(&[libc::SIGINT, libc::SIGTERM, libc::SIGCHLD, libc::SIGUSR1, libc::SIGRTMIN()]);
+        let faults = bits(&[libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL]);
+        let is_right = |mask: String| u64::from_str_radix(&mask, 16).unwrap() & (programs | faults) == programs;
+        wait_until(|| {
+            large.check(Matmul::new().threads(2));
+            workers
+                .list()
+                .iter()
+                .filter_map(|worker| status_field(worker, "SigBlk"))
+                .map(is_right)
+                .eq(vec![true; helpers(2)])
+        });
+        assert_eq!(own_status_field("SigBlk"), before);
+    });
+}
 
-    in_new_process(|_| {
-        const SIZE: usize = 400;
-        let [ones, least, mut c] =
-            [1.0, f32::from_bits(1), 1.0].map(|value| Tensor::filled(&[SIZE, SIZE], Layout::ROW_MAJOR, value));
-        flush_subnormals();
-        // This thread's jobs give 0, so an exact sum is a worker's.
-        let mut has_exact_sum = |threads| {
-            Matmul::new().threads(threads).run(ones.view(), least.view(), c.view_mut()).unwrap();
-            c.buffer.iter().any(|sum| sum.to_bits() == SIZE as u32)
-        };
-        assert!(!has_exact_sum(1));
-        wait_until(|| has_exact_sum(2) == (helpers(2) > 0));
+#[test]
+fn a_pinned_first_caller_gets_a_free_worker_and_keeps_its_pin() {
+    in_new_process(|workers| {
+        let (large, helpers, free) = (Large::new(1), helpers(2), own_status_field("Cpus_allowed"));
+        workers.assert_count(0);
+        // SAFETY: a set is plain integers, and has the size that is given.
+        unsafe {
+            let mut set = std::mem::zeroed();
+            libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
+            assert_eq!(libc::sched_setaffinity(0, size_of_val(&set), &raw const set), 0);
+        }
+        let pinned = own_status_field("Cpus_allowed");
+        wait_until(|| {
+            large.check(Matmul::new().threads(2));
+            workers.list().iter().map(|worker| status_field(worker, "Cpus_allowed")).eq(vec![free.clone(); helpers])
+        });
+        assert_eq!(own_status_field("Cpus_allowed"), pinned);
     });
 }
