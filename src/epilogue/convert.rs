@@ -1,23 +1,30 @@
 //! Moves sums to and from an output of another type, which is rounded once.
 
-use half::slice::HalfFloatSliceExt;
-use half::{bf16, f16};
+use half::bf16;
 
 use crate::element::Kind;
 use crate::matrix::{Matrix, copy, runs};
+use crate::tier::halves;
 
 /// Elements converted at a time, on the stack.
 const RUN: usize = 256;
+
+#[inline(always)]
+fn each<From: Copy, To>(to: &mut [To], from: &[From], convert: impl Fn(From) -> To) {
+    to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from));
+}
 
 /// Reads `rows` by `columns` elements of the output into the sums.
 ///
 /// # Safety
 /// Those are readable in `output`, and writable in `sums`, whose rows are contiguous.
 pub unsafe fn load(output: Matrix, kind: Kind, sums: Matrix, rows: usize, columns: usize) {
-    unsafe fn widen<T: Copy + Default>(output: Matrix, sums: Matrix, rows: usize, columns: usize)
-    where
-        [T]: HalfFloatSliceExt,
-    {
+    unsafe fn widen<T: Copy + Default>(
+        output: Matrix,
+        sums: Matrix,
+        [rows, columns]: [usize; 2],
+        convert: fn(&mut [f32], &[T]),
+    ) {
         let (mut narrow, mut wide) = ([T::default(); RUN], [0.0; RUN]);
         for row in 0..rows {
             for run in runs(columns, RUN) {
@@ -25,7 +32,7 @@ pub unsafe fn load(output: Matrix, kind: Kind, sums: Matrix, rows: usize, column
                 // SAFETY: the run is inside the output and the sums, and as long as the buffers.
                 unsafe {
                     copy(output.at(row, run.start), Matrix::row(narrow), 1, run.len(), size_of::<T>());
-                    narrow.convert_to_f32_slice(wide);
+                    convert(wide, narrow);
                     copy(Matrix::row(wide), sums.at(row, run.start), 1, run.len(), size_of::<f32>());
                 }
             }
@@ -34,8 +41,8 @@ pub unsafe fn load(output: Matrix, kind: Kind, sums: Matrix, rows: usize, column
     // SAFETY: the type is the output's.
     unsafe {
         match kind {
-            Kind::F16 => widen::<f16>(output, sums, rows, columns),
-            Kind::Bf16 => widen::<bf16>(output, sums, rows, columns),
+            Kind::F16 => widen(output, sums, [rows, columns], halves::widen),
+            Kind::Bf16 => widen(output, sums, [rows, columns], |to, from| each(to, from, bf16::to_f32_const)),
             _ => copy(output, sums, rows, columns, kind.bytes()),
         }
     }
@@ -68,8 +75,8 @@ pub unsafe fn store(sums: Matrix, output: Matrix, kind: Kind, rows: usize, colum
     // SAFETY: the type is the output's.
     unsafe {
         match kind {
-            Kind::F16 => narrow(sums, output, [rows, columns], <[f16]>::convert_from_f32_slice),
-            Kind::Bf16 => narrow(sums, output, [rows, columns], <[bf16]>::convert_from_f32_slice),
+            Kind::F16 => narrow(sums, output, [rows, columns], halves::narrow),
+            Kind::Bf16 => narrow(sums, output, [rows, columns], |to, from| each(to, from, bf16::from_f32_const)),
             Kind::U8 | Kind::I8 => narrow(sums, output, [rows, columns], low_bytes),
             _ => copy(sums, output, rows, columns, kind.bytes()),
         }

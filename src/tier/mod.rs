@@ -12,6 +12,7 @@ mod register;
 
 pub mod cache;
 mod float_mode;
+pub mod halves;
 mod portable;
 mod select;
 #[allow(dead_code, reason = "some targets have no tier that uses it")]

@@ -77,7 +77,7 @@ impl<const N: usize> Portable<i32, N> {
 
 /// Branch-free, so that it vectorises, and with no arithmetic on subnormals, which is slow on some CPUs.
 #[inline(always)]
-fn half_to_f32(half: u32) -> f32 {
+pub fn half_to_f32(half: u32) -> f32 {
     let (sign, magnitude) = ((half & 0x8000) << 16, half & 0x7fff);
     let rebias = if magnitude >= 0x7c00 { 255 - 31 } else { 127 - 15 };
     let subnormal = magnitude as i32 as f32 / (1 << 24) as f32;

@@ -56,14 +56,14 @@ fn outputs_round_to_nearest_even() {
     }
 }
 
-fn widens_every_value<T: Float + Into<f32>>(from_bits: fn(u16) -> T)
+fn widens_every_value<T: Float>(from_bits: fn(u16) -> T, widen: fn(T) -> f32)
 where
     for<'a> View<'a, f32>: Product<View<'a, T>, f32>,
 {
     let values: Vec<_> = (0..=u16::MAX).map(from_bits).collect();
     // A sum may lose the sign of a zero.
     let unsigned_zeros = |floats: Vec<f32>| bits(&floats.iter().map(|float| float + 0.0).collect::<Vec<_>>());
-    let expected = unsigned_zeros(values.iter().map(|&value| value.into()).collect());
+    let expected = unsigned_zeros(values.iter().map(|&value| widen(value)).collect());
     for tier in cpu::tiers() {
         let (one, all) = (View::new(&[1f32], &[1]).unwrap(), View::new(&values, &[1, values.len()]).unwrap());
         let mut c = Tensor::filled(&[values.len()], Layout::ROW_MAJOR, 7f32);
@@ -75,6 +75,26 @@ where
 
 #[test]
 fn every_value_is_widened_exactly() {
-    widens_every_value(f16::from_bits);
-    widens_every_value(bf16::from_bits);
+    widens_every_value(f16::from_bits, f16::to_f32_const);
+    widens_every_value(bf16::from_bits, bf16::to_f32_const);
+}
+
+#[test]
+fn every_f16_output_is_read_and_rounded_as_half_does() {
+    let halves: Vec<_> = (0..=u16::MAX).map(f16::from_bits).filter(|half| half.to_bits() != 0x8000).collect();
+    // Each value, and the floats at and around the tie above it.
+    let around = |half: &f16| {
+        let [low, high] = [*half, f16::from_bits(half.to_bits().wrapping_add(1))].map(f16::to_f32_const);
+        let tie = (low + high) / 2.0;
+        [low, tie.next_down(), tie, tie.next_up()]
+    };
+    let floats: Vec<_> = halves.iter().flat_map(around).chain([65_520.0, 1e30, f32::MIN, 1e-40]).collect();
+    let run = |matmul: Matmul, floats: &[f32], mut c: Vec<f16>| {
+        let (one, row) = (View::new(&[1f32], &[1]).unwrap(), View::new(floats, &[1, floats.len()]).unwrap());
+        matmul.run(one, row, tiermul::ViewMut::new(&mut c, &[floats.len()]).unwrap()).unwrap();
+        bits(&c)
+    };
+    let rounded: Vec<_> = floats.iter().map(|&float| f16::from_f32_const(float)).collect();
+    assert!(run(Matmul::new(), &floats, vec![f16::ONE; floats.len()]) == bits(&rounded));
+    assert!(run(Matmul::new().beta(1.0), &vec![0.0; halves.len()], halves.clone()) == bits(&halves));
 }

@@ -14,7 +14,7 @@ const TOKENS: [usize; 2] = [1, 5];
 
 /// Rows of one block each, at an odd address, from the block's f16 fields and a byte for all its codes.
 fn uniform(format: Format, scales: &[f32], codes: u8) -> Weights {
-    let mut block: Vec<_> = scales.iter().flat_map(|&scale| f16::from_f32(scale).to_le_bytes()).collect();
+    let mut block: Vec<_> = scales.iter().flat_map(|&scale| f16::from_f32_const(scale).to_le_bytes()).collect();
     block.resize(format.block_bytes(), codes);
     let weights = Weights::new(format, &[17, 32], &block.repeat(17), 1);
     assert_eq!(weights.bytes().as_ptr().addr() % 2, 1);

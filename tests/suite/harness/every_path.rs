@@ -15,7 +15,7 @@ const SIZES: [[usize; 3]; 6] = [[3, 3, 3], [9, 17, 5], [2, 3, 61], [1, 35, 67], 
 
 pub fn run(tier: Tier) -> Result<(), Error> {
     let (mut runs, plain) = (Runs::default(), Matmul::new().tier(tier));
-    let (float, half, brain) = (|k| k as f32, |k| f16::from_f32(k as f32), |k| bf16::from_f32(k as f32));
+    let (float, half, brain) = (|k| k as f32, |k| f16::from_f32_const(k as f32), |k| bf16::from_f32_const(k as f32));
     let shifted = plain.zero_points(ZeroPoint::Scalar(2), ZeroPoint::Scalar(-2));
     runs.elements(plain, 1_f32, 1_f32, &float)?;
     runs.elements(plain, 1_f64, 1_f64, &|k| k as f64)?;

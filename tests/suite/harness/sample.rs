@@ -109,7 +109,7 @@ macro_rules! half_samples {
     ($($half:ident: wide $wide:expr, greatest $greatest:expr;)*) => {$(
         impl Float for $half {
             fn nearest(value: f32) -> Self {
-                Self::from_f32(value)
+                Self::from_f32_const(value)
             }
         }
 
@@ -123,8 +123,8 @@ macro_rules! half_samples {
             fn draw(values: Values, rng: &mut Rng) -> Self {
                 let ordinary = f32::draw(Values::Ordinary, rng);
                 let magnitude = match values {
-                    Values::Ordinary | Values::Special => return Self::from_f32(ordinary),
-                    Values::Greatest => return Self::from_f32(ordinary * $greatest),
+                    Values::Ordinary | Values::Special => return Self::from_f32_const(ordinary),
+                    Values::Greatest => return Self::from_f32_const(ordinary * $greatest),
                     Values::Wide => rng.u16($wide),
                     Values::Least => rng.u16(..Self::MIN_POSITIVE.to_bits()),
                 };
@@ -132,7 +132,7 @@ macro_rules! half_samples {
             }
 
             fn bits(self) -> u64 {
-                self.to_f32().bits()
+                self.to_f32_const().bits()
             }
         }
     )*};

@@ -40,7 +40,7 @@ impl Filling {
                 *exponent = rng.u8(if self.wide_scales { 0..=228 } else { 126..=129 });
             } else {
                 let (least, most) =
-                    if self.wide_scales { (f16::ZERO, f16::MAX) } else { (f16::from_f32(0.25), f16::ONE) };
+                    if self.wide_scales { (f16::ZERO, f16::MAX) } else { (f16::from_f32_const(0.25), f16::ONE) };
                 let bits = rng.u16(least.to_bits()..=most.to_bits()) | u16::from(rng.bool()) << 15;
                 scale.copy_from_slice(&bits.to_le_bytes());
             }
