@@ -46,11 +46,18 @@ class Products(unittest.TestCase):
         with self.assertRaisesRegex(FloatingPointError, "overflow"):
             np.full((33, 33), 1e300) @ np.full((33, 33), 1e300)
 
+    def test_an_overflow_is_flagged_whichever_thread_meets_it(self) -> None:
+        for corner in range(0, 600, 50):
+            a = np.zeros((600, 600))
+            a[corner, corner] = 1e300
+            with self.assertRaisesRegex(FloatingPointError, "overflow"):
+                a @ a.copy()
+
     def test_lapack_solves_a_system(self) -> None:
         a, x = self.rng.standard_normal((300, 300)) + 50 * np.eye(300), self.rng.standard_normal(300)
         np.testing.assert_allclose(np.linalg.solve(a, a @ x), x, atol=1e-12)
 
-    def test_a_forked_child_multiplies_without_its_parents_threads(self) -> None:
+    def test_a_forked_child_multiplies(self) -> None:
         self.assertEqual(sum_of_a_large_product(), 400**3)
         with multiprocessing.get_context("fork").Pool(1) as pool:
             self.assertEqual(pool.apply_async(sum_of_a_large_product).get(timeout=60), 400**3)

@@ -3,16 +3,24 @@
  *   gemm: C = alpha op(A) op(B) + beta C, where C is m x n and the sums have k terms.
  *   gemv: y = alpha op(A) x + beta y, where A is m x n.
  *
- * A bad argument goes to the process's cblas_xerbla or xerbla_, or to stderr if it has none, and nothing is computed.
- * TIERMUL_NUM_THREADS sets the thread count. To use another library's cblas.h as well, include that one first. */
+ * A bad argument goes to the program's own cblas_xerbla or xerbla_, or else to stderr, and nothing is computed.
+ * Products use every core, unless TIERMUL_NUM_THREADS or else OMP_NUM_THREADS gives a count.
+ * MKL's headers may come before or after this one. Another library's cblas.h must come before. */
 #ifndef TIERMUL_BLAS_H
 #define TIERMUL_BLAS_H
+
+/* An enum can be declared only once, so where MKL's header may follow, it makes the declarations. */
+#if !defined(CBLAS_H) && !defined(__GSL_CBLAS_H__) && !defined(MKL_ILP64) && defined(__has_include)
+#if __has_include(<mkl_cblas.h>)
+#include <mkl_cblas.h>
+#endif
+#endif
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#ifndef CBLAS_H
+#if !defined(CBLAS_H) && !defined(__GSL_CBLAS_H__) && !defined(__MKL_CBLAS_H__)
 typedef enum CBLAS_LAYOUT { CblasRowMajor = 101, CblasColMajor = 102 } CBLAS_LAYOUT;
 typedef enum CBLAS_TRANSPOSE { CblasNoTrans = 111, CblasTrans = 112, CblasConjTrans = 113 } CBLAS_TRANSPOSE;
 #define CBLAS_ORDER CBLAS_LAYOUT

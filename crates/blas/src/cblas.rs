@@ -32,7 +32,7 @@ const BAD_LAYOUT: BadArgument = BadArgument(0);
 fn report(routine: &CStr, layout: c_int, swaps: &[[c_int; 2]], bad: BadArgument) {
     let (number, row_major) = (bad.0 + 1, layout == ROW_MAJOR);
     let swap = swaps.iter().find(|pair| row_major && pair.contains(&number));
-    xerbla::cblas(routine, number, row_major, swap.map_or(number, |[first, second]| first + second - number));
+    xerbla::cblas(routine, swap.map_or(number, |[first, second]| first + second - number));
 }
 
 macro_rules! entry_points {

@@ -1,9 +1,9 @@
-//! Finds the process's error handlers.
+//! Finds the program's own error handlers.
 //!
 //! This library defines none: its own would clash with a program's in a static link, and would take over the errors
 //! of every other BLAS and LAPACK routine when preloaded.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{c_char, c_int, c_void};
 use std::sync::atomic::AtomicI32;
 
 #[repr(C)]
@@ -11,11 +11,53 @@ use std::sync::atomic::AtomicI32;
 pub struct Handlers {
     pub xerbla: Option<unsafe extern "C" fn(routine: *const c_char, position: *const c_int, length: usize)>,
     pub cblas_xerbla: Option<unsafe extern "C" fn(number: c_int, routine: *const c_char, format: *const c_char, ...)>,
-    /// The reference CBLAS's `RowMajorStrg`, which tells its handler to undo the row-major swap.
+    /// The reference CBLAS's `RowMajorStrg`, which makes a handler swap some positions unless it is 0.
     pub row_major_flag: Option<&'static AtomicI32>,
+    /// Symbols of MKL's shared and static libraries.
+    mkl: [Option<unsafe extern "C" fn()>; 2],
 }
 
-pub use search::find;
+/// Leaves out the defaults of other BLAS libraries, some of which end the process.
+pub fn find() -> Handlers {
+    let found = search::find();
+    // Beside MKL, `cblas_xerbla` takes a name and then a number, whoever wrote it.
+    let has_mkl = found.mkl.iter().any(Option::is_some);
+    Handlers {
+        xerbla: found.xerbla.filter(|&handler| !is_in_a_blas(handler as *const c_void)),
+        cblas_xerbla: found.cblas_xerbla.filter(|&handler| !has_mkl && !is_in_a_blas(handler as *const c_void)),
+        ..found
+    }
+}
+
+/// Whether the code is in a shared library that defines BLAS or LAPACK routines.
+#[cfg(all(unix, not(target_feature = "crt-static")))]
+fn is_in_a_blas(code: *const c_void) -> bool {
+    // SAFETY: the records are plain pointers, the names are C strings, and the handle is used only while it is open.
+    unsafe {
+        let object_of = |address| {
+            let mut object: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address, &raw mut object) != 0 && !object.dli_fname.is_null()).then_some(object)
+        };
+        let Some(object) = object_of(code) else { return false };
+        // This fails for the program itself.
+        let library = libc::dlopen(object.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let mut is_blas = false;
+        if !library.is_null() {
+            // `dlsym` also searches what the library depends on.
+            let definitions = [c"ddot_", c"cblas_ddot", c"dgetrf_"].map(|name| libc::dlsym(library, name.as_ptr()));
+            is_blas = definitions.iter().filter_map(|&at| object_of(at)).any(|it| it.dli_fbase == object.dli_fbase);
+            libc::dlclose(library);
+        }
+        libc::dlerror();
+        is_blas
+    }
+}
+
+/// Only the program is searched here.
+#[cfg(not(all(unix, not(target_feature = "crt-static"))))]
+fn is_in_a_blas(_code: *const c_void) -> bool {
+    false
+}
 
 /// An ELF program exports a symbol only if a library refers to it, so `dlsym` would miss its handlers. A weak
 /// reference is null where there is no definition, and stable Rust can make one only in assembly.
@@ -24,12 +66,12 @@ mod search {
     use super::Handlers;
 
     std::arch::global_asm!(
-        ".weak xerbla_, cblas_xerbla, RowMajorStrg",
+        ".weak xerbla_, cblas_xerbla, RowMajorStrg, MKL_Get_Version, mkl_set_xerbla_interface",
         ".pushsection .data.rel.ro.tiermul_blas_handlers, \"aw\"",
         ".balign 8",
         ".globl tiermul_blas_handlers",
         ".hidden tiermul_blas_handlers",
-        "tiermul_blas_handlers: .dc.a xerbla_, cblas_xerbla, RowMajorStrg",
+        "tiermul_blas_handlers: .dc.a xerbla_, cblas_xerbla, RowMajorStrg, MKL_Get_Version, mkl_set_xerbla_interface",
         ".popsection",
     );
 
@@ -54,6 +96,7 @@ mod search {
                 xerbla: exported(b"xerbla_\0"),
                 cblas_xerbla: exported(b"cblas_xerbla\0"),
                 row_major_flag: exported(b"RowMajorStrg\0"),
+                mkl: [exported(b"MKL_Get_Version\0"), exported(b"mkl_set_xerbla_interface\0")],
             }
         }
     }

@@ -1,8 +1,9 @@
 //! `sgemm`, `dgemm`, `sgemv` and `dgemv` on [`tiermul`]'s kernels, with the CBLAS and Fortran ABIs.
 //!
 //! The package builds a shared and a static library for the header `include/tiermul_blas.h`. Integers have 32 bits.
-//! A bad argument goes to the process's `xerbla_` or `cblas_xerbla`, or to stderr if it has none, and nothing is
-//! computed. `TIERMUL_NUM_THREADS` sets the thread count. Nothing unwinds into the caller.
+//! A bad argument goes to the program's own `xerbla_` or `cblas_xerbla`, or to stderr if it has none, and nothing is
+//! computed. Products use every core, unless `TIERMUL_NUM_THREADS` or else `OMP_NUM_THREADS` gives a count.
+//! Nothing unwinds into the caller.
 //!
 //! ```
 //! use tiermul_blas::cblas::{NO_TRANS, ROW_MAJOR, cblas_dgemv};
@@ -17,4 +18,10 @@ pub mod cblas;
 pub mod fortran;
 mod handlers;
 mod routines;
+mod settings;
 mod xerbla;
+
+/// One write, so that the lines of threads don't mix. A closed stderr is no reason to panic.
+fn print_line(line: String) {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("tiermul: {line}\n").as_bytes());
+}

@@ -2,23 +2,64 @@
 
 use std::ffi::c_int;
 
+use tiermul::{Error, View, ViewMut};
+
+use crate::settings;
+
 /// A bad argument's position in the Fortran routine, from 1.
 pub struct BadArgument(pub c_int);
 
 type Kernel<T> =
     unsafe fn(usize, usize, usize, T, *const T, isize, isize, *const T, isize, isize, T, *mut T, isize, isize);
 
+/// An origin, and its row and column strides.
+type Strided<Pointer> = (Pointer, [isize; 2]);
+
 pub trait Real: Copy + PartialEq + From<u8> {
+    /// Needs no scratch, but can't be told a thread count.
     const GEMM: Kernel<Self>;
+
+    /// The product with this library's settings. If it fails, it has written nothing.
+    ///
+    /// # Safety
+    /// As for [`tiermul::dgemm`].
+    unsafe fn attempt(
+        sizes: [usize; 3],
+        alpha: Self,
+        a: Strided<*const Self>,
+        b: Strided<*const Self>,
+        beta: Self,
+        c: Strided<*mut Self>,
+    ) -> Result<(), Error>;
 }
 
-impl Real for f32 {
-    const GEMM: Kernel<Self> = tiermul::sgemm;
+macro_rules! reals {
+    ($($float:ty: $gemm:path),*) => {$(
+        impl Real for $float {
+            const GEMM: Kernel<Self> = $gemm;
+
+            unsafe fn attempt(
+                [m, k, n]: [usize; 3],
+                alpha: Self,
+                a: Strided<*const Self>,
+                b: Strided<*const Self>,
+                beta: Self,
+                c: Strided<*mut Self>,
+            ) -> Result<(), Error> {
+                // SAFETY: the caller lends all three matrices.
+                unsafe {
+                    settings::matmul().alpha(f64::from(alpha)).beta(f64::from(beta)).run(
+                        View::from_raw_parts(a.0, &[m, k], &a.1)?,
+                        View::from_raw_parts(b.0, &[k, n], &b.1)?,
+                        ViewMut::from_raw_parts(c.0, &[m, n], &c.1)?,
+                    )
+                }
+            }
+        }
+    )*};
 }
 
-impl Real for f64 {
-    const GEMM: Kernel<Self> = tiermul::dgemm;
-}
+reals!(f32: tiermul::sgemm, f64: tiermul::dgemm);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Transpose {
@@ -93,20 +134,23 @@ pub unsafe fn gemv<T: Real>(
 unsafe fn multiply<T: Real>(
     [m, k, n]: [usize; 3],
     alpha: T,
-    (a, [rsa, csa]): (*const T, [isize; 2]),
-    (b, [rsb, csb]): (*const T, [isize; 2]),
+    a: Strided<*const T>,
+    b: Strided<*const T>,
     beta: T,
-    (c, [rsc, csc]): (*mut T, [isize; 2]),
+    c: Strided<*mut T>,
 ) {
-    let (zero, one) = (T::from(0), T::from(1));
-    if alpha != zero && k > 0 {
-        // SAFETY: the contracts agree.
-        unsafe { T::GEMM(m, k, n, alpha, a, rsa, csa, b, rsb, csb, beta, c, rsc, csc) };
-    } else if beta != one {
-        // C programs pass null for inputs that aren't read.
-        let empty = std::ptr::dangling();
-        // SAFETY: the caller lends C, and the inputs have no elements.
-        unsafe { T::GEMM(m, 0, n, zero, empty, 1, 1, empty, 1, 1, beta, c, rsc, csc) };
+    // C programs pass null for inputs that aren't read.
+    let (zero, empty) = (T::from(0), (std::ptr::dangling(), [1, 1]));
+    let (k, alpha, a, b) = if alpha != zero && k > 0 { (k, alpha, a, b) } else { (0, zero, empty, empty) };
+    if k == 0 && beta == T::from(1) {
+        return;
+    }
+    // SAFETY: the contracts agree, and inputs that may be anything have been replaced by empty ones.
+    unsafe {
+        if T::attempt([m, k, n], alpha, a, b, beta, c).is_err() {
+            let ((a, [rsa, csa]), (b, [rsb, csb]), (c, [rsc, csc])) = (a, b, c);
+            T::GEMM(m, k, n, alpha, a, rsa, csa, b, rsb, csb, beta, c, rsc, csc);
+        }
     }
 }
 

@@ -1,10 +1,9 @@
-//! Reports a bad argument to the process's handler, or else on stderr.
+//! Reports a bad argument to the program's own handler, or else on stderr.
 
 use std::ffi::{CStr, c_int};
-use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::handlers;
+use crate::{handlers, print_line};
 
 /// `routine` is padded with blanks to six letters, as handlers expect.
 #[cold]
@@ -14,20 +13,17 @@ pub fn fortran(routine: &CStr, position: c_int) {
     unsafe { xerbla(routine.as_ptr(), &position, routine.count_bytes()) };
 }
 
-/// A handler gets `number`, which counts the arguments after the row-major swap. A person gets the true `position`.
+/// `position` counts the arguments as the caller wrote them, in either layout.
 #[cold]
-pub fn cblas(routine: &CStr, number: c_int, row_major: bool, position: c_int) {
+pub fn cblas(routine: &CStr, position: c_int) {
     let found = handlers::find();
     let Some(cblas_xerbla) = found.cblas_xerbla else { return print(routine, position) };
-    found.row_major_flag.inspect(|flag| flag.store(row_major.into(), Relaxed));
-    // SAFETY: this is the standard signature, and the empty format takes no arguments.
-    unsafe { cblas_xerbla(number, routine.as_ptr(), c"".as_ptr()) };
     found.row_major_flag.inspect(|flag| flag.store(0, Relaxed));
+    // SAFETY: this is the standard signature, and the empty format takes no arguments.
+    unsafe { cblas_xerbla(position, routine.as_ptr(), c"".as_ptr()) };
 }
 
-/// One write, so that the lines of threads don't mix. A closed stderr is no reason to panic.
 fn print(routine: &CStr, position: c_int) {
     let routine = routine.to_string_lossy();
-    let line = format!("tiermul: argument {position} of {} is illegal; nothing was computed\n", routine.trim_end());
-    let _ = std::io::stderr().write_all(line.as_bytes());
+    print_line(format!("argument {position} of {} is illegal; nothing was computed", routine.trim_end()));
 }

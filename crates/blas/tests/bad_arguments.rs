@@ -63,18 +63,18 @@ fn fortran_gemv_names_its_first_bad_argument() {
 }
 
 #[test]
-fn cblas_gemm_counts_after_the_row_major_swap() {
-    for ([transa, transb, m, n, k, lda, ldb, ldc], numbers) in [
-        ([0, 0, 2, 2, 2, 2, 2, 2], [2, 2]),
-        ([TRANS, 114, 2, 2, 2, 2, 2, 2], [3, 3]),
-        ([TRANS, TRANS, -1, 2, 2, 2, 2, 2], [4, 5]),
-        ([TRANS, TRANS, 2, -1, 2, 2, 2, 2], [5, 4]),
-        ([TRANS, TRANS, 2, 2, -1, 2, 2, 2], [6, 6]),
-        ([TRANS, TRANS, 2, 2, 2, 1, 2, 2], [9, 11]),
-        ([TRANS, TRANS, 2, 2, 2, 2, 1, 2], [11, 9]),
-        ([TRANS, TRANS, 2, 2, 2, 2, 2, 1], [14, 14]),
+fn cblas_gemm_names_the_same_argument_in_either_layout() {
+    for ([transa, transb, m, n, k, lda, ldb, ldc], position) in [
+        ([0, 0, 2, 2, 2, 2, 2, 2], 2),
+        ([TRANS, 114, 2, 2, 2, 2, 2, 2], 3),
+        ([TRANS, TRANS, -1, 2, 2, 2, 2, 2], 4),
+        ([TRANS, TRANS, 2, -1, 2, 2, 2, 2], 5),
+        ([TRANS, TRANS, 2, 2, -1, 2, 2, 2], 6),
+        ([TRANS, TRANS, 2, 2, 2, 1, 2, 2], 9),
+        ([TRANS, TRANS, 2, 2, 2, 2, 1, 2], 11),
+        ([TRANS, TRANS, 2, 2, 2, 2, 2, 1], 14),
     ] {
-        for (layout, number) in [(0, 1), (COL_MAJOR, numbers[0]), (ROW_MAJOR, numbers[1])] {
+        for (layout, number) in [(0, 1), (COL_MAJOR, position), (ROW_MAJOR, position)] {
             // SAFETY: a bad call reaches no array.
             unsafe {
                 cblas_sgemm(layout, transa, transb, m, n, k, 1.0, null(), lda, null(), ldb, 0.0, null_mut(), ldc)
@@ -85,16 +85,16 @@ fn cblas_gemm_counts_after_the_row_major_swap() {
 }
 
 #[test]
-fn cblas_gemv_counts_after_the_row_major_swap() {
-    for ([trans, m, n, lda, incx, incy], numbers) in [
-        ([0, 2, 2, 2, 1, 1], [2, 2]),
-        ([TRANS, -1, 2, 2, 1, 1], [3, 4]),
-        ([TRANS, 2, -1, 2, 1, 1], [4, 3]),
-        ([TRANS, 2, 2, 1, 1, 1], [7, 7]),
-        ([TRANS, 2, 2, 2, 0, 1], [9, 9]),
-        ([TRANS, 2, 2, 2, 1, 0], [12, 12]),
+fn cblas_gemv_names_the_same_argument_in_either_layout() {
+    for ([trans, m, n, lda, incx, incy], position) in [
+        ([0, 2, 2, 2, 1, 1], 2),
+        ([TRANS, -1, 2, 2, 1, 1], 3),
+        ([TRANS, 2, -1, 2, 1, 1], 4),
+        ([TRANS, 2, 2, 1, 1, 1], 7),
+        ([TRANS, 2, 2, 2, 0, 1], 9),
+        ([TRANS, 2, 2, 2, 1, 0], 12),
     ] {
-        for (layout, number) in [(0, 1), (COL_MAJOR, numbers[0]), (ROW_MAJOR, numbers[1])] {
+        for (layout, number) in [(0, 1), (COL_MAJOR, position), (ROW_MAJOR, position)] {
             // SAFETY: a bad call reaches no array.
             unsafe { cblas_dgemv(layout, trans, m, n, 1.0, null(), lda, null(), incx, 0.0, null_mut(), incy) };
             assert_eq!(REPORTS.take(), [("cblas_dgemv".into(), number)]);
