@@ -2,8 +2,8 @@
 #![no_main]
 
 use arbitrary::Arbitrary;
-use tiermul_cli::model::gguf;
 use tiermul_fuzz::{Number, Piece, join};
+use tiermul_models::gguf;
 
 const KEYS: [&str; 2] = ["general.alignment", "key"];
 const JSON: [&str; 8] = ["F32", "BF16", "U8", "F64", "F4", "\"", ",", "\"__metadata__\":{},"];

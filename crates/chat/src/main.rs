@@ -124,7 +124,7 @@ impl Writer<'_> {
 
 /// A closed stderr is no reason to stop.
 fn remark(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", tiermul_cli::escape(line));
+    let _ = writeln!(io::stderr(), "{}", tiermul_models::escape(line));
 }
 
 fn speed(phase: &str, tokens: usize, start: Instant) -> String {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use tiermul::{Format, Tier};
-use tiermul_cli::model::Tensor;
+use tiermul_models::Tensor;
 
 use crate::Config;
 use crate::linear::Linear;

@@ -1,14 +1,12 @@
 //! The `tiermul` command. A `source` describes products, a `workload` runs one and holds it to the oracle,
 //! a command gathers the results into a report, and `output` prints that.
 //!
-//! It is a library only so that the workspace's other programs can share its readers, and has no stable API.
+//! It is a library only so that the fuzz targets can reach its readers, and has no stable API.
 
 mod catalog;
 mod commands;
 mod machine;
 mod memory;
-#[doc(hidden)]
-pub mod model;
 mod output;
 mod source;
 mod timing;
@@ -20,8 +18,6 @@ use clap::{Parser, Subcommand};
 
 use commands::{bench, check, tiers};
 use output::Report;
-#[doc(hidden)]
-pub use output::text::escape;
 #[doc(hidden)]
 pub use source::products_in;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use safetensors::{Dtype, SafeTensors};
+use tiermul_models::{Tensor, map, safetensors};
 
 use crate::ggml::Ggml;
 use crate::{Buffer, Element};
@@ -20,20 +20,20 @@ pub struct Matrix {
 
 /// In order of name. Leaves out the matrices that have no relative error: all zero, or not finite.
 pub fn matrices(path: &Path, ggml: Ggml) -> Result<Vec<Matrix>> {
-    let file = std::fs::read(path)?;
+    let file = map(path)?;
     let mut matrices = Vec::new();
-    for (name, tensor) in SafeTensors::deserialize(&file)?.tensors() {
-        let element = match tensor.dtype() {
-            Dtype::F32 => Element::F32,
-            Dtype::F16 => Element::F16,
-            Dtype::BF16 => Element::Bf16,
+    for Tensor { name, type_name, shape, bytes } in safetensors::tensors(&file)? {
+        let element = match type_name.as_str() {
+            "F32" => Element::F32,
+            "F16" => Element::F16,
+            "BF16" => Element::Bf16,
             _ => continue,
         };
-        let &[rows @ (ROWS..), columns @ (1..)] = tensor.shape() else { continue };
+        let &[rows @ (ROWS..), columns @ (1..)] = shape.as_slice() else { continue };
         let row_bytes = element.bytes(columns);
         let mut chosen = Buffer::zeroed(element, ROWS * columns)?;
         for (index, row) in chosen.as_mut_slice().chunks_mut(row_bytes).enumerate() {
-            row.copy_from_slice(&tensor.data()[index * rows / ROWS * row_bytes..][..row_bytes]);
+            row.copy_from_slice(&bytes[index * rows / ROWS * row_bytes..][..row_bytes]);
         }
         let values = ggml.decode(&chosen)?;
         if values.iter().all(|value| value.is_finite()) && values.iter().any(|&value| value != 0.0) {

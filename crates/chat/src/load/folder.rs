@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Error, Result, ensure};
 use serde_json::Value;
-use tiermul_cli::model::{map, safetensors};
+use tiermul_models::{map, safetensors};
 use tokenizers::Tokenizer;
 
 use crate::model::Dialect;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, ensure};
-use tiermul_cli::model::gguf::{self, Metadata};
-use tiermul_cli::model::map;
+use tiermul_models::gguf::{self, Metadata};
+use tiermul_models::map;
 use tokenizers::models::bpe::{BPE, Vocab};
 use tokenizers::pre_tokenizers::{byte_level::ByteLevel, digits::Digits, sequence::Sequence};
 use tokenizers::{AddedToken, Tokenizer};

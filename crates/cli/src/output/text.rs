@@ -1,6 +1,7 @@
 //! Tables, and the text in their cells.
 
 use comfy_table::{CellAlignment, Table, presets};
+pub use tiermul_models::escape;
 
 use crate::workload::Accuracy;
 
@@ -25,18 +26,6 @@ pub fn table<const N: usize>(columns: [Column; N], rows: impl IntoIterator<Item 
         column.set_cell_alignment(alignment);
     }
     table
-}
-
-/// Spells out what isn't printable, so that a name from a file can't break a line or steer the terminal.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        match character {
-            '\\' | '\'' | '"' => escaped.push(character),
-            _ => escaped.extend(character.escape_debug()),
-        }
-    }
-    escaped
 }
 
 /// JSON must escape only the controls below a space. This does the rest of what isn't printable.
@@ -76,12 +65,6 @@ pub fn verdict<'a>(rows: impl Iterator<Item = &'a Accuracy>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_unprintable_characters_are_escaped() {
-        assert_eq!(escape("a\n\u{1b}[2J\u{9b}\u{202e}"), r"a\n\u{1b}[2J\u{9b}\u{202e}");
-        assert_eq!(escape(r#"C:\模型\"é's""#), r#"C:\模型\"é's""#);
-    }
 
     #[test]
     fn durations_take_the_largest_unit_that_fits() {

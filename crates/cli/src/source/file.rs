@@ -4,12 +4,11 @@ use std::ops::Deref;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use memmap2::Mmap;
+use tiermul_models::{Mmap, gguf, map, safetensors};
 
 use super::log::Log;
 use super::{Suite, describe_skipped};
 use crate::catalog::Catalog;
-use crate::model::{self, gguf, safetensors};
 
 /// What people often have in place of a model file, by how it starts.
 const LOOK_ALIKES: &[(&[u8], &str)] = &[
@@ -31,7 +30,7 @@ pub struct InputFile<Bytes = Mmap> {
 
 impl InputFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let bytes = model::map(path)?;
+        let bytes = map(path)?;
         if let Some((_, kind)) = LOOK_ALIKES.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             bail!("not a safetensors, GGUF or catalog file: it is {kind}");
         }

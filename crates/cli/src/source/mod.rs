@@ -7,8 +7,8 @@ pub mod log;
 use std::collections::BTreeMap;
 
 pub use file::{InputFile, products_in};
+use tiermul_models::Tensor;
 
-use crate::model::Tensor;
 use crate::workload::{Case, Layouts, Shape, Types};
 
 #[derive(Default)]

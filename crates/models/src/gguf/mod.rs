@@ -13,6 +13,7 @@ use super::Tensor;
 use cursor::Cursor;
 pub use metadata::Metadata;
 
+/// How every such file starts.
 pub const MAGIC: &[u8] = b"GGUF";
 const VERSIONS: RangeInclusive<u32> = 2..=3;
 const DEFAULT_ALIGNMENT: u32 = 32;
@@ -22,6 +23,7 @@ const LARGEST_RANK: u32 = 8;
 /// An empty name, a rank of 0, a type and an offset.
 const LEAST_DESCRIPTION_BYTES: usize = 8 + 4 + 4 + 8;
 
+/// One file's metadata and tensors.
 pub fn read(file: &[u8]) -> Result<(Metadata<'_>, Vec<Tensor<'_>>)> {
     let mut cursor = Cursor { rest: file.strip_prefix(MAGIC).context("not a GGUF file")? };
     check_version(cursor.u32()?)?;

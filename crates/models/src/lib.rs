@@ -1,5 +1,8 @@
-//! Reading model files. Each format is one module that yields `Tensor`s.
+//! Reading model files, for tiermul's programs. Each format is one module that yields [`Tensor`]s.
+//!
+//! It has no stable API.
 
+mod escape;
 pub mod gguf;
 pub mod safetensors;
 
@@ -7,17 +10,22 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use memmap2::Mmap;
+pub use escape::escape;
+pub use memmap2::Mmap;
 
 /// A tensor as a model file describes it.
 pub struct Tensor<'a> {
+    /// Such as `output.weight`.
     pub name: String,
+    /// As the format spells it: `BF16`, `Q4_K`.
     pub type_name: String,
     /// Slowest axis first.
     pub shape: Vec<usize>,
+    /// At any alignment. Empty if the type's size is unknown.
     pub bytes: &'a [u8],
 }
 
+/// Maps a regular file that is not empty.
 pub fn map(path: &Path) -> Result<Mmap> {
     // Before opening, which would wait on a named pipe.
     let metadata = fs::metadata(path)?;

@@ -24,10 +24,12 @@ impl<'a> Metadata<'a> {
         Ok(Self(values))
     }
 
+    /// Whether the key is there, with any type.
     pub fn has(&self, key: &str) -> bool {
         self.0.contains_key(key)
     }
 
+    /// A value of exactly this type.
     pub fn u32(&self, key: &str) -> Result<u32> {
         self.value(key, cursor::U32, "a u32")?.u32()
     }
@@ -40,18 +42,22 @@ impl<'a> Metadata<'a> {
         Ok(u32::try_from(size).with_context(|| format!("damaged: {key} is {size}"))? as usize)
     }
 
+    /// A value of exactly this type.
     pub fn f32(&self, key: &str) -> Result<f32> {
         self.value(key, cursor::F32, "an f32")?.u32().map(f32::from_bits)
     }
 
+    /// A text in UTF-8.
     pub fn string(&self, key: &str) -> Result<&'a str> {
         text(&mut self.value(key, cursor::STRING, "a string")?, key)
     }
 
+    /// An array of texts in UTF-8.
     pub fn strings(&self, key: &str) -> Result<Vec<&'a str>> {
         self.array(key, cursor::STRING, "strings", |cursor| text(cursor, key))
     }
 
+    /// An array of exactly this type.
     pub fn i32s(&self, key: &str) -> Result<Vec<i32>> {
         self.array(key, cursor::I32, "i32s", |cursor| cursor.u32().map(u32::cast_signed))
     }
