@@ -36,8 +36,8 @@ impl File {
                     let (key, value_type) = (KEYS[usize::from(*key)], narrow(usize::from(value_type % 14)));
                     bytes.extend([&wide(key.len())[..], key.as_bytes(), &value_type, &join(value, &KEYS)].concat());
                 }
-                for (sizes, type_id, offset) in tensors {
-                    bytes.extend([&wide(1)[..], b"w", &narrow(sizes.len())].concat());
+                for (name, (sizes, type_id, offset)) in tensors.iter().enumerate() {
+                    bytes.extend([&wide(1)[..], &[b'0' + (name % 64) as u8], &narrow(sizes.len())].concat());
                     bytes.extend(sizes.iter().flat_map(|size| wide(size.get())));
                     bytes.extend([&narrow(usize::from(type_id % 44))[..], &wide(offset.get())].concat());
                 }
@@ -65,6 +65,7 @@ libfuzzer_sys::fuzz_target!(|file: File| {
         let key = KEYS[1];
         let readings = [
             metadata.size(key).is_ok(),
+            metadata.bool(key).is_ok(),
             metadata.f32(key).is_ok(),
             metadata.string(key).is_ok(),
             metadata.strings(key).is_ok(),

@@ -1,32 +1,22 @@
 //! A model's sizes and constants.
 
 use anyhow::{Result, ensure};
-use serde::Deserialize;
 
-/// A model's sizes and constants, under their names in `config.json`.
-#[derive(Clone, Copy, Debug, Deserialize)]
+/// A model's sizes and constants.
+#[derive(Clone, Copy, Debug)]
 pub struct Config {
-    #[serde(rename = "hidden_size")]
     pub(crate) width: usize,
-    #[serde(rename = "intermediate_size")]
     pub(crate) inner_width: usize,
-    #[serde(rename = "num_hidden_layers")]
     pub(crate) layers: usize,
-    #[serde(rename = "num_attention_heads")]
     pub(crate) heads: usize,
-    #[serde(rename = "num_key_value_heads")]
     pub(crate) key_heads: usize,
-    #[serde(rename = "vocab_size")]
     pub(crate) vocabulary: usize,
-    #[serde(rename = "rms_norm_eps")]
     pub(crate) epsilon: f32,
     pub(crate) rope_theta: f32,
     /// The most tokens that a session can hold.
-    #[serde(rename = "max_position_embeddings")]
     pub context: usize,
-    /// The token with which the model ends its text.
-    #[serde(rename = "eos_token_id")]
-    pub end_token: u32,
+    /// Whether the embeddings and the output matrix may stand for each other.
+    pub(crate) tied: bool,
 }
 
 impl Config {
@@ -39,7 +29,10 @@ impl Config {
             width.is_multiple_of(heads) && self.head_width().is_multiple_of(2),
             "its width, {width}, is not {heads} heads of an even width"
         );
-        ensure!(epsilon >= 0.0 && rope_theta > 0.0, "its norms' epsilon or its rotary base is out of range: {self:?}");
+        ensure!(
+            (0.0..f32::INFINITY).contains(&epsilon) && rope_theta.is_finite() && rope_theta > 0.0,
+            "its norms' epsilon or its rotary base is out of range: {self:?}"
+        );
         Ok(())
     }
 

@@ -15,6 +15,7 @@ use tokenizers::Tokenizer;
 
 /// How SmolLM2's chat template opens.
 const SYSTEM: &str = "<|im_start|>system\nYou are a helpful AI assistant named SmolLM, trained by Hugging Face";
+const END_OF_TURN: &str = "<|im_end|>";
 /// The status that clap gives to bad arguments.
 const BAD_INPUT: u8 = 2;
 
@@ -24,7 +25,7 @@ const BAD_INPUT: u8 = 2;
 struct Options {
     /// A text to continue; without it, each line of the input is a message to answer
     prompt: Option<String>,
-    /// A checkpoint's folder, a GGUF file, or a model's name on Hugging Face
+    /// A model's file, any part, its index or its folder, or its name on Hugging Face
     #[arg(long, default_value = "HuggingFaceTB/SmolLM2-135M-Instruct")]
     model: PathBuf,
     /// Quantize the weights as they load, to Q8_0 or Q4_0
@@ -57,11 +58,15 @@ fn run(options: &Options) -> Result<()> {
     let packing = Packing { tier: Tier::selected()?, quantize: options.quantize };
     let (model, tokenizer) = tiermul_chat::load(&options.model, packing)?;
     let session = Session::new(&model, options.threads.get());
-    let (end_token, limit) = (model.config.end_token, options.tokens.get());
-    let mut writer = Writer { session, tokenizer, end_token, limit, unread: None };
+    let (end_tokens, limit) = (model.end_tokens.clone(), options.tokens.get());
+    let mut writer = Writer { session, tokenizer, end_tokens, limit, started: false, unread: None };
     if let Some(prompt) = &options.prompt {
         return writer.extend(prompt, prompt);
     }
+    let end_of_turn = writer.tokenizer.token_to_id(END_OF_TURN).with_context(|| {
+        format!("the model has no token {END_OF_TURN}, so it can't chat as SmolLM2 does: give it a text to continue")
+    })?;
+    writer.end_tokens.push(end_of_turn);
     if io::stdin().is_terminal() {
         remark("Type a message on each line, and end the input to leave.");
     }
@@ -77,8 +82,10 @@ fn run(options: &Options) -> Result<()> {
 struct Writer<'a> {
     session: Session<'a>,
     tokenizer: Tokenizer,
-    end_token: u32,
+    end_tokens: Vec<u32>,
     limit: usize,
+    /// Whether the text has begun, and so has any token that the tokenizer opens one with.
+    started: bool,
     /// The last token of a text that was cut short, which the session has yet to read.
     unread: Option<u32>,
 }
@@ -86,7 +93,8 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Prints `heading`, then what the model writes after `prompt`, as it comes, and then the speeds.
     fn extend(&mut self, prompt: &str, heading: &str) -> Result<()> {
-        let encoded = self.tokenizer.encode(prompt, true).map_err(Error::from_boxed)?;
+        let encoded = self.tokenizer.encode(prompt, !self.started).map_err(Error::from_boxed)?;
+        self.started = true;
         let prompt: Vec<_> = self.unread.take().iter().chain(encoded.get_ids()).copied().collect();
         let (mut out, mut text) = (io::stdout().lock(), self.tokenizer.decode_stream(true));
 
@@ -98,7 +106,7 @@ impl Writer<'_> {
         let (start, mut steps) = (Instant::now(), 0);
         loop {
             let token = most_likely(logits).context("the logits are NaN, so the weights are damaged")?;
-            if token == self.end_token {
+            if self.end_tokens.contains(&token) {
                 break;
             }
             let piece = text.step(token).map_err(Error::from_boxed)?.unwrap_or_default();
@@ -117,6 +125,13 @@ impl Writer<'_> {
             steps += 1;
         }
         writeln!(out)?;
+        if self.unread.is_some() {
+            remark(if self.session.room() == 0 {
+                "[cut short: the context is full]"
+            } else {
+                "[cut short by --tokens]"
+            });
+        }
         remark(&format!("[{prompt_speed}; {}]", speed("decode", steps, start)));
         Ok(())
     }

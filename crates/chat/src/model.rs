@@ -21,6 +21,8 @@ pub struct Packing {
 pub struct Model {
     /// Its sizes and constants.
     pub config: Config,
+    /// The tokens with which it ends its text.
+    pub end_tokens: Vec<u32>,
     pub(crate) tier: Tier,
     pub(crate) embeddings: Matrix<'static>,
     pub(crate) layers: Vec<Layer>,
@@ -53,16 +55,19 @@ pub struct Dialect {
 }
 
 impl Model {
-    pub(crate) fn new(config: Config, tensors: Vec<Tensor>, dialect: &Dialect, packing: Packing) -> Result<Self> {
+    pub(crate) fn new(
+        config: Config,
+        end_tokens: Vec<u32>,
+        tensors: Vec<Tensor>,
+        dialect: &Dialect,
+        packing: Packing,
+    ) -> Result<Self> {
         config.check()?;
         let (mut source, tier) = (Source { tensors, config, dialect, packing }, packing.tier);
-        let embeddings = source.matrix(dialect.embeddings, config.vocabulary, config.width)?;
-        let output = match source.position(dialect.output) {
-            Some(_) => source.matrix(dialect.output, config.vocabulary, config.width)?,
-            None => embeddings.clone(),
-        };
+        let (embeddings, output) = source.embeddings_and_output()?;
         let model = Self {
             config,
+            end_tokens,
             tier,
             embeddings: Matrix { bytes: embeddings.bytes.into_owned().into(), ..embeddings },
             layers: (0..config.layers).map(|index| source.layer(index)).collect::<Result<_>>()?,
@@ -84,6 +89,17 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
+    /// As in transformers, a tied model may store either, and one that stores both uses both.
+    fn embeddings_and_output(&mut self) -> Result<(Matrix<'a>, Matrix<'a>)> {
+        let (Config { vocabulary, width, tied, .. }, &Dialect { embeddings, output, .. }) = (self.config, self.dialect);
+        let only = match (self.position(embeddings), self.position(output)) {
+            (Some(_), None) if tied => embeddings,
+            (None, Some(_)) if tied => output,
+            _ => return Ok((self.matrix(embeddings, vocabulary, width)?, self.matrix(output, vocabulary, width)?)),
+        };
+        self.matrix(only, vocabulary, width).map(|matrix| (matrix.clone(), matrix))
+    }
+
     fn layer(&mut self, index: usize) -> Result<Layer> {
         let (Config { width, inner_width, .. }, key_width) = (self.config, self.config.key_width());
         let (dialect, tier) = (self.dialect, self.packing.tier);
@@ -122,12 +138,28 @@ impl<'a> Source<'a> {
     }
 
     fn take(&mut self, name: &str, expected: &[usize]) -> Result<Matrix<'a>> {
-        let position = self.position(name).with_context(|| format!("has no tensor {name}.weight"))?;
+        let position = self.position(name).with_context(|| self.missing(name))?;
         let Tensor { name, type_name, shape, bytes } = self.tensors.swap_remove(position);
         ensure!(shape == expected, "tensor {name}: its shape is {shape:?}, and should be {expected:?}");
         let encoding = Encoding::named(&type_name).with_context(|| format!("tensor {name}"))?;
         let (others, last) = shape.split_at(shape.len() - 1);
         Ok(Matrix { encoding, rows: others.iter().product(), columns: last[0], bytes: bytes.into() })
+    }
+
+    fn missing(&self, name: &str) -> String {
+        let Self { dialect, config, tensors, .. } = self;
+        let has = |prefix: &str| tensors.iter().any(|tensor| tensor.name.starts_with(prefix));
+        let layer = name.strip_prefix(dialect.layer_prefix).and_then(|rest| rest.split('.').nth(1));
+        let cause = match layer {
+            Some(layer) if !has(&format!("{}.{layer}.", dialect.layer_prefix)) => {
+                format!("its config, which has {} layers, is probably another model's", config.layers)
+            }
+            None if name == dialect.output => "it was saved without its head or, if the embeddings serve as that, \
+                 config.json needs \"tie_word_embeddings\": true"
+                .into(),
+            _ => "it was probably saved incompletely, or is not a plain Llama model".into(),
+        };
+        format!("has no tensor {name}.weight: {cause}")
     }
 
     fn position(&self, name: &str) -> Option<usize> {

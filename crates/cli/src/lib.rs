@@ -4,6 +4,7 @@
 //! It is a library only so that the fuzz targets can reach its readers, and has no stable API.
 
 mod catalog;
+mod cgroup;
 mod commands;
 mod machine;
 mod memory;

@@ -1,8 +1,12 @@
 //! Refusing sizes that don't fit. Where the OS overcommits, an allocation succeeds and the process is
 //! killed later, so a fallible allocation is not enough.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use crate::cgroup;
 
 const MIB: u128 = 1 << 20;
 /// Below this, asking the OS would cost more than the product.
@@ -33,8 +37,7 @@ pub fn try_collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>
 fn available_bytes() -> u128 {
     let ram = MemoryRefreshKind::nothing().with_ram();
     let system = System::new_with_specifics(RefreshKind::nothing().with_memory(ram));
-    // A container's own "free" figure leaves out its page cache, which the OS would give back.
-    let container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let container = cgroup::room(Path::new("/proc/self"));
     // An OS that sysinfo doesn't know reports 0.
     let host = Some(system.available_memory()).filter(|&bytes| bytes > 0);
     host.into_iter().chain(container).min().map_or(isize::MAX as u128, u128::from)

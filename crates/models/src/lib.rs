@@ -1,17 +1,21 @@
-//! Reading model files, for tiermul's programs. Each format is one module that yields [`Tensor`]s.
+//! Reading model files, for tiermul's programs. [`Files::open`] finds the whole of a model, and each format is one
+//! module that yields [`Tensor`]s.
 //!
 //! It has no stable API.
 
 mod escape;
+mod files;
+mod folder;
 pub mod gguf;
+mod index;
+mod part_name;
+mod read;
 pub mod safetensors;
 
-use std::fs::{self, File};
-use std::path::Path;
-
-use anyhow::{Result, ensure};
 pub use escape::escape;
-pub use memmap2::Mmap;
+pub use files::{Files, recognises, tensors};
+pub use index::{Index, is_index};
+pub use read::{json, map, text};
 
 /// A tensor as a model file describes it.
 pub struct Tensor<'a> {
@@ -25,14 +29,11 @@ pub struct Tensor<'a> {
     pub bytes: &'a [u8],
 }
 
-/// Maps a regular file that is not empty.
-pub fn map(path: &Path) -> Result<Mmap> {
-    // Before opening, which would wait on a named pipe.
-    let metadata = fs::metadata(path)?;
-    ensure!(!metadata.is_dir(), "is a directory: name the model file in it");
-    ensure!(metadata.is_file(), "is not a regular file");
-    ensure!(metadata.len() > 0, "is empty");
-    // SAFETY: the map is only read, as plain numbers for which every bit pattern is valid. As with any
-    // mapped model, we rely on no other process changing the file meanwhile; docs/cli.md says so.
-    Ok(unsafe { Mmap::map(&File::open(path)?) }?)
+/// Otherwise one of two tensors would silently stand for both.
+fn ensure_distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> anyhow::Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    for name in names {
+        anyhow::ensure!(seen.insert(name), "damaged: it has two tensors named {name}, as after a faulty conversion");
+    }
+    Ok(())
 }

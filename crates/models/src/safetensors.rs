@@ -1,9 +1,13 @@
 //! Reading `.safetensors`: a little-endian u64, a JSON header of that length, then the tensors' bytes.
 
+use std::fmt;
+
 use anyhow::{Context, Result, bail, ensure};
 use safetensors::tensor::Metadata;
+use serde::Deserializer;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 
-use super::Tensor;
+use crate::{Tensor, ensure_distinct};
 
 /// The format's own limit.
 const LARGEST_HEADER: u64 = 100_000_000;
@@ -15,6 +19,8 @@ const LARGEST_READ: usize = 4_000_000;
 pub fn tensors(file: &[u8]) -> Result<Vec<Tensor<'_>>> {
     let (header, data) = split(file)?;
     ensure!(header.len() <= LARGEST_READ, "its header has {} bytes, and tiermul reads up to 4 MB", header.len());
+    let names = serde_json::Deserializer::from_slice(header).deserialize_map(Names);
+    ensure_distinct(&names.context("damaged safetensors header")?)?;
     let metadata: Metadata = serde_json::from_slice(header).context("damaged safetensors header")?;
     let (promised, present) = (metadata.data_len(), data.len());
     ensure!(present >= promised, "cut off: its tensors should have {promised} bytes, and have {present}");
@@ -41,10 +47,29 @@ fn is_plausible(header_len: u64, header: &[u8]) -> bool {
 /// The header and the data.
 fn split(file: &[u8]) -> Result<(&[u8], &[u8])> {
     let Some((&header_len, rest)) = file.split_first_chunk() else {
-        bail!("cut off or not a safetensors, GGUF or catalog file: it has only {} bytes", file.len());
+        bail!("cut off or not a safetensors or GGUF file: it has only {} bytes", file.len());
     };
     let header_len = u64::from_le_bytes(header_len);
-    ensure!(is_plausible(header_len, rest), "not a safetensors, GGUF or catalog file");
+    ensure!(is_plausible(header_len, rest), "not a safetensors or GGUF file");
     rest.split_at_checked(header_len as usize)
         .with_context(|| format!("cut off: its header should have {header_len} bytes, and has {}", rest.len()))
+}
+
+/// Reads a header's keys, of which a map would keep only the last of two that are equal.
+struct Names;
+
+impl<'de> Visitor<'de> for Names {
+    type Value = Vec<String>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a map of tensors")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut names = Vec::new();
+        while let Some((name, IgnoredAny)) = map.next_entry()? {
+            names.push(name);
+        }
+        Ok(names)
+    }
 }

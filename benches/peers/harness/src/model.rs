@@ -1,9 +1,9 @@
-//! Real weights: some rows of each matrix in a safetensors file.
+//! Real weights: some rows of each matrix of a model.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use tiermul_models::{Tensor, map, safetensors};
+use tiermul_models::{Files, Tensor};
 
 use crate::ggml::Ggml;
 use crate::{Buffer, Element};
@@ -20,9 +20,9 @@ pub struct Matrix {
 
 /// In order of name. Leaves out the matrices that have no relative error: all zero, or not finite.
 pub fn matrices(path: &Path, ggml: Ggml) -> Result<Vec<Matrix>> {
-    let file = map(path)?;
+    let files = Files::open(path)?;
     let mut matrices = Vec::new();
-    for Tensor { name, type_name, shape, bytes } in safetensors::tensors(&file)? {
+    for Tensor { name, type_name, shape, bytes } in files.tensors()? {
         let element = match type_name.as_str() {
             "F32" => Element::F32,
             "F16" => Element::F16,

@@ -57,7 +57,7 @@ pub struct Options {
     #[arg(short, long)]
     pub list: bool,
 
-    /// Time nothing; compare the libraries' errors on the matrices of a safetensors file
+    /// Time nothing; compare the libraries' errors on the matrices of a safetensors or GGUF model
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["filters", "cases", "seconds", "all", "list"])]
     #[arg(conflicts_with_all = ["table", "threads", "sweeps", "output"])]
     pub errors: Option<PathBuf>,

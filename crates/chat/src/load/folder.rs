@@ -1,16 +1,19 @@
 //! A checkpoint as Hugging Face stores it.
 
-use std::path::Path;
-
-use anyhow::{Context, Error, Result, ensure};
-use serde_json::Value;
-use tiermul_models::{map, safetensors};
+use anyhow::{Context, Error, Result};
+use tiermul_models::{Files, text};
 use tokenizers::Tokenizer;
 
+use super::config_json::Settings;
 use crate::model::Dialect;
-use crate::{Config, Model, Packing};
+use crate::{Model, Packing};
 
-pub const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
+pub const CONFIG: &str = "config.json";
+pub const TOKENIZER: &str = "tokenizer.json";
+/// Optional.
+pub const GENERATION: &str = "generation_config.json";
+/// `LlamaConfig`'s.
+const DEFAULT_END_TOKEN: u32 = 2;
 
 const DIALECT: Dialect = Dialect {
     embeddings: "model.embed_tokens",
@@ -22,21 +25,25 @@ const DIALECT: Dialect = Dialect {
     rotates_neighbours: false,
 };
 
-pub fn load(folder: &Path, packing: Packing) -> Result<(Model, Tokenizer)> {
-    let [config, tokenizer, weights] = FILES;
-    let open = |name| map(&folder.join(name)).context(name);
-    let config = read_config(&open(config)?).context(config)?;
-    let tokenizer = Tokenizer::from_bytes(open(tokenizer)?).map_err(Error::from_boxed).context(tokenizer)?;
-    let file = open(weights)?;
-    Ok((Model::new(config, safetensors::tensors(&file).context(weights)?, &DIALECT, packing)?, tokenizer))
+pub fn load(files: &Files, packing: Packing) -> Result<(Model, Tokenizer)> {
+    let path = |name| files.folder().join(name);
+    let settings = Settings::read(&path(CONFIG)).context(CONFIG)?;
+    let config = settings.config().context(CONFIG)?;
+    let mut end_tokens = settings.end_tokens().context(CONFIG)?.unwrap_or(vec![DEFAULT_END_TOKEN]);
+    if path(GENERATION).exists() {
+        let own = Settings::read(&path(GENERATION)).and_then(|settings| settings.end_tokens()).context(GENERATION)?;
+        end_tokens = own.filter(|tokens| !tokens.is_empty()).unwrap_or(end_tokens);
+    }
+    let tokenizer = text(&path(TOKENIZER)).and_then(|json| tokenizer(&json)).context(TOKENIZER)?;
+    let mut tensors = files.tensors()?;
+    // Old checkpoints store these, and transformers too computes them afresh.
+    tensors.retain(|tensor| !tensor.name.ends_with(".rotary_emb.inv_freq"));
+    Ok((Model::new(config, end_tokens, tensors, &DIALECT, packing)?, tokenizer))
 }
 
-fn read_config(bytes: &[u8]) -> Result<Config> {
-    let json: Value = serde_json::from_slice(bytes)?;
-    for (key, supported) in
-        [("model_type", "llama".into()), ("hidden_act", "silu".into()), ("rope_scaling", Value::Null)]
-    {
-        ensure!(json[key] == supported, "its {key} is {}, and only {supported} is supported", json[key]);
-    }
-    Ok(serde_json::from_value(json)?)
+fn tokenizer(json: &str) -> Result<Tokenizer> {
+    let mut tokenizer = Tokenizer::from_bytes(json).map_err(Error::from_boxed).context("is not the JSON expected")?;
+    // Training leaves its own settings in the file, which would cut or pad a prompt.
+    tokenizer.with_padding(None).with_truncation(None).map_err(Error::from_boxed)?;
+    Ok(tokenizer)
 }

@@ -1,16 +1,16 @@
-//! A model as llama.cpp stores it: one file, tokenizer included.
-
-use std::path::Path;
+//! A model as llama.cpp stores it: tokenizer included.
 
 use anyhow::{Context, Error, Result, ensure};
-use tiermul_models::gguf::{self, Metadata};
-use tiermul_models::map;
+use tiermul_models::Tensor;
+use tiermul_models::gguf::Metadata;
 use tokenizers::models::bpe::{BPE, Vocab};
 use tokenizers::pre_tokenizers::{byte_level::ByteLevel, digits::Digits, sequence::Sequence};
+use tokenizers::processors::template::TemplateProcessing;
 use tokenizers::{AddedToken, Tokenizer};
 
+use super::gguf_config::config;
 use crate::model::Dialect;
-use crate::{Config, Model, Packing};
+use crate::{Model, Packing};
 
 const DIALECT: Dialect = Dialect {
     embeddings: "token_embd",
@@ -24,37 +24,22 @@ const DIALECT: Dialect = Dialect {
 
 /// The type of a token such as `<|im_end|>`.
 const CONTROL: i32 = 3;
+/// The type of an added token that is printed.
+const USER_DEFINED: i32 = 4;
 
-pub fn load(path: &Path, packing: Packing) -> Result<(Model, Tokenizer)> {
-    let file = map(path)?;
-    ensure!(file.starts_with(gguf::MAGIC), "not a GGUF file; for safetensors, name the folder");
-    let (metadata, tensors) = gguf::read(&file)?;
+pub fn load(metadata: &Metadata, tensors: Vec<Tensor>, packing: Packing) -> Result<(Model, Tokenizer)> {
     for (key, supported) in [("general.architecture", "llama"), ("tokenizer.ggml.pre", "smollm")] {
         let found = metadata.string(key)?;
         ensure!(found == supported, "its {key} is {found:?}, and only {supported:?} is supported");
     }
-    let scales =
-        ["scaling.factor", "scale_linear", "scale"].iter().any(|key| metadata.has(&format!("llama.rope.{key}")));
-    ensure!(!scales, "it scales its rotary positions, which is not supported");
     let tokens = metadata.strings("tokenizer.ggml.tokens")?;
-    let size = |key: &str| metadata.size(&format!("llama.{key}"));
-    let size_or = |key: &str, default| if metadata.has(&format!("llama.{key}")) { size(key) } else { Ok(default) };
-    let config = Config {
-        width: size("embedding_length")?,
-        inner_width: size("feed_forward_length")?,
-        layers: size("block_count")?,
-        heads: size("attention.head_count")?,
-        key_heads: size_or("attention.head_count_kv", size("attention.head_count")?)?,
-        vocabulary: tokens.len(),
-        epsilon: metadata.f32("llama.attention.layer_norm_rms_epsilon")?,
-        rope_theta: metadata.f32("llama.rope.freq_base")?,
-        context: size("context_length")?,
-        end_token: metadata.u32("tokenizer.ggml.eos_token_id")?,
-    };
-    config.check()?;
-    let rotated = size_or("rope.dimension_count", config.head_width())?;
-    ensure!(rotated == config.head_width(), "it rotates {rotated} of a head's values, and only all is supported");
-    Ok((Model::new(config, tensors, &DIALECT, packing)?, tokenizer(&metadata, &tokens).context("its tokenizer")?))
+    let config = config(metadata, &tensors, tokens.len())?;
+    let mut end_tokens = vec![metadata.u32("tokenizer.ggml.eos_token_id")?];
+    for key in ["tokenizer.ggml.eot_token_id", "tokenizer.ggml.eom_token_id"] {
+        end_tokens.extend(metadata.optional(key, Metadata::u32)?);
+    }
+    let model = Model::new(config, end_tokens, tensors, &DIALECT, packing)?;
+    Ok((model, tokenizer(metadata, &tokens).context("its tokenizer")?))
 }
 
 /// SmolLM's: single digits, then GPT-2's rules.
@@ -73,9 +58,22 @@ fn tokenizer(metadata: &Metadata, tokens: &[&str]) -> Result<Tokenizer> {
     tokenizer.with_pre_tokenizer(Some(Sequence::new(vec![Digits::new(true).into(), bytes.into()])));
     tokenizer.with_decoder(Some(bytes));
     let types = metadata.i32s("tokenizer.ggml.token_type")?;
-    let special = tokens.iter().zip(types).filter(|&(_, kind)| kind == CONTROL);
+    let added = tokens.iter().zip(types).filter(|&(_, kind)| matches!(kind, CONTROL | USER_DEFINED));
     tokenizer
-        .add_special_tokens(special.map(|(&token, _)| AddedToken::from(token, true)))
+        .add_tokens(added.map(|(&token, kind)| AddedToken::from(token, kind == CONTROL)))
         .map_err(Error::from_boxed)?;
+    tokenizer.with_post_processor(Some(frame(metadata)?));
     Ok(tokenizer)
+}
+
+/// The tokens that the model wants before and after a text.
+fn frame(metadata: &Metadata) -> Result<TemplateProcessing> {
+    let (mut pieces, mut ids) = (vec!["$A"], Vec::new());
+    for (name, place) in [("eos", 1), ("bos", 0)] {
+        if metadata.optional(&format!("tokenizer.ggml.add_{name}_token"), Metadata::bool)? == Some(true) {
+            pieces.insert(place, name);
+            ids.push((name, metadata.u32(&format!("tokenizer.ggml.{name}_token_id"))?));
+        }
+    }
+    Ok(TemplateProcessing::builder().try_single(pieces).map_err(Error::msg)?.special_tokens(ids).build()?)
 }

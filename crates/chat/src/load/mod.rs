@@ -1,28 +1,36 @@
-//! Finding a model. Each place that one can come from is a file here.
+//! Finding a model. Each place that one can come from, and each kind of config, is a file here.
 
+mod config_json;
 mod folder;
 mod gguf;
+mod gguf_config;
 #[cfg(feature = "hub")]
 mod hub;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use tiermul_models::Files;
 use tokenizers::Tokenizer;
 
 use crate::{Model, Packing};
 
-/// Reads a checkpoint's folder, a GGUF file or, with the `hub` feature, the Hugging Face model named `OWNER/NAME`.
+/// Reads a model from its file, any part, its index or its folder or, with the `hub` feature, the Hugging Face
+/// model named `OWNER/NAME`.
 ///
 /// # Errors
 /// If there is no such model, or it is damaged or not a plain Llama model.
 pub fn load(model: &Path, packing: Packing) -> Result<(Model, Tokenizer)> {
-    let loaded = match model {
-        folder if folder.is_dir() => folder::load(folder, packing),
-        file if file.exists() => gguf::load(file, packing),
-        name => hub::fetch(name).and_then(|folder| folder::load(&folder, packing)),
-    };
-    loaded.with_context(|| model.display().to_string())
+    let path = if model.exists() { Ok(model.into()) } else { hub::fetch(model) };
+    path.and_then(|path| read(&path, packing)).with_context(|| model.display().to_string())
+}
+
+fn read(path: &Path, packing: Packing) -> Result<(Model, Tokenizer)> {
+    let files = Files::open(path)?;
+    match files.metadata()? {
+        Some(metadata) => gguf::load(&metadata, files.tensors()?, packing),
+        None => folder::load(&files, packing),
+    }
 }
 
 #[cfg(not(feature = "hub"))]

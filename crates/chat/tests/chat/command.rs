@@ -21,6 +21,7 @@ fn both_kinds_of_file_continue_a_text_greedily() {
         let outcome = chat(model, &["--tokens=12", prompt], "");
         assert_eq!(outcome.text, format!("{prompt}{}\n", text.replace(char::is_control, "\u{fffd}")));
         assert!(outcome.report.contains("prompt: 11 tokens") && outcome.report.contains("decode: 11 tokens"));
+        assert!(outcome.report.contains("cut short by --tokens"));
     }
 }
 
@@ -35,6 +36,17 @@ fn a_conversation_goes_on_until_the_context_is_full() {
 fn writing_stops_at_the_end_of_the_context() {
     let outcome = chat(Tiny::new().folder(), &[&"x".repeat(CONTEXT - 2)], "");
     assert!(outcome.status == Some(0) && outcome.report.contains("decode: 2 tokens"), "{}", outcome.report);
+    assert!(outcome.report.contains("the context is full"));
+}
+
+#[test]
+fn a_model_without_the_chat_format_only_continues_texts() {
+    let folder = Tiny::new().folder();
+    let path = folder.path().join("tokenizer.json");
+    std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("<|im_end|>", "</s>")).unwrap();
+    let outcome = chat(&folder, &[], "Hello\n");
+    assert!(outcome.status == Some(2) && outcome.report.contains("no token <|im_end|>"), "{}", outcome.report);
+    assert_eq!(chat(&folder, &["--tokens=1", "Hello"], "").status, Some(0));
 }
 
 #[test]

@@ -20,9 +20,10 @@ fn every_tier_matches_plain_loops_however_the_text_is_cut() {
 }
 
 #[test]
-fn without_an_output_matrix_the_embeddings_serve() {
+fn in_a_tied_model_the_embeddings_serve() {
     let (mut tiny, tokens) = (Tiny::new(), tokens(5));
     tiny.tensors.remove("output");
+    tiny.config["tie_word_embeddings"] = true.into();
     let found = logits(&model(tiny.folder(), packing(None)), 1, &tokens);
     tiny.tensors.insert("output".into(), tiny.tensors["token_embd"].clone());
     assert_within(1e-4, &found, &plain::logits(&tiny, &tokens)[4]);

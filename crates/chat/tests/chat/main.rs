@@ -6,6 +6,7 @@ mod forward;
 #[allow(dead_code, reason = "the `tiermul` command's tests use the rest")]
 #[path = "../../../cli/tests/cli/gguf/writer.rs"]
 mod gguf;
+mod layouts;
 mod plain;
 mod smollm;
 mod support;

@@ -25,6 +25,12 @@ pub fn assert_within(tolerance: f32, found: &[f32], expected: &[f32]) {
     assert!(error <= tolerance, "logits differ by {error}");
 }
 
+#[track_caller]
+pub fn assert_refused(path: impl AsRef<Path>, cause: &str) {
+    let error = format!("{:#}", tiermul_chat::load(path.as_ref(), packing(None)).err().expect(cause));
+    assert!(error.contains(cause) && error.starts_with(path.as_ref().to_str().unwrap()), "{error}");
+}
+
 pub struct Outcome {
     pub status: Option<i32>,
     pub text: String,

@@ -9,7 +9,11 @@ use tempfile::{NamedTempFile, TempDir};
 use tiermul::{Format, bf16, f16};
 use tokenizers::pre_tokenizers::byte_level::ByteLevel;
 
-use crate::gguf::{ARRAY, Gguf, STRING, U32, array, string};
+use crate::gguf::{ARRAY, Gguf, I32, STRING, U32, array, string};
+
+/// Types of GGUF metadata.
+pub const F32: u32 = 6;
+pub const BOOL: u32 = 7;
 
 pub const WIDTH: usize = 96;
 pub const HEAD: usize = 16;
@@ -142,8 +146,6 @@ impl Tiny {
 }
 
 fn header() -> Gguf {
-    const I32: u32 = 5;
-    const F32: u32 = 6;
     let sizes = [
         ("llama.embedding_length", WIDTH),
         ("llama.feed_forward_length", INNER),

@@ -6,7 +6,7 @@ pub mod log;
 
 use std::collections::BTreeMap;
 
-pub use file::{InputFile, products_in};
+pub use file::{Input, model_suite, products_in};
 use tiermul_models::Tensor;
 
 use crate::workload::{Case, Layouts, Shape, Types};

@@ -9,5 +9,6 @@ mod gguf;
 mod limits;
 mod logs;
 mod modes;
+mod parts;
 mod support;
 mod tiers;

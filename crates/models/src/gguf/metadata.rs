@@ -9,7 +9,7 @@ use super::cursor::{self, Cursor};
 /// An empty key, a type and a one-byte value.
 const LEAST_PAIR_BYTES: usize = 8 + 4 + 1;
 
-/// Each key's type, and the file from its value on.
+/// Each key's type, and its value's bytes.
 pub struct Metadata<'a>(HashMap<String, (u32, &'a [u8])>);
 
 impl<'a> Metadata<'a> {
@@ -19,14 +19,21 @@ impl<'a> Metadata<'a> {
             let (key, value_type) = (cursor.name()?, cursor.u32()?);
             let value = cursor.rest;
             cursor.skip_value(value_type, 0).with_context(|| format!("key {key}"))?;
-            values.insert(key, (value_type, value));
+            let value = (value_type, &value[..value.len() - cursor.rest.len()]);
+            ensure!(*values.get(&key).unwrap_or(&value) == value, "damaged: key {key} has two values");
+            values.insert(key, value);
         }
         Ok(Self(values))
     }
 
-    /// Whether the key is there, with any type.
-    pub fn has(&self, key: &str) -> bool {
-        self.0.contains_key(key)
+    /// What `read` makes of a key that may be absent.
+    pub fn optional<T>(&self, key: &str, read: impl Fn(&Self, &str) -> Result<T>) -> Result<Option<T>> {
+        self.0.contains_key(key).then(|| read(self, key)).transpose()
+    }
+
+    /// A value of exactly this type.
+    pub fn bool(&self, key: &str) -> Result<bool> {
+        Ok(self.value(key, cursor::BOOL, "a bool")?.array()? != [0])
     }
 
     /// A value of exactly this type.
@@ -34,11 +41,14 @@ impl<'a> Metadata<'a> {
         self.value(key, cursor::U32, "a u32")?.u32()
     }
 
-    /// The specification lets a size have either width.
+    /// A u32 or, as the specification allows, a u64. The split keys are a u16 or an i32.
     pub fn size(&self, key: &str) -> Result<usize> {
-        let size = self
-            .value(key, cursor::U64, "a u64")
-            .map_or_else(|_| self.u32(key).map(u64::from), |mut value| value.u64())?;
+        let size: i128 = match self.0.get(key) {
+            Some(&(cursor::U16, rest)) => u16::from_le_bytes(Cursor { rest }.array()?).into(),
+            Some(&(cursor::I32, rest)) => Cursor { rest }.u32()?.cast_signed().into(),
+            Some(&(cursor::U64, rest)) => Cursor { rest }.u64()?.into(),
+            _ => self.u32(key)?.into(),
+        };
         Ok(u32::try_from(size).with_context(|| format!("damaged: {key} is {size}"))? as usize)
     }
 

@@ -3,15 +3,17 @@
 
 mod cursor;
 mod metadata;
+mod split;
 mod tensor_type;
 
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Tensor;
+use crate::{Tensor, ensure_distinct};
 use cursor::Cursor;
 pub use metadata::Metadata;
+pub(crate) use split::Split;
 
 /// How every such file starts.
 pub const MAGIC: &[u8] = b"GGUF";
@@ -31,6 +33,7 @@ pub fn read(file: &[u8]) -> Result<(Metadata<'_>, Vec<Tensor<'_>>)> {
     let metadata = Metadata::read(&mut cursor)?;
     let alignment = alignment(&metadata)?;
     let descriptions: Vec<_> = (0..tensor_count).map(|_| Description::read(&mut cursor)).collect::<Result<_>>()?;
+    ensure_distinct(descriptions.iter().map(|description| &description.name))?;
 
     let header_len = file.len() - cursor.rest.len();
     let data = header_len.checked_next_multiple_of(alignment).and_then(|start| file.get(start..));
@@ -51,7 +54,7 @@ fn check_version(version: u32) -> Result<()> {
 }
 
 fn alignment(metadata: &Metadata) -> Result<usize> {
-    let alignment = if metadata.has(ALIGNMENT_KEY) { metadata.u32(ALIGNMENT_KEY)? } else { DEFAULT_ALIGNMENT };
+    let alignment = metadata.optional(ALIGNMENT_KEY, Metadata::u32)?.unwrap_or(DEFAULT_ALIGNMENT);
     ensure!(
         alignment > 0 && alignment.is_multiple_of(8),
         "damaged: its alignment, {alignment}, is not a positive multiple of 8"

@@ -12,9 +12,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use tiermul::Tier;
+use tiermul_models::Files;
 
 use super::Filters;
-use crate::source::{InputFile, Suite, built_in};
+use crate::source::{Input, Suite, built_in, model_suite};
 use crate::workload::Shape;
 use mode::Mode;
 use replay::ReplayReport;
@@ -26,7 +27,7 @@ const DEFAULT_BATCH_SIZES: [usize; 3] = [1, 7, 512];
 
 #[derive(Args)]
 pub struct Options {
-    /// A .safetensors or .gguf model, a .tsv catalog of operations or a TIERMUL_VERBOSE log, to run in place of the built-in shapes
+    /// A safetensors or GGUF model (its file, any part, its index or its folder), a .tsv catalog of operations or a TIERMUL_VERBOSE log, to run in place of the built-in shapes
     file: Option<PathBuf>,
     #[command(flatten)]
     filters: Filters,
@@ -52,16 +53,18 @@ pub fn run(options: &Options) -> Result<Outcome> {
     let tiers = options.filters.tiers()?;
     let thorough = if options.filters.tiers.is_empty() { vec![Tier::selected()?] } else { tiers.clone() };
 
-    let file;
+    let files;
     let suite = match &options.file {
-        Some(path) => {
-            file = InputFile::open(path).with_context(|| describe(path))?;
-            if let Some(log) = file.calls().with_context(|| describe(path))? {
+        Some(path) => match Input::open(path).with_context(|| describe(path))? {
+            Input::Calls(log) => {
                 let report = replay::run(log, describe(path), &thorough, options);
                 return report.map(Outcome::Replay).with_context(|| describe(path));
             }
-            options.file_suite(&file).with_context(|| describe(path))?
-        }
+            Input::Model(model) => {
+                files = model;
+                options.file_suite(&files).with_context(|| describe(path))?
+            }
+        },
         None => options.random_suite()?,
     };
     let results = Runner::new(tiers, thorough, options.seconds, options.mode).run(&suite.entries)?;
@@ -74,8 +77,8 @@ impl Options {
         if self.m.is_empty() { DEFAULT_BATCH_SIZES.into() } else { self.m.iter().map(|m| m.get()).collect() }
     }
 
-    fn file_suite<'a>(&self, file: &'a InputFile) -> Result<Suite<'a>> {
-        let mut suite = file.suite(&self.batch_sizes())?;
+    fn file_suite<'a>(&self, files: &'a Files) -> Result<Suite<'a>> {
+        let mut suite = model_suite(files.tensors()?, &self.batch_sizes())?;
         suite.entries.retain(|entry| self.filters.admits(&entry.types));
         ensure!(!suite.entries.is_empty(), "no matrix matches --type");
         Ok(suite)

@@ -1,7 +1,9 @@
 //! Writing GGUF files, sound or not.
 
 pub const U8: u32 = 0;
+pub const U16: u32 = 2;
 pub const U32: u32 = 4;
+pub const I32: u32 = 5;
 pub const STRING: u32 = 8;
 pub const ARRAY: u32 = 9;
 
@@ -20,7 +22,14 @@ impl Gguf {
         Self { version: 3, alignment: 32, pairs: vec![], descriptions: vec![], data: vec![] }
     }
 
+    pub fn without(mut self, key: &str) -> Self {
+        self.pairs.retain(|pair| !pair.starts_with(&string(key)));
+        self
+    }
+
+    /// Adds a key, or replaces it.
     pub fn pair(mut self, key: &str, value_type: u32, value: &[u8]) -> Self {
+        self = self.without(key);
         self.pairs.push([&string(key)[..], &value_type.to_le_bytes(), value].concat());
         self
     }
@@ -40,6 +49,19 @@ impl Gguf {
         let offset = pad(&mut self.data, self.alignment);
         self.data.extend(bytes);
         self.describe(name, type_id, sizes, offset as u64)
+    }
+
+    /// Parts that start at tensor 0 and at each of `cuts`. As with llama.cpp, only the first has the model's keys.
+    pub fn split(&self, cuts: &[usize]) -> Vec<Self> {
+        let bounds = [&[0], cuts, &[self.descriptions.len()]].concat();
+        let parts = bounds.windows(2).zip(0_u16..).map(|(span, number)| {
+            let pairs = if number == 0 { self.pairs.clone() } else { vec![] };
+            Self { pairs, descriptions: self.descriptions[span[0]..span[1]].into(), ..self.clone() }
+                .pair("split.no", U16, &number.to_le_bytes())
+                .pair("split.count", U16, &(cuts.len() as u16 + 1).to_le_bytes())
+                .pair("split.tensors.count", I32, &(self.descriptions.len() as i32).to_le_bytes())
+        });
+        parts.collect()
     }
 
     pub fn bytes(&self) -> Vec<u8> {
