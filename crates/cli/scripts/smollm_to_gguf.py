@@ -21,8 +21,39 @@ Json = dict[str, Any]
 
 
 def read_json(path: Path) -> Json:
-    contents: Json = json.loads(path.read_text(encoding="utf-8"))
+    contents: Json = json.loads(path.read_bytes())
     return contents
+
+
+def key_heads(config: Json) -> int:
+    return int(config.get("num_key_value_heads") or config["num_attention_heads"])
+
+
+def rope_theta(config: Json) -> float:
+    """Transformers 5 keeps it in `rope_parameters`, whose older name is `rope_scaling`."""
+    rope = config | (config.get("rope_scaling") or config.get("rope_parameters") or {})
+    kind = rope.get("rope_type", rope.get("type", "default"))
+    if kind != "default" or rope.get("factor", 1) != 1 or rope.get("partial_rotary_factor", 1) != 1:
+        raise ValueError(f"its rotary positions are scaled or partial (rope_type {kind})")
+    return float(rope.get("rope_theta", 10000))
+
+
+def read_tensors(checkpoint: Path, config: Json) -> dict[str, Json]:
+    index = checkpoint / "model.safetensors.index.json"
+    in_parts = index.exists() and not (checkpoint / "model.safetensors").exists()
+    listed = read_json(index)["weight_map"] if in_parts else {}
+    tensors: dict[str, Json] = {}
+    for part in sorted(set(listed.values())) or ["model.safetensors"]:
+        for name, tensor in safetensors.deserialize((checkpoint / part).read_bytes()):
+            if name in tensors:
+                raise ValueError(f"tensor {name} is in two of its parts")
+            tensors[name] = tensor
+    if missing := listed.keys() - tensors.keys():
+        raise ValueError(f"it has no tensor {min(missing)}, which its index lists")
+    # A GGUF file without it would pass as tied.
+    if "lm_head.weight" not in tensors and not config.get("tie_word_embeddings"):
+        raise ValueError("it has no tensor lm_head.weight, and tie_word_embeddings is not true")
+    return tensors
 
 
 def add_hyperparameters(writer: gguf.GGUFWriter, config: Json) -> None:
@@ -33,9 +64,9 @@ def add_hyperparameters(writer: gguf.GGUFWriter, config: Json) -> None:
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
-    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_head_count_kv(key_heads(config))
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
-    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_freq_base(rope_theta(config))
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
@@ -58,8 +89,8 @@ def add_tokenizer(writer: gguf.GGUFWriter, checkpoint: Path) -> None:
 
 def add_weights(writer: gguf.GGUFWriter, checkpoint: Path, config: Json) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    rotated_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in sorted(safetensors.deserialize((checkpoint / "model.safetensors").read_bytes())):
+    rotated_heads = {"q_proj": config["num_attention_heads"], "k_proj": key_heads(config)}
+    for name, tensor in sorted(read_tensors(checkpoint, config).items()):
         gguf_name = names.get_name(name, try_suffixes=[".weight"])
         if gguf_name is None or tensor["dtype"] != "BF16":
             raise ValueError(f"{name} is not one of a Llama model's bf16 weights")
@@ -78,8 +109,8 @@ def add_weights(writer: gguf.GGUFWriter, checkpoint: Path, config: Json) -> None
 
 def convert(checkpoint: Path, output: Path) -> None:
     config = read_json(checkpoint / "config.json")
-    if config["model_type"] != "llama" or config.get("rope_scaling"):
-        raise ValueError("it is not a Llama model with plain rotary positions")
+    if config["model_type"] != "llama" or config.get("hidden_act", "silu") != "silu":
+        raise ValueError("it is not a Llama model with SiLU")
     writer = gguf.GGUFWriter(output, "llama")
     writer.add_name(checkpoint.resolve().name)
     add_hyperparameters(writer, config)
@@ -93,7 +124,7 @@ def convert(checkpoint: Path, output: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path, help="the folder of model.safetensors and its JSON files")
+    parser.add_argument("checkpoint", type=Path, help="the folder of the safetensors and JSON files")
     parser.add_argument("output", type=Path, help="the GGUF file to write")
     arguments = parser.parse_args()
     try:
