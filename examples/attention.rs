@@ -6,7 +6,7 @@ fn main() -> Result<(), tiermul::Error> {
     let (query_heads, key_heads, width, capacity, filled) = (4, 2, 16, 100, 3);
     let queries = vec![1.0_f32; query_heads * width];
     let cache: Vec<f16> =
-        (0..capacity * key_heads * width).map(|index| f16::from_f32((index / width) as f32)).collect();
+        (0..capacity * key_heads * width).map(|index| f16::from_f32_const((index / width) as f32)).collect();
 
     // [position, head, width] becomes [head, position, width], with no copy.
     let keys = View::new(&cache, &[capacity, key_heads, width])?.slice(0, 0..filled)?.permute(&[1, 0, 2])?;

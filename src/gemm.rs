@@ -1,10 +1,9 @@
 //! `sgemm` and `dgemm`: products on raw pointers that have no way to fail.
 
-use core::ops::{Add, Mul};
-
+use crate::kernel::vector::Lane;
 use crate::matrix::runs;
 use crate::plan::Tiny;
-use crate::{Element, Error, ErrorKind, Matmul, Product, View, ViewMut, environment};
+use crate::{Element, Error, Matmul, Product, View, ViewMut, environment};
 
 macro_rules! drop_ins {
     ($($name:ident: $float:ident),*) => {$(
@@ -75,15 +74,15 @@ struct Gemm<T> {
 
 impl<T> Gemm<T>
 where
-    T: Element + From<u8> + PartialEq + Add<Output = T> + Mul<Output = T>,
+    T: Element + Lane + PartialEq,
     for<'a> View<'a, T>: Product<View<'a, T>, T>,
 {
     unsafe fn run(&self) {
         // SAFETY: the contracts agree, and an attempt that fails has written nothing.
         unsafe {
-            if let Err(error) = self.attempt(environment::threads()) {
-                // Rows that interleave make no view together, but each makes one.
-                self.in_pieces(if error.kind() == ErrorKind::Layout { 1 } else { Tiny::MAX_SIZE });
+            // Memory may be short, or the rows of C may interleave, which no view allows.
+            if self.attempt(environment::threads()).is_err() {
+                self.in_tiles();
             }
         }
     }
@@ -102,43 +101,49 @@ where
         }
     }
 
-    /// Tiny products need no scratch.
+    /// Tiny products need no scratch. Their sums are added up in `f64`, as those of any deep product's pieces are.
     #[cold]
-    unsafe fn in_pieces(&self, height: usize) {
-        if self.n == 0 {
-            return;
-        }
-        let depth = if self.alpha == T::from(0) { 0 } else { self.k };
-        for rows in runs(self.m, height) {
-            for columns in runs(self.n, Tiny::MAX_SIZE) {
-                for first in (0..depth.max(1)).step_by(Tiny::MAX_SIZE) {
-                    let piece = Self {
-                        m: rows.len(),
-                        k: Tiny::MAX_SIZE.min(depth - first),
-                        n: columns.len(),
-                        alpha: self.alpha,
-                        a: self.a.at(rows.start, first),
-                        b: self.b.at(first, columns.start),
-                        beta: if first == 0 { self.beta } else { T::from(1) },
-                        c: self.c.at(rows.start, columns.start),
+    unsafe fn in_tiles(&self) {
+        const SIDE: usize = 16;
+        let depth = if self.alpha == T::ZERO { 0 } else { self.k };
+        for rows in runs(if self.n == 0 { 0 } else { self.m }, SIDE) {
+            for columns in runs(self.n, SIDE) {
+                let (mut sums, mut totals) = ([T::ZERO; SIDE * SIDE], [0.0; SIDE * SIDE]);
+                for steps in runs(depth, Tiny::MAX_SIZE) {
+                    let (a, b) = (self.a.at(rows.start, steps.start), self.b.at(steps.start, columns.start));
+                    let c = Raw { origin: sums.as_mut_ptr(), strides: [SIDE as isize, 1] };
+                    let (m, k, n, alpha, beta) = (rows.len(), steps.len(), columns.len(), T::from_f64(1.0), T::ZERO);
+                    let tile = Self { m, k, n, alpha, a, b, beta, c };
+                    // SAFETY: the tile is inside the product, and fits `sums`.
+                    unsafe { tile.attempt(1).unwrap_or_else(|_| tile.one_by_one()) };
+                    totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += T::as_f64(sum));
+                }
+                for (row, column) in (0..rows.len()).flat_map(|row| (0..columns.len()).map(move |column| (row, column)))
+                {
+                    let to = self.c.at(rows.start + row, columns.start + column).origin;
+                    let product =
+                        T::from_f64(if depth == 0 { 0.0 } else { T::as_f64(self.alpha) * totals[row * SIDE + column] });
+                    // SAFETY: the element is inside C, and is read only if beta isn't 0.
+                    unsafe {
+                        to.write(if self.beta == T::ZERO {
+                            product
+                        } else {
+                            product.plus(self.beta.times(to.read_volatile()))
+                        })
                     };
-                    // SAFETY: the piece is inside the product, and the first of its depth initialises its part of C.
-                    unsafe { piece.attempt(1).unwrap_or_else(|_| piece.one_by_one()) };
                 }
             }
         }
     }
 
-    /// For strides that suit no tiny kernel.
+    /// `C = A·B`, for strides that suit no tiny kernel.
     unsafe fn one_by_one(&self) {
-        let zero = T::from(0);
         for (row, column) in (0..self.m).flat_map(|row| (0..self.n).map(move |column| (row, column))) {
-            // SAFETY: these elements are inside their matrices, and C's is read only if beta isn't 0.
+            // SAFETY: these elements are inside their matrices.
             unsafe {
-                let terms = (0..self.k).map(|step| *self.a.at(row, step).origin * *self.b.at(step, column).origin);
-                let product = terms.reduce(Add::add).map_or(zero, |sum| self.alpha * sum);
-                let to = self.c.at(row, column).origin;
-                to.write(if self.beta == zero { product } else { product + self.beta * *to });
+                let terms =
+                    (0..self.k).map(|step| (*self.a.at(row, step).origin).times(*self.b.at(step, column).origin));
+                self.c.at(row, column).origin.write(terms.fold(T::ZERO, T::plus));
             }
         }
     }

@@ -38,8 +38,8 @@ impl Matrix<'_> {
     pub fn floats(&self) -> Result<Vec<f32>> {
         Ok(match self.encoding {
             Encoding::F32 => self.numbers(f32::from_le_bytes),
-            Encoding::F16 => self.numbers(|bytes| f16::from_le_bytes(bytes).to_f32()),
-            Encoding::Bf16 => self.numbers(|bytes| bf16::from_le_bytes(bytes).to_f32()),
+            Encoding::F16 => self.numbers(|bytes| f16::from_le_bytes(bytes).to_f32_const()),
+            Encoding::Bf16 => self.numbers(|bytes| bf16::from_le_bytes(bytes).to_f32_const()),
             Encoding::Blocks(format) => {
                 let mut floats = vec![0.0; self.rows * self.columns];
                 Blocks::new(format, &self.bytes, &[self.rows, self.columns])?.dequantize(&mut floats)?;

@@ -69,3 +69,17 @@ fn with_the_address_space_used_up() {
         refused_and_then_right(starve).unwrap();
     });
 }
+
+#[test]
+fn sgemm_adds_up_ten_million_terms() {
+    child::with_variable("TIERMUL_TEST_STARVED", ["1"], |_| {
+        tiermul::Tier::selected().unwrap();
+        let (k, mut c) = (10_000_000, [0.0]);
+        let (a, b) = (vec![1.0; k], vec![0.1; k]);
+        // SAFETY: the lists hold a row, a column and their product.
+        allocator::exhausted(|| unsafe {
+            tiermul::sgemm(1, k, 1, 1.0, a.as_ptr(), 1, 1, b.as_ptr(), 1, 1, 0.0, c.as_mut_ptr(), 1, 1)
+        });
+        assert!((c[0] / 1e6 - 1.0).abs() < 1e-3, "{c:?}");
+    });
+}

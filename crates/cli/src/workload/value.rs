@@ -44,7 +44,7 @@ macro_rules! half_values {
             const POISON: Self = Self::NAN;
 
             fn random(rng: &mut Rng) -> Self {
-                Self::from_f32(f32::random(rng))
+                Self::from_f32_const(f32::random(rng))
             }
         }
     )*};
