@@ -27,66 +27,48 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
-#[cfg(any(feature = "std", test))]
+#[cfg(feature = "std")]
 extern crate std;
 
 #[macro_use]
-mod kernel;
+mod support;
+#[macro_use]
+mod simd;
 #[macro_use]
 mod tier;
 #[macro_use]
 mod format;
 
-mod arrays;
-mod blocks;
-mod driver;
-mod element;
-mod environment;
-mod epilogue;
+mod api;
 mod error;
-mod family;
-mod gemm;
-mod layout;
-mod matmul;
-mod matrix;
+mod kernel;
+mod layer;
 mod operand;
-mod options;
 pub mod oracle;
-mod packed;
+mod pack;
+mod path;
 mod plan;
-mod planned;
-mod product;
+mod run;
+mod tables;
 mod threads;
-mod verbose;
-mod view;
-mod workspace;
 
+pub use api::gemm::{dgemm, sgemm};
+pub use api::matmul::{Matmul, matmul, matvec};
 #[cfg(feature = "ndarray")]
-pub use arrays::ndarray::{ProductDim, matmul_ndarray};
-pub use blocks::Blocks;
-pub use element::Element;
+pub use api::ndarray::{ProductDim, matmul_ndarray};
+pub use api::packed::{Packable, Packed};
+pub use api::plan::Plan;
+pub use api::product::Product;
 pub use error::{Error, ErrorKind};
 pub use format::Format;
-pub use gemm::{dgemm, sgemm};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
-pub use matmul::{Matmul, matmul, matvec};
-pub use operand::Operand;
-pub use options::{Activation, BiasElement, Per, Requantize, Rounding, Scale, ZeroPoint};
-pub use packed::{Packable, Packed, PackedView};
-pub use planned::Plan;
-pub use product::Product;
-pub use threads::Executor;
+pub use layer::{Activation, BiasElement, Per, PerOperand, Requantize, Rounding, Scale, ZeroPoint};
+pub use operand::{Blocks, Element, Operand, PackedView, View, ViewMut};
 #[cfg(feature = "rayon")]
 pub use threads::Rayon;
+pub use threads::{Executor, Workspace};
 pub use tier::{Tier, UnavailableTier};
-pub use view::{View, ViewMut};
-pub use workspace::Workspace;
-
-/// Marks a branch that takes long enough not to mind making room for the others in the registers.
-#[cold]
-#[inline]
-fn seldom() {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

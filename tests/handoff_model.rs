@@ -3,18 +3,14 @@
 #[path = "../src/threads/handoff.rs"]
 mod handoff;
 
-/// Where `handoff` takes its atomics from.
-mod pool {
-    pub use loom::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
-}
-
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use handoff::Handoff;
 use loom::cell::UnsafeCell;
+// `handoff` takes its atomics from here.
+use loom::sync::atomic::{self, AtomicUsize, Ordering};
 use loom::thread;
-use pool::{AtomicUsize, Ordering};
 
 /// Without a bound, two seated guests take too long. `LOOM_MAX_PREEMPTIONS` sets another.
 const PREEMPTIONS: usize = 3;

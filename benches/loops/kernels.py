@@ -11,11 +11,11 @@ from machine import Instruction, Machine
 from tiers import PORTABLE
 
 ENTRY = re.compile(
-    r"<tiermul::tier::(?P<tier>\w+)::\w+ as tiermul::kernel::Target>::enter(?:_tiny)?::"
+    r"<tiermul::tier::\w+::(?P<tier>\w+)::\w+ as tiermul::simd::target::Target>::enter(?:_at)?::"
     r"<tiermul::(?P<path>[\w:]+)::(?P<type>\w+)(?P<arguments>.*)>"
 )
-# The modules whose kernels multiply no matrices. A kernel of any other must have a hot loop.
-SUPPORT = {"pack", "panel", "activations", "outliers", "totals", "epilogue"}
+# The modules and the kernels that multiply no matrices. Any other must have a hot loop.
+SUPPORT = {"pack", "panel", "activations", "outliers", "Reduce", "layer"}
 # Tiny tiles of one to four columns, which the compiler is free to give a narrower register.
 NARROW = re.compile(r"TinyTile<.*, \d, 1, [1-9]>")
 
@@ -72,7 +72,7 @@ def find(functions: list[Function]) -> list[Kernel]:
     for function in functions:
         for entry in filter(None, map(ENTRY.match, function.names)):
             tier, modules = entry["tier"].replace("_", "-"), entry["path"].split("::")
-            if tier in PORTABLE or SUPPORT.intersection(modules) or NARROW.search(entry[0]):
+            if tier in PORTABLE or SUPPORT.intersection([*modules, entry["type"]]) or NARROW.search(entry[0]):
                 continue
             arguments = entry["arguments"]
             kind = "blocks" if "quantized" in modules else "floats" if re.search("<f(32|64)>", arguments) else "bytes"

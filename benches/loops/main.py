@@ -35,7 +35,7 @@ def select(everything: list[Kernel], pattern: str | None) -> list[tuple[str, Ker
     if pattern is None:
         return table.main_kernels(everything)
     matching = [kernel for kernel in everything if re.search(pattern, str(kernel))]
-    chosen = [(f"`{kernel.name}`", kernel) for kernel in matching if kernel.hot_loops]
+    chosen = [(kernel.name, kernel) for kernel in matching if kernel.hot_loops]
     if not chosen:
         sys.exit(f"error: no kernel with a hot loop matches '{pattern}'")
     return chosen
@@ -54,7 +54,6 @@ def main() -> None:
     parser.add_argument("pattern", nargs="?", help="a regular expression, searched for in 'TIER KERNEL'")
     parser.add_argument("--file", type=Path, action="append", required=True, help="a build, or its listing")
     parser.add_argument("--model", action="append", help="one of llvm-mca's CPUs, in place of each tier's own")
-    parser.add_argument("--write", type=Path, metavar="PAGE", help="put the estimates between the page's markers")
     options = parser.parse_intermixed_args()
     if options.command == "check" and options.pattern:
         parser.error("check takes no pattern")

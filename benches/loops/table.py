@@ -1,15 +1,14 @@
-"""The Markdown table of estimates."""
+"""The table of estimates, as TSV."""
 
 import re
-from pathlib import Path
 
 import mca
 import registers
 from kernels import Kernel
 from tiers import TIERS
 
-START, END = "<!-- loops:start -->", "<!-- loops:end -->"
-HEADER = ["Tier", "Kernel", "Tile", "Registers", "Stack", "Cycles", "Of peak", "Limit"]
+HEADER = ["Tier", "Kernel", "Tile", "Registers", "Stack", "Cycles", "Of peak", "Limit", "CPU model", "Method"]
+METHOD = "simulated by llvm-mca: bash benches/loops/run estimate"
 # The operands that the table shows by default, by what they put in a kernel's name.
 HEADLINES = {
     "f32": r"<f32>, Native<f32>",
@@ -50,33 +49,14 @@ def tile(kernel: Kernel, kernels: list[Kernel]) -> str:
 
 
 def render(chosen: list[tuple[str, Kernel]], kernels: list[Kernel], models: list[str] | None) -> str:
-    """A column holds a figure for each of the tier's models, in their order."""
-    lines = [HEADER, ["---"] * len(HEADER)]
+    """A row for each kernel and each of its tier's models."""
+    lines = [HEADER]
     for name, tier in TIERS.items():
         own = [(label, kernel) for label, kernel in chosen if kernel.tier == name]
-        names = models or tier.models
-        by_model = [mca.estimate([kernel for _, kernel in own], model) for model in names if own]
-        for index, ((label, kernel), *estimates) in enumerate(zip(own, *by_model, strict=True)):
-            loop = kernel.hot_loops[0]
-            stack = len(registers.stack_accesses(kernel.machine, loop))
-            lines.append(
-                [
-                    f"`{name}` on {' / '.join(names)}" if index == 0 else "",
-                    label,
-                    tile(kernel, kernels),
-                    str(len(registers.used(kernel.machine, loop))),
-                    str(stack),
-                    " / ".join(f"{each.cycles:.1f}" for each in estimates),
-                    " / ".join(f"{each.peak_cycles / each.cycles:.0%}" for each in estimates),
-                    " / ".join(each.limit for each in estimates),
-                ]
-            )
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
-
-
-def write(table: str, page: Path) -> None:
-    before, _, rest = page.read_text().partition(START)
-    _, found, after = rest.partition(END)
-    if not found:
-        raise SystemExit(f"error: {page} needs a line {START} and then a line {END}")
-    page.write_text(f"{before}{START}\n\n{table}\n{END}{after}")
+        for model in (models or tier.models) if own else []:
+            for (label, kernel), each in zip(own, mca.estimate([kernel for _, kernel in own], model), strict=True):
+                loop, machine = kernel.hot_loops[0], kernel.machine
+                counts = [str(len(count(machine, loop))) for count in (registers.used, registers.stack_accesses)]
+                speed = [f"{each.cycles:.1f}", f"{each.peak_cycles / each.cycles:.0%}", each.limit]
+                lines.append([name, label, tile(kernel, kernels), *counts, *speed, model, METHOD])
+    return "".join("\t".join(cells) + "\n" for cells in lines)

@@ -10,7 +10,7 @@ from kernels import Kernel
 
 FLOATS = "outer::Main<Lanewise<f32>>"
 BYTES = "dot::Dot<Words<i32>, 4>"
-BLOCKS = "quantized::tile::Tile<Centred, 4>"
+BLOCKS = "quantized::tile::BlockTile<Centred, 4>"
 FMA = "vfmadd231ps ymm0, ymm1, ymm2"
 REPEAT = "jne 0x0 <start>"
 SPILL = "vmovaps ymmword ptr [rsp + 0x20], "
@@ -20,7 +20,7 @@ def kernel(tier: str, name: str, *code: str) -> Kernel:
     """An instruction's address is its index."""
     lines = [
         f"a.o:\tfile format elf64-{'littleaarch64' if tier.startswith('neon') else 'x86-64'}",
-        f"0000 <<tiermul::tier::{tier}::T as tiermul::kernel::Target>::enter::<tiermul::kernel::{name}>>:",
+        f"0000 <<tiermul::tier::arch::{tier}::T as tiermul::simd::target::Target>::enter::<tiermul::kernel::{name}>>:",
         *(f"  {address:x}:  \t{text}" for address, text in enumerate([*code, "ret"])),
     ]
     [found] = kernels.find(listing.parse("\n".join(lines)))

@@ -1,13 +1,17 @@
-//! Fields that several formats share: read from one block, and from a vector with a row in each lane.
+//! All that a format's file needs. The fields that several share are read from one block, or with a row in each lane.
 
-use half::f16;
+pub use core::ops::Range;
 
-use crate::kernel::vector::{Ints, Vector, ZERO_BYTE};
+pub use super::weight::{ScalarDecode, Weight};
+pub use crate::kernel::quantized::{Decode, Rows, Sink, coding};
+use crate::simd::ZERO_BYTE;
+pub use crate::simd::{Floats, Ints, Vector};
+use crate::tier::portable::halves::half_to_f32;
 
 /// An array of `$count` values, without the closure that could lose a tier's target features.
 macro_rules! each {
     ($count:literal, |$index:ident| $value:expr) => {{
-        let mut vectors = [crate::kernel::vector::Vector::zero(); $count];
+        let mut vectors = [crate::simd::Vector::zero(); $count];
         for $index in 0..$count {
             vectors[$index] = $value;
         }
@@ -18,7 +22,7 @@ macro_rules! each {
 /// The f16 at `offset`.
 #[inline]
 pub fn half(block: &[u8], offset: usize) -> f32 {
-    f16::from_le_bytes([block[offset], block[offset + 1]]).to_f32_const()
+    half_to_f32(u16::from_le_bytes([block[offset], block[offset + 1]]).into())
 }
 
 /// `bits` bits of a byte, from bit `first` up.

@@ -1,14 +1,12 @@
 //! IQ4_NL: `scale: f16`, 16 bytes of nibbles. A weight is `scale * STEPS[code]`.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
 
 pub const STEPS: [i8; 16] = [-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113];
 
 pub struct IQ4_NL;
 
-impl Scalar for IQ4_NL {
+impl ScalarDecode for IQ4_NL {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         Weight::without_min(half(block, 0), STEPS[nibble(&block[2..], index) as usize].into())

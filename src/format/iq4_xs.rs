@@ -3,13 +3,10 @@
 
 use super::bits::*;
 use super::iq4_nl::STEPS;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use crate::kernel::vector::{Ints, Vector};
 
 pub struct IQ4_XS;
 
-impl Scalar for IQ4_XS {
+impl ScalarDecode for IQ4_XS {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         let sub = index / 32;

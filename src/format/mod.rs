@@ -1,6 +1,6 @@
 //! GGUF's block formats: one file for each, with its layout, a scalar decoder and a vector decoder.
 
-// The vector decoders are unsafe steps under the contract in `kernel::vector`.
+// The vector decoders are unsafe steps under the contract in `simd::vector`.
 #![allow(unsafe_op_in_unsafe_fn)]
 #![allow(clippy::needless_range_loop, reason = "indexed loops with constant bounds unroll")]
 #![allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "these are GGUF's names")]
@@ -8,47 +8,15 @@
 #[macro_use]
 mod bits;
 mod quantize;
+pub mod weight;
 
 use core::fmt;
+use core::ops::Range;
 
-use crate::error::{Cause, Error};
+use crate::error::{Cause, Detail, Error, list};
+use crate::format::weight::{ScalarDecode, Weight};
 use crate::kernel::quantized::{Coding, Decode};
-
-/// One weight, as `scale * code + min`.
-#[derive(Clone, Copy)]
-pub struct Weight {
-    pub scale: f32,
-    pub code: i32,
-    pub min: f32,
-}
-
-impl Weight {
-    #[inline]
-    fn without_min(scale: f32, code: i32) -> Self {
-        // The one value whose addition changes nothing, not even the sign of a zero.
-        Self { scale, code, min: -0.0 }
-    }
-
-    #[inline]
-    pub fn value(self) -> f32 {
-        self.scale * self.code as f32 + self.min
-    }
-}
-
-/// What a format's file defines besides its vector decoder.
-trait Scalar: Decode {
-    /// The weight at `index` in a whole block.
-    fn weight(block: &[u8], index: usize) -> Weight;
-
-    fn dequantize(bytes: &[u8], floats: &mut [f32]) {
-        let len = <Self::Coding as Coding>::LEN;
-        for (block, floats) in bytes.chunks_exact(Self::BYTES).zip(floats.chunks_exact_mut(len)) {
-            for (index, float) in floats.iter_mut().enumerate() {
-                *float = Self::weight(block, index).value();
-            }
-        }
-    }
-}
+use crate::support::Axes;
 
 /// Declares each format's module and variant, and `for_each_format!`, which makes an array of constants.
 macro_rules! registry {
@@ -105,7 +73,7 @@ registry! {
     MXFP4 = 39 in mxfp4,
 }
 
-pub const COUNT: usize = ALL.len();
+pub const FORMAT_COUNT: usize = ALL.len();
 
 impl Format {
     /// Every format.
@@ -118,7 +86,10 @@ impl Format {
     /// # Errors
     /// If the type is not one of [`all`](Self::all). Plain types, such as F16, are held by a [`View`](crate::View).
     pub fn from_ggml_type(id: u32) -> Result<Self, Error> {
-        Self::all().find(|format| format.ggml_type() == id).ok_or_else(|| Cause::GgmlType { id }.into())
+        let formats = Detail(|_, f| list(f, Self::all().map(Self::name)));
+        let cause =
+            if matches!(id, 0 | 1 | 24..=28 | 30) { Cause::PlainType { id } } else { Cause::GgmlType { id, formats } };
+        Self::all().find(|format| format.ggml_type() == id).ok_or_else(|| cause.into())
     }
 
     /// Its tensor type in a GGUF file.
@@ -133,26 +104,42 @@ impl Format {
 
     /// The weights in a block: 32 or 256. Activations are quantized in groups of as many.
     pub const fn block_len(self) -> usize {
-        const LENS: [usize; COUNT] = for_each_format!(|F| <<F as Decode>::Coding as Coding>::LEN);
+        const LENS: [usize; FORMAT_COUNT] = for_each_format!(|F| <<F as Decode>::Coding as Coding>::LEN);
         LENS[self as usize]
     }
 
     /// The size of a block.
     pub const fn block_bytes(self) -> usize {
-        const SIZES: [usize; COUNT] = for_each_format!(|F| F::BYTES);
+        const SIZES: [usize; FORMAT_COUNT] = for_each_format!(|F| F::BYTES);
         SIZES[self as usize]
+    }
+
+    /// Where a block has its float scale, and any float minimum.
+    pub(crate) fn scales(self) -> Range<usize> {
+        const PLACES: [Range<usize>; FORMAT_COUNT] = for_each_format!(|F| F::SCALES);
+        PLACES[self as usize].clone()
+    }
+
+    /// Requires a shape of whole blocks, which at `bytes_each` take exactly `len` bytes. Its size must not overflow.
+    pub(crate) fn check_size(self, shape: Axes<usize>, bytes_each: usize, len: usize) -> Result<(), Error> {
+        let (format, block_len) = (self.name(), self.block_len());
+        if !shape.matrix()[1].is_multiple_of(block_len) {
+            return Err(Cause::PartBlock { format, shape, block_len }.into());
+        }
+        let needed = shape.iter().fold(1_usize, |count, &size| count.wrapping_mul(size)) / block_len * bytes_each;
+        if needed == len { Ok(()) } else { Err(Cause::BlockBytes { format, shape, needed, len }.into()) }
     }
 
     /// The weight at `index` in a whole block.
     pub(crate) fn weight(self, block: &[u8], index: usize) -> Weight {
-        let decoders: [fn(&[u8], usize) -> Weight; COUNT] = for_each_format!(|F| F::weight);
+        let decoders: [fn(&[u8], usize) -> Weight; FORMAT_COUNT] = for_each_format!(|F| F::weight);
         decoders[self as usize](block, index)
     }
 
     /// Decodes as many whole blocks as both slices have.
     pub(crate) fn dequantize(self, bytes: &[u8], floats: &mut [f32]) {
         type Decoder = fn(&[u8], &mut [f32]);
-        let decoders: [Decoder; COUNT] = for_each_format!(|F| F::dequantize);
+        let decoders: [Decoder; FORMAT_COUNT] = for_each_format!(|F| F::dequantize);
         decoders[self as usize](bytes, floats);
     }
 }

@@ -2,16 +2,13 @@
 //! value. As in ggml, an exponent of 255 is not NaN.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use crate::kernel::vector::{Floats, Ints, Vector};
 
 /// Twice each E2M1 value, plus 12.
 const CODES: [i8; 16] = [12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0];
 
 pub struct MXFP4;
 
-impl Scalar for MXFP4 {
+impl ScalarDecode for MXFP4 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         let scale = f64::from_bits((u64::from(block[0]) + 1023 - 128) << 52) as f32;
@@ -22,6 +19,7 @@ impl Scalar for MXFP4 {
 impl Decode for MXFP4 {
     type Coding = coding::Centred;
     const BYTES: usize = 17;
+    const SCALES: Range<usize> = 0..1;
     const CENTRE: i32 = 12;
     // A block's sum is under 2^16, and 2^-128 divided by that is still an `f32`.
     const HEADROOM: f32 = 65_536.0;

@@ -2,9 +2,6 @@
 //! `min: f16`. A weight is `scale * sub_scale * code - min * sub_min`.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use crate::kernel::vector::Vector;
 
 /// Code `index` of 256 in 64 bytes. Each 32 bytes hold 128 codes, a run of 32 in each pair of bits.
 #[inline]
@@ -14,7 +11,7 @@ pub fn two_bits(bytes: &[u8], index: usize) -> i32 {
 
 pub struct Q2_K;
 
-impl Scalar for Q2_K {
+impl ScalarDecode for Q2_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         let sub = block[index / 16];
@@ -29,6 +26,7 @@ impl Scalar for Q2_K {
 impl Decode for Q2_K {
     type Coding = coding::WithMinsBy16;
     const BYTES: usize = 84;
+    const SCALES: Range<usize> = 80..84;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {

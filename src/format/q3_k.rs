@@ -3,9 +3,6 @@
 
 use super::bits::*;
 use super::q2_k::two_bits;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use crate::kernel::vector::Ints;
 
 /// Of the third bits of four runs: those of runs 0 and 2, and of runs 1 and 3, each in its place in a nibble.
 const THIRDS: [[i8; 16]; 2] = [
@@ -15,7 +12,7 @@ const THIRDS: [[i8; 16]; 2] = [
 
 pub struct Q3_K;
 
-impl Scalar for Q3_K {
+impl ScalarDecode for Q3_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         let sub = index / 16;
@@ -28,6 +25,7 @@ impl Scalar for Q3_K {
 impl Decode for Q3_K {
     type Coding = coding::CentredBy16;
     const BYTES: usize = 110;
+    const SCALES: Range<usize> = 108..110;
     const CENTRE: i32 = 4;
 
     #[inline(always)]

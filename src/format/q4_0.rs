@@ -1,12 +1,10 @@
 //! Q4_0: `scale: f16`, 16 bytes of nibbles. A weight is `scale * (code - 8)`.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
 
 pub struct Q4_0;
 
-impl Scalar for Q4_0 {
+impl ScalarDecode for Q4_0 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         Weight::without_min(half(block, 0), nibble(&block[2..], index) - 8)

@@ -1,12 +1,10 @@
 //! Q4_1: `scale: f16`, `min: f16`, 16 bytes of nibbles. A weight is `scale * code + min`.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
 
 pub struct Q4_1;
 
-impl Scalar for Q4_1 {
+impl ScalarDecode for Q4_1 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         Weight { scale: half(block, 0), code: nibble(&block[4..], index), min: half(block, 2) }
@@ -16,6 +14,7 @@ impl Scalar for Q4_1 {
 impl Decode for Q4_1 {
     type Coding = coding::WithMin;
     const BYTES: usize = 20;
+    const SCALES: Range<usize> = 0..4;
     const BYTEWISE: bool = true;
 
     #[inline(always)]

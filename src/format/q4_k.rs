@@ -6,9 +6,6 @@
 //! bits go above the last four bytes' nibbles, to make sub-scales (low nibbles) and sub-minimums 4 to 7.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use crate::kernel::vector::{Ints, Vector};
 
 /// The weight with this code, in a block that starts as Q4_K does.
 #[inline]
@@ -51,7 +48,7 @@ pub unsafe fn header<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) -> Heade
 
 pub struct Q4_K;
 
-impl Scalar for Q4_K {
+impl ScalarDecode for Q4_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         scaled(block, index, four_bits(&block[16..], index))
@@ -61,6 +58,7 @@ impl Scalar for Q4_K {
 impl Decode for Q4_K {
     type Coding = coding::WithMinsBy32;
     const BYTES: usize = 144;
+    const SCALES: Range<usize> = 0..4;
     const BYTEWISE: bool = true;
 
     #[inline(always)]

@@ -1,12 +1,10 @@
 //! Q5_0: `scale: f16`, 32 fifth bits, 16 bytes of nibbles. A weight is `scale * (code - 16)`.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
 
 pub struct Q5_0;
 
-impl Scalar for Q5_0 {
+impl ScalarDecode for Q5_0 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         Weight::without_min(half(block, 0), five_bits(&block[2..], index) - 16)

@@ -2,13 +2,10 @@
 
 use super::bits::*;
 use super::q4_k::{Header, four_bits, header, scaled};
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use crate::kernel::vector::Ints;
 
 pub struct Q5_K;
 
-impl Scalar for Q5_K {
+impl ScalarDecode for Q5_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         scaled(block, index, four_bits(&block[48..], index) | field(block[16 + index % 32], index / 32, 1) << 4)
@@ -18,6 +15,7 @@ impl Scalar for Q5_K {
 impl Decode for Q5_K {
     type Coding = coding::WithMinsBy32Wide;
     const BYTES: usize = 176;
+    const SCALES: Range<usize> = 0..4;
     const BYTEWISE: bool = true;
 
     #[inline(always)]

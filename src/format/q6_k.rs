@@ -3,13 +3,10 @@
 
 use super::bits::*;
 use super::q2_k::two_bits;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
-use crate::kernel::vector::Ints;
 
 pub struct Q6_K;
 
-impl Scalar for Q6_K {
+impl ScalarDecode for Q6_K {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         let low = field(block[index / 128 * 64 + index % 64], index / 64 % 2 * 4, 4);
@@ -21,6 +18,7 @@ impl Scalar for Q6_K {
 impl Decode for Q6_K {
     type Coding = coding::CentredBy16;
     const BYTES: usize = 210;
+    const SCALES: Range<usize> = 208..210;
     const CENTRE: i32 = 32;
     const BYTEWISE: bool = true;
 

@@ -1,12 +1,10 @@
 //! Q8_0: `scale: f16`, 32 signed bytes. A weight is `scale * code`.
 
 use super::bits::*;
-use super::{Scalar, Weight};
-use crate::kernel::quantized::{Decode, Rows, Sink, coding};
 
 pub struct Q8_0;
 
-impl Scalar for Q8_0 {
+impl ScalarDecode for Q8_0 {
     #[inline]
     fn weight(block: &[u8], index: usize) -> Weight {
         Weight::without_min(half(block, 0), i32::from(block[2 + index] as i8))

@@ -1,11 +1,12 @@
 //! Turns `f32` weights into Q8_0 and Q4_0 blocks.
 
-use half::f16;
-
 use super::Format;
 use crate::error::{Cause, Error};
+use crate::support::Axes;
+use crate::tier::portable::halves::f32_to_half;
 
 const LEN: usize = 32;
+const LARGEST_HALF: f32 = 65_504.0;
 
 impl Format {
     /// Quantizes whole blocks of weights into `bytes`. Only [`Q8_0`](Self::Q8_0) and [`Q4_0`](Self::Q4_0) can.
@@ -31,12 +32,12 @@ impl Format {
         let (quantize, largest_code): (Quantizer, f32) = match self {
             Self::Q8_0 => (q8_0, 127.0),
             Self::Q4_0 => (q4_0, 8.0),
-            _ => return Err(Cause::NoQuantizer { format: self }.into()),
+            _ => return Err(Cause::NoQuantizer { format: self.name() }.into()),
         };
-        self.check_size(&[weights.len()], bytes.len())?;
-        let fits = |weight: &f32| weight.abs() <= largest_code * f16::MAX.to_f32_const();
+        self.check_size(Axes::new(&[weights.len()], 1), self.block_bytes(), bytes.len())?;
+        let fits = |weight: &f32| weight.abs() <= largest_code * LARGEST_HALF;
         if let Some((index, &weight)) = weights.iter().enumerate().find(|(_, weight)| !fits(weight)) {
-            return Err(Cause::Unquantizable { format: self, index, weight }.into());
+            return Err(Cause::Unquantizable { format: self.name(), index, weight }.into());
         }
         weights
             .chunks_exact(LEN)
@@ -48,7 +49,7 @@ impl Format {
 
 /// Writes a block's scale as f16, and returns its inverse. The codes follow the scale before that rounding.
 fn write_scale(scale: f32, block: &mut [u8]) -> f32 {
-    block[..2].copy_from_slice(&f16::from_f32_const(scale).to_le_bytes());
+    block[..2].copy_from_slice(&f32_to_half(scale).to_le_bytes());
     // A scale too small to invert is 0 as f16, whatever the codes.
     Some(1.0 / scale).filter(|inverse| inverse.is_finite()).unwrap_or(0.0)
 }

@@ -1,15 +1,16 @@
-//! Tiles of dot products, for operands that both run along the depth. The right one is read in place.
+//! TinyArgs of dot products, for operands that both run along the depth. The right one is read in place.
 
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::sync::atomic::{Ordering, compiler_fence};
 
-use super::multiply::{MAX_ACCUMULATORS, MAX_DOT_COLUMNS, MAX_DOT_ROWS, Multiply};
+use super::scaling::Scaling;
 use super::source::{LaneOf, Source};
-use super::table::Entry;
-use super::totals::{Summed, Totals};
-use super::vector::{Lane, LaneKind, Vector};
-use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
+use crate::simd::{
+    Kernel, KernelFn, Lane, LaneKind, MAX_ACCUMULATORS, MAX_DOT_COLUMNS, MAX_DOT_ROWS, MAX_LANES, Multiply, Vector,
+    Vectors, opaque, totals,
+};
+use crate::support::CACHE_LINE;
 
 /// A few rows of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
@@ -17,7 +18,7 @@ use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
 /// whole lanes padded with zeros, and in each of the tiles' columns of `right`; and that those sums are writable,
 /// and readable too unless beta is 0.
 #[derive(Clone, Copy)]
-pub struct Dots {
+pub struct DotArgs {
     pub left: *const u8,
     pub left_stride: isize,
     pub right: *const u8,
@@ -38,7 +39,7 @@ pub struct Dots {
     pub ahead_step: usize,
 }
 
-type Sums<M> = [[<M as Multiply>::Vector; MAX_DOT_COLUMNS]; MAX_DOT_ROWS];
+type DotGrid<M> = [[<M as Multiply>::Vector; MAX_DOT_COLUMNS]; MAX_DOT_ROWS];
 type Columns = [*const u8; MAX_DOT_COLUMNS];
 
 pub struct Dot<I, M, S, const ROWS: usize>(PhantomData<(I, M, S)>);
@@ -54,7 +55,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
 
     /// Adds the products of whole vectors.
     #[inline(always)]
-    unsafe fn step(sums: &mut Sums<M>, rows: &[*const u8; ROWS], columns: &Columns, offsets: [usize; 2]) {
+    unsafe fn step(sums: &mut DotGrid<M>, rows: &[*const u8; ROWS], columns: &Columns, offsets: [usize; 2]) {
         if const { Self::HOLDS_ROWS } {
             Self::step_holding_rows(sums, rows, columns, offsets);
         } else if const { LaneOf::<S>::IS_FLOAT } {
@@ -71,7 +72,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
 
     #[inline(always)]
     unsafe fn step_holding_rows(
-        sums: &mut Sums<M>,
+        sums: &mut DotGrid<M>,
         rows: &[*const u8; ROWS],
         columns: &Columns,
         [left, right]: [usize; 2],
@@ -91,7 +92,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     /// For those of the tile's columns that are in `FIRST..END`.
     #[inline(always)]
     unsafe fn step_holding_columns<const FIRST: usize, const END: usize>(
-        sums: &mut Sums<M>,
+        sums: &mut DotGrid<M>,
         rows: &[*const u8; ROWS],
         columns: &Columns,
         [left, right]: [usize; 2],
@@ -113,7 +114,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     /// Adds the products of the `elements` from vector `index` on, which are at most a vector.
     #[inline(always)]
     unsafe fn last_step(
-        sums: &mut Sums<M>,
+        sums: &mut DotGrid<M>,
         rows: &[*const u8; ROWS],
         right: &[M::Vector; MAX_DOT_COLUMNS],
         index: usize,
@@ -129,28 +130,28 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
 
     /// Only floats of the sum type finish inline. The rest share a kernel, since it is half of a tile's code.
     #[inline(always)]
-    unsafe fn finish(sums: &Sums<M>, dots: &Dots, first: usize) {
+    unsafe fn finish(sums: &DotGrid<M>, dots: &DotArgs, first: usize) {
         let mut listed = [MaybeUninit::uninit(); MAX_ACCUMULATORS];
         for row in 0..ROWS {
             for column in 0..Self::COLUMNS {
                 listed[row * Self::COLUMNS + column].write(sums[row][column]);
             }
         }
-        let tile = Summed { sums: listed.as_ptr().cast(), dots, first };
+        let tile = ReduceArgs { sums: listed.as_ptr().cast(), dots, first };
         if const { S::NATIVE && I::TILE.tuned } {
-            Totals::<I, M::Vector, ROWS>::run(&tile)
+            Reduce::<I, M::Vector, ROWS>::run(&tile)
         } else {
-            core::hint::black_box(I::enter::<Totals<I, M::Vector, ROWS>> as Entry<Summed>)(&tile)
+            core::hint::black_box(I::enter::<Reduce<I, M::Vector, ROWS>> as KernelFn<ReduceArgs>)(&tile)
         }
     }
 }
 
 impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel for Dot<I, M, S, ROWS> {
-    type Args = Dots;
+    type Args = DotArgs;
     const HOT_LANES: Option<LaneKind> = Some(LaneOf::<S>::KIND);
 
     #[inline(always)]
-    unsafe fn run(&dots: &Dots) {
+    unsafe fn run(&dots: &DotArgs) {
         let dots = &dots;
         let turns = dots.depth / (Self::STEP * Self::UNROLL);
         let ahead_step = dots.ahead_step * Self::UNROLL * Self::STEP * S::BYTES / CACHE_LINE;
@@ -201,6 +202,55 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 index = opaque(index + 1);
             }
             Self::finish(&sums, dots, first);
+        }
+    }
+}
+
+/// Tile `first` of `dots`. A kernel's caller promises a vector for each of its sums, row by row.
+struct ReduceArgs {
+    sums: *const u8,
+    dots: *const DotArgs,
+    first: usize,
+}
+
+/// Adds up the lanes of a tile, and writes the results out.
+struct Reduce<I, V, const ROWS: usize>(PhantomData<(I, V)>);
+
+impl<I: Vectors, V: Vector, const ROWS: usize> Reduce<I, V, ROWS> {
+    const COLUMNS: usize = I::TILE.dot_columns(ROWS);
+}
+
+impl<I: Vectors, V: Vector, const ROWS: usize> Kernel for Reduce<I, V, ROWS> {
+    type Args = ReduceArgs;
+
+    #[inline(always)]
+    unsafe fn run(&ReduceArgs { sums, dots, first }: &ReduceArgs) {
+        let (dots, count) = (&*dots, ROWS * Self::COLUMNS);
+        let mut values = [V::Lane::ZERO; MAX_ACCUMULATORS + MAX_LANES];
+        for group in 0..count.div_ceil(V::LANES) {
+            let mut vectors = [V::zero(); MAX_LANES];
+            for lane in 0..V::LANES {
+                if group * V::LANES + lane < count {
+                    vectors[lane] = sums.cast::<V>().add(group * V::LANES + lane).read();
+                }
+            }
+            let mut total = totals(vectors, V::LANES.min(count - group * V::LANES));
+            if V::Lane::IS_FLOAT {
+                total = total.mul(V::splat(Lane::from_f64(dots.scaling.alpha)));
+            }
+            total.store(values.as_mut_ptr().add(group * V::LANES).cast());
+        }
+        let beta = V::Lane::from_f64(dots.scaling.beta);
+        let mut column = 0;
+        while column < dots.columns {
+            let top = dots.sums.offset((first + column * dots.spacing) as isize * dots.sums_step);
+            for row in 0..ROWS {
+                let to = top.offset(row as isize * dots.sums_stride).cast::<V::Lane>();
+                let value = values[row * Self::COLUMNS + column % MAX_DOT_COLUMNS];
+                // Volatile, or LLVM multiplies whatever is there by a beta of 0 too, which can raise a flag.
+                to.write(if dots.scaling.beta == 0.0 { value } else { value.plus(to.read_volatile().times(beta)) });
+            }
+            column = opaque(column + 1);
         }
     }
 }

@@ -2,45 +2,15 @@
 
 use core::marker::PhantomData;
 
-use super::multiply::Multiply;
-use super::outer::{Position, Shape, Strip, Sums};
+use super::outer::{Accumulators, Ahead, OuterArgs, Position, Shape};
 use super::source::{LaneOf, Source};
-use super::vector::{Lane, LaneKind, Vector};
-use super::{CACHE_LINE, Kernel, Vectors, opaque};
+use crate::simd::{Kernel, Lane, LaneKind, Multiply, Vector, Vectors, opaque};
+use crate::support::CACHE_LINE;
 
 /// Rows of the right operand that [`Streamed`] reads side by side: no more than prefetchers follow.
 pub const STREAMS: usize = 6;
 
-/// How many bytes beyond its loads a kernel prefetches. Only [`Wide`] changes that as it goes.
-#[derive(Clone, Copy)]
-pub struct Ahead {
-    pub offset: isize,
-    each_step: isize,
-    each_turn: isize,
-}
-
-impl Ahead {
-    /// Steps in a turn.
-    const TURN: usize = 4;
-
-    #[inline]
-    pub const fn by(offset: isize) -> Self {
-        Self { offset, each_step: 0, each_turn: 0 }
-    }
-
-    /// One of several `passes` over `steps` rows of a panel fetches its share of the like part at `next`.
-    ///
-    /// It takes a stream for each step of a turn, since memory serves several far faster than one.
-    #[inline]
-    pub fn shared(next: isize, steps: usize, step_bytes: isize, pass: usize, passes: usize) -> Self {
-        let (turn, turns) = (Self::TURN as isize, (steps / Self::TURN) as isize);
-        let (stream, advance) = (turns * step_bytes, step_bytes.unsigned_abs().div_ceil(passes) as isize);
-        let offset = next.wrapping_add(pass as isize * turns * advance);
-        Self { offset, each_step: stream - step_bytes, each_turn: advance - turn * stream }
-    }
-}
-
-/// `ROWS` rows over a whole number of [`panels`](super::Tile::panels), which it prefetches.
+/// `ROWS` rows over a whole number of [`panels`](crate::simd::Tile::panels), which it prefetches.
 pub struct Wide<I, M, S, const ROWS: usize>(PhantomData<(I, M, S)>);
 
 /// `ROWS` rows and [`STREAMS`] steps of a right operand that lies in rows, over a whole number of its `COLUMNS`.
@@ -64,7 +34,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     const UNROLLS: bool = I::TILE.tuned && ROWS * Self::VECTORS <= if LaneOf::<S>::IS_FLOAT { 12 } else { 10 };
 
     #[inline(always)]
-    unsafe fn fetch_and_step(sums: &mut Sums<M>, at: &mut Position, strip: &Strip, ahead: &mut isize) {
+    unsafe fn fetch_and_step(sums: &mut Accumulators<M>, at: &mut Position, strip: &OuterArgs, ahead: &mut isize) {
         let vectors_per_line = const { CACHE_LINE.div_ceil(M::Vector::LANES * S::BYTES) };
         for line in 0..Self::VECTORS.div_ceil(vectors_per_line) {
             M::Vector::prefetch(Self::right_at(*at, strip, line * vectors_per_line), *ahead);
@@ -77,11 +47,11 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
 }
 
 impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel for Wide<I, M, S, ROWS> {
-    type Args = Strip;
+    type Args = OuterArgs;
     const HOT_LANES: Option<LaneKind> = Some(LaneOf::<S>::KIND);
 
     #[inline(always)]
-    unsafe fn run(strip: &Strip) {
+    unsafe fn run(strip: &OuterArgs) {
         for tile in 0..strip.columns / Self::COLUMNS {
             let (mut sums, mut at) = Self::start(strip, tile * Self::VECTORS / Self::PANEL_VECTORS);
             let mut ahead = strip.ahead.offset;
@@ -117,10 +87,10 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
 }
 
 impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> Kernel for Streamed<I, M, S, ROWS> {
-    type Args = Strip;
+    type Args = OuterArgs;
 
     #[inline(always)]
-    unsafe fn run(&strip: &Strip) {
+    unsafe fn run(&strip: &OuterArgs) {
         // A copy that the sums can't overlap stays in registers.
         let mut left = [[LaneOf::<S>::ZERO; STREAMS]; ROWS];
         for index in 0..ROWS * STREAMS {
@@ -129,7 +99,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 *strip.left.offset(row as isize * strip.left_stride + step as isize * strip.left_step).cast();
         }
         let (left, left_stride) = (left.as_ptr().cast(), STREAMS as isize * Self::LANE);
-        let strip = &Strip { left, left_stride, panel_stride: (Self::COLUMNS * S::BYTES) as isize, ..strip };
+        let strip = &OuterArgs { left, left_stride, panel_stride: (Self::COLUMNS * S::BYTES) as isize, ..strip };
         for tile in 0..strip.columns / Self::COLUMNS {
             let (mut sums, mut at) = Self::start(strip, tile);
             unrolled!(for _step in 0..STREAMS => {

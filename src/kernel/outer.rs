@@ -4,18 +4,18 @@
 
 use core::marker::PhantomData;
 
-use super::fetching::Ahead;
-use super::multiply::{MAX_ACCUMULATORS, MAX_ROWS, Multiply};
+use super::layout::PanelLayout;
+use super::scaling::Scaling;
 use super::source::{LaneOf, Source};
-use super::vector::{Lane, Vector};
-use super::{CACHE_LINE, Kernel, Scaling, Vectors, opaque};
+use crate::simd::{Kernel, Lane, MAX_ACCUMULATORS, MAX_ROWS, Multiply, Vector, Vectors, opaque};
+use crate::support::CACHE_LINE;
 
 /// A few rows of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
 /// A kernel's caller promises that `depth` is not 0; and that, for the kernel's rows, all its steps of `left` and
 /// `right` are readable and all `columns` of `sums` are writable, and readable too unless beta is 0.
 #[derive(Clone, Copy)]
-pub struct Strip {
+pub struct OuterArgs {
     pub left: *const u8,
     pub left_stride: isize,
     /// From one step of depth to the next. [`Main`] needs it to be one lane.
@@ -31,6 +31,41 @@ pub struct Strip {
     pub scaling: Scaling,
     /// [`Main`] prefetches `left` by it, and the [others](super::fetching) `right`.
     pub ahead: Ahead,
+}
+
+/// How many bytes beyond its loads a kernel prefetches. Only `Wide` changes that as it goes.
+#[derive(Clone, Copy)]
+pub struct Ahead {
+    pub offset: isize,
+    pub each_step: isize,
+    pub each_turn: isize,
+}
+
+impl Ahead {
+    /// Steps in a turn.
+    pub const TURN: usize = 4;
+
+    #[inline]
+    pub const fn by(offset: isize) -> Self {
+        Self { offset, each_step: 0, each_turn: 0 }
+    }
+
+    /// One of several `passes` over `steps` rows of a panel fetches its share of the like part at `next`.
+    ///
+    /// It takes a stream for each step of a turn, since memory serves several far faster than one.
+    #[inline]
+    pub fn shared(next: isize, steps: usize, step_bytes: isize, pass: usize, passes: usize) -> Self {
+        let (turn, turns) = (Self::TURN as isize, (steps / Self::TURN) as isize);
+        let (stream, advance) = (turns * step_bytes, step_bytes.unsigned_abs().div_ceil(passes) as isize);
+        let offset = next.wrapping_add(pass as isize * turns * advance);
+        Self { offset, each_step: stream - step_bytes, each_turn: advance - turn * stream }
+    }
+}
+
+/// How every tile here wants the left operand and the right one: in rows, and in panels of NR columns.
+pub const fn layouts<I: Vectors, M: Multiply>() -> [PanelLayout; 2] {
+    let rows = PanelLayout { lines: 1, group: M::GROUP, group_bytes: size_of::<M::Vector>() / M::Vector::LANES };
+    [rows, PanelLayout { lines: I::TILE.vectors * M::Vector::LANES, ..rows }]
 }
 
 /// The full tile, repeated over a whole number of packed panels. They share prefetching the next strip.
@@ -52,7 +87,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Main<I, M, S> {
     const RIGHT_AHEAD: usize = 512;
 
     #[inline(always)]
-    unsafe fn turn(sums: &mut Sums<M>, at: &mut Position, strip: &Strip) {
+    unsafe fn turn(sums: &mut Accumulators<M>, at: &mut Position, strip: &OuterArgs) {
         for _ in 0..Self::UNROLL {
             for line in 0..Self::VECTORS * size_of::<M::Vector>() / CACHE_LINE {
                 M::Vector::prefetch(at.right, (Self::RIGHT_AHEAD + line * CACHE_LINE) as isize);
@@ -64,14 +99,14 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Main<I, M, S> {
 }
 
 impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>> Kernel for Main<I, M, S> {
-    type Args = Strip;
+    type Args = OuterArgs;
 
     #[inline(always)]
-    unsafe fn run(strip: &Strip) {
+    unsafe fn run(strip: &OuterArgs) {
         let width = Self::VECTORS * size_of::<M::Vector>();
         // With the rows' starts unrelated, as far as LLVM knows, one index serves them all.
         let rows = core::hint::black_box(Self::start(strip, 0).1.rows);
-        let strip = &Strip { right_step: width as isize, ..*strip };
+        let strip = &OuterArgs { right_step: width as isize, ..*strip };
         let (panels, turns) = (strip.columns / (Self::VECTORS * M::Vector::LANES), strip.depth / Self::UNROLL);
         // Bursts of prefetches would stall the panel's own loads. So each row gets a stretch of the turns, which
         // fetches its sums and this panel's share of the next strip's row.
@@ -113,10 +148,10 @@ impl<I, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize, const VEC
 impl<I, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize, const VECTORS: usize> Kernel
     for Edge<I, M, S, ROWS, VECTORS>
 {
-    type Args = Strip;
+    type Args = OuterArgs;
 
     #[inline(always)]
-    unsafe fn run(strip: &Strip) {
+    unsafe fn run(strip: &OuterArgs) {
         let last_lanes = Some(strip.columns - (VECTORS - 1) * M::Vector::LANES);
         let (mut sums, mut at) = Self::start(strip, 0);
         at.rows = core::hint::black_box(at.rows);
@@ -150,7 +185,7 @@ pub struct Position {
     pub right: *const u8,
 }
 
-pub type Sums<M> = [<M as Multiply>::Vector; MAX_ACCUMULATORS];
+pub type Accumulators<M> = [<M as Multiply>::Vector; MAX_ACCUMULATORS];
 
 /// A tile in registers. Its sizes are constants, which unrolls every loop here.
 pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
@@ -162,7 +197,7 @@ pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
     const LANE: isize = size_of::<LaneOf<S>>() as isize;
 
     #[inline(always)]
-    unsafe fn start(strip: &Strip, panel: usize) -> (Sums<M>, Position) {
+    unsafe fn start(strip: &OuterArgs, panel: usize) -> (Accumulators<M>, Position) {
         let right = strip.right.offset(panel as isize * strip.panel_stride);
         let mut rows = [strip.left; MAX_ROWS];
         for row in 1..Self::ROWS {
@@ -172,13 +207,13 @@ pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
     }
 
     #[inline(always)]
-    unsafe fn right_at(at: Position, strip: &Strip, vector: usize) -> *const u8 {
+    unsafe fn right_at(at: Position, strip: &OuterArgs, vector: usize) -> *const u8 {
         let panel = at.right.offset((vector / Self::PANEL_VECTORS) as isize * strip.panel_stride);
         panel.add(vector % Self::PANEL_VECTORS * M::Vector::LANES * S::BYTES)
     }
 
     #[inline(always)]
-    unsafe fn load_right(at: Position, strip: &Strip, vector: usize, last_lanes: Option<usize>) -> M::Vector {
+    unsafe fn load_right(at: Position, strip: &OuterArgs, vector: usize, last_lanes: Option<usize>) -> M::Vector {
         match last_lanes {
             // Integers only come in panels, which are padded, and whose lanes a tier may have rearranged.
             Some(lanes) if LaneOf::<S>::IS_FLOAT && vector + 1 == Self::VECTORS => {
@@ -190,7 +225,13 @@ pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
 
     /// Adds one step of depth. The shorter side stays in registers while the longer passes through one.
     #[inline(always)]
-    unsafe fn step(sums: &mut Sums<M>, at: &mut Position, strip: &Strip, left_step: isize, last_lanes: Option<usize>) {
+    unsafe fn step(
+        sums: &mut Accumulators<M>,
+        at: &mut Position,
+        strip: &OuterArgs,
+        left_step: isize,
+        last_lanes: Option<usize>,
+    ) {
         let mut held = [Vector::zero(); MAX_ROWS];
         if const { Self::VECTORS <= Self::ROWS } {
             for vector in 0..Self::VECTORS {
@@ -223,7 +264,7 @@ pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
     }
 
     #[inline(always)]
-    unsafe fn finish(sums: &mut Sums<M>, to: *mut u8, strip: &Strip, last_lanes: Option<usize>) {
+    unsafe fn finish(sums: &mut Accumulators<M>, to: *mut u8, strip: &OuterArgs, last_lanes: Option<usize>) {
         let (Scaling { alpha, beta }, count) = (strip.scaling, Self::ROWS * Self::VECTORS);
         if LaneOf::<S>::IS_FLOAT && alpha != 1.0 {
             let alpha = Vector::splat(Lane::from_f64(alpha));
@@ -251,7 +292,12 @@ pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
 
     /// Where an accumulator belongs, and its lanes if it is the last of an edge.
     #[inline(always)]
-    unsafe fn place(tile: *mut u8, strip: &Strip, index: usize, last_lanes: Option<usize>) -> (*mut u8, Option<usize>) {
+    unsafe fn place(
+        tile: *mut u8,
+        strip: &OuterArgs,
+        index: usize,
+        last_lanes: Option<usize>,
+    ) -> (*mut u8, Option<usize>) {
         let (row, vector) = (index / Self::VECTORS, index % Self::VECTORS);
         let address = tile.offset(row as isize * strip.sums_stride).add(vector * size_of::<M::Vector>());
         (address, if vector + 1 == Self::VECTORS { last_lanes } else { None })

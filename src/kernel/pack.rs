@@ -10,17 +10,15 @@
 
 use core::marker::PhantomData;
 
-use super::shuffle::transpose;
 use super::source::Source;
-use super::vector::{Floats, Ints, MAX_LANES, Vector};
-use super::{Kernel, Vectors, opaque};
+use crate::simd::{Floats, Ints, Kernel, MAX_LANES, Vector, Vectors, opaque, transpose};
 
 /// A matrix with contiguous rows, and where to put it. Strides are in bytes.
 ///
 /// A kernel's caller promises that the `rows` by `columns` elements are readable, and that the target is
 /// writable with both of its sides rounded up to a multiple of a vector's lanes.
 #[derive(Clone, Copy)]
-pub struct Packing {
+pub struct PackArgs {
     pub source: *const u8,
     pub source_stride: isize,
     pub rows: usize,
@@ -37,9 +35,9 @@ pub struct Copying<I, S, const ACROSS: bool>(PhantomData<(I, S)>);
 pub struct Transposing<I, S>(PhantomData<(I, S)>);
 
 /// The source seen as a grid of vectors.
-struct Grid<'a, S, const ACROSS: bool>(&'a Packing, PhantomData<S>);
+struct VectorGrid<'a, S, const ACROSS: bool>(&'a PackArgs, PhantomData<S>);
 
-impl<S: Source, const ACROSS: bool> Grid<'_, S, ACROSS> {
+impl<S: Source, const ACROSS: bool> VectorGrid<'_, S, ACROSS> {
     /// The elements that one vector covers, down and along.
     const ROWS: usize = if ACROSS { S::GROUP } else { 1 };
     const COLUMNS: usize = S::Vector::LANES * S::GROUP / Self::ROWS;
@@ -75,21 +73,21 @@ impl<S: Source, const ACROSS: bool> Grid<'_, S, ACROSS> {
 }
 
 #[inline(always)]
-unsafe fn put<I: Vectors, S: Source>(packing: &Packing, row: usize, vector: usize, value: S::Vector) {
+unsafe fn put<I: Vectors, S: Source>(packing: &PackArgs, row: usize, vector: usize, value: S::Vector) {
     let panel = packing.target.add(vector / I::TILE.vectors * packing.panel_stride);
     let within = row * packing.target_stride + vector % I::TILE.vectors * size_of::<S::Vector>();
     value.store(panel.add(within));
 }
 
 impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS> {
-    type Args = Packing;
+    type Args = PackArgs;
 
     #[inline(always)]
-    unsafe fn run(&packing: &Packing) {
+    unsafe fn run(&packing: &PackArgs) {
         /// Short rows end before the hardware's prefetcher finds them.
         const ROWS_AHEAD: usize = 16;
-        let grid = Grid::<S, ACROSS>(&packing, PhantomData);
-        let (down, along) = (Grid::<S, ACROSS>::ROWS, Grid::<S, ACROSS>::COLUMNS);
+        let grid = VectorGrid::<S, ACROSS>(&packing, PhantomData);
+        let (down, along) = (VectorGrid::<S, ACROSS>::ROWS, VectorGrid::<S, ACROSS>::COLUMNS);
         for row in 0..packing.rows.div_ceil(down) {
             let panels = if row < packing.rows / down { packing.columns / (along * I::TILE.vectors) } else { 0 };
             for panel in 0..panels {
@@ -107,12 +105,12 @@ impl<I: Vectors, S: Source, const ACROSS: bool> Kernel for Copying<I, S, ACROSS>
 }
 
 impl<I: Vectors, S: Source> Kernel for Transposing<I, S> {
-    type Args = Packing;
+    type Args = PackArgs;
 
     #[inline(always)]
-    unsafe fn run(&packing: &Packing) {
-        let (grid, lanes) = (Grid::<S, false>(&packing, PhantomData), S::Vector::LANES);
-        let along = Grid::<S, false>::COLUMNS;
+    unsafe fn run(&packing: &PackArgs) {
+        let (grid, lanes) = (VectorGrid::<S, false>(&packing, PhantomData), S::Vector::LANES);
+        let along = VectorGrid::<S, false>::COLUMNS;
         for band in 0..packing.rows.div_ceil(lanes) {
             let top = band * lanes;
             let whole = if top + lanes <= packing.rows { packing.columns / along } else { 0 };
@@ -149,7 +147,7 @@ impl<I: Vectors, S: Source> Kernel for Transposing<I, S> {
 /// One packed panel of bytes, to become a panel of floats.
 ///
 /// A kernel's caller promises `steps` rows of four bytes to a lane in `source`, and room for a row for each of their bytes.
-pub struct Widening {
+pub struct UngroupArgs {
     pub source: *const u8,
     pub steps: usize,
     pub signed: bool,
@@ -157,13 +155,13 @@ pub struct Widening {
 }
 
 /// Lets weights that were packed for integer products meet floats.
-pub struct Ungrouping<B>(PhantomData<B>);
+pub struct Ungroup<B>(PhantomData<B>);
 
-impl<B: Vectors> Kernel for Ungrouping<B> {
-    type Args = Widening;
+impl<B: Vectors> Kernel for Ungroup<B> {
+    type Args = UngroupArgs;
 
     #[inline(always)]
-    unsafe fn run(&Widening { source, steps, signed, target }: &Widening) {
+    unsafe fn run(&UngroupArgs { source, steps, signed, target }: &UngroupArgs) {
         let (vectors, sign) = (B::TILE.vectors, if signed { 0x80 } else { 0 });
         for index in 0..steps * vectors {
             let groups = <B::F32 as Floats>::Ints::load(source.add(index * size_of::<B::F32>()));

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use half::{bf16, f16};
 
-use super::vector::{Floats, Ints, Vector};
+use crate::simd::{Floats, Ints, Vector};
 
 pub type LaneOf<S> = <<S as Source>::Vector as Vector>::Lane;
 

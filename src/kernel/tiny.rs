@@ -1,16 +1,15 @@
 //! Outer-product tiles for tiny float products, whose cost is mostly that of getting in and out.
 //!
-//! All that a plan can know beforehand is in [`Tiles`], and the three pointers come in registers. The last of
+//! All that a plan can know beforehand is in [`TinyArgs`], and the three pointers come in registers. The last of
 //! several vectors steps back to end at the last column, so only a tile of one vector has partial loads and stores.
 
 use core::marker::PhantomData;
 
-use super::multiply::MAX_ROWS;
-use super::vector::{Lane, MAX_LANES, Vector};
-use super::{Scaling, Vectors, opaque};
+use super::scaling::Scaling;
+use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, opaque};
 
 /// Two or three vectors at a time cover any number of them but one.
-pub const MAX_VECTORS: usize = 3;
+pub const MAX_TINY_VECTORS: usize = 3;
 
 /// The most rows and columns of a narrow tile. Its width is a constant, it reads `right` lane by lane, and it
 /// never scales.
@@ -22,7 +21,7 @@ pub const NARROW: usize = 4;
 /// for the kernel's rows in each repeat, all steps of `left` and `right` are readable and the sums are writable,
 /// and readable too unless beta is 0. Consecutive elements of `sums` are consecutive columns.
 #[derive(Clone, Copy)]
-pub struct Tiles {
+pub struct TinyArgs {
     pub depth: usize,
     pub columns: usize,
     pub left_stride: isize,
@@ -45,63 +44,8 @@ pub struct Repeats {
     pub sums: isize,
 }
 
-/// A [`Kernel`](super::Kernel) that takes the corners of its matrices apart from its other arguments.
-pub trait TinyKernel {
-    /// # Safety
-    /// The CPU has the features of the kernel's vectors, and the contract on [`Tiles`] holds.
-    unsafe fn run(tiles: &Tiles, left: *const u8, right: *const u8, sums: *mut u8);
-}
-
-/// One compiled for a tier.
-pub type TinyEntry = unsafe fn(&Tiles, *const u8, *const u8, *mut u8);
-
-/// The kernels of one type on one tier.
-pub struct TinyKernels {
-    /// The most rows, by vectors less one.
-    pub rows: [usize; MAX_VECTORS],
-    /// By vectors and rows, less one. The unused slots repeat the smallest.
-    pub entries: [[TinyEntry; MAX_ROWS]; MAX_VECTORS],
-    /// The most columns of a narrow tile, or 0 if there are none.
-    pub narrow_columns: usize,
-    /// By columns and rows, less one.
-    pub narrow: [[TinyEntry; NARROW]; NARROW],
-}
-
-impl TinyKernels {
-    pub const fn new<B: Vectors, V: Vector>() -> Self {
-        let smallest: TinyEntry = B::enter_tiny::<TinyTile<V, 1, 1>>;
-        let mut kernels = Self {
-            rows: [0; MAX_VECTORS],
-            entries: [[smallest; MAX_ROWS]; MAX_VECTORS],
-            narrow_columns: 0,
-            narrow: [[smallest; NARROW]; NARROW],
-        };
-        macro_rules! fill {
-            ($($vectors:literal)*) => {$(fill!($vectors: 1 2 3 4 5 6);)*};
-            ($vectors:literal: $($rows:literal)*) => {$(
-                if $rows <= B::TILE.rows && $rows * $vectors <= B::TILE.rows * B::TILE.vectors {
-                    kernels.rows[$vectors - 1] = $rows;
-                    kernels.entries[$vectors - 1][$rows - 1] = B::enter_tiny::<TinyTile<V, $rows, $vectors>>;
-                }
-            )*};
-        }
-        macro_rules! fill_narrow {
-            ($($columns:literal)*) => {$(fill_narrow!($columns: 1 2 3 4);)*};
-            ($columns:literal: $($rows:literal)*) => {$(
-                if B::TILE.tuned && $columns <= V::LANES {
-                    kernels.narrow_columns = $columns;
-                    kernels.narrow[$columns - 1][$rows - 1] = B::enter_tiny::<TinyTile<V, $rows, 1, $columns>>;
-                }
-            )*};
-        }
-        fill!(1 2 3);
-        fill_narrow!(1 2 3 4);
-        kernels
-    }
-}
-
 /// `COLUMNS` is 0 unless the tile is narrow.
-struct TinyTile<V, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize = 0>(PhantomData<V>);
+pub struct TinyTile<V, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize = 0>(PhantomData<V>);
 
 impl<V: Vector, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize> TinyTile<V, ROWS, VECTORS, COLUMNS> {
     /// Where a vector starts within a row.
@@ -125,7 +69,7 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize> T
     }
 
     #[inline(always)]
-    unsafe fn multiply(tiles: &Tiles, left: *const u8, mut right: *const u8) -> [[V; VECTORS]; ROWS] {
+    unsafe fn multiply(tiles: &TinyArgs, left: *const u8, mut right: *const u8) -> [[V; VECTORS]; ROWS] {
         let mut sums = [[V::zero(); VECTORS]; ROWS];
         // One pointer reaches three rows in an addressing mode.
         let mut thirds = [left, hidden(left.wrapping_offset(tiles.left_stride.wrapping_mul(3)))];
@@ -144,7 +88,7 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize> T
                 let left = V::broadcast(thirds[row / 3].offset((row % 3) as isize * tiles.left_stride));
                 for vector in 0..VECTORS {
                     let sum = held[vector].mul_add(left, sums[row][vector]);
-                    sums[row][vector] = if VECTORS == MAX_VECTORS { sum.pinned() } else { sum };
+                    sums[row][vector] = if VECTORS == MAX_TINY_VECTORS { sum.pinned() } else { sum };
                 }
             }
             for third in 0..ROWS.div_ceil(3) {
@@ -162,7 +106,7 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize> T
         sums: &mut [[V; VECTORS]; ROWS],
         Scaling { alpha, beta }: Scaling,
         mut old: *const u8,
-        tiles: &Tiles,
+        tiles: &TinyArgs,
     ) {
         let alpha = V::splat(Lane::from_f64(alpha));
         for row in 0..ROWS {
@@ -201,11 +145,13 @@ fn hidden<T>(pointer: *const T) -> *const T {
     pointer.map_addr(opaque)
 }
 
-impl<V: Vector, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize> TinyKernel
+impl<V: Vector, const ROWS: usize, const VECTORS: usize, const COLUMNS: usize> CornerKernel
     for TinyTile<V, ROWS, VECTORS, COLUMNS>
 {
+    type Args = TinyArgs;
+
     #[inline(always)]
-    unsafe fn run(mut tiles: &Tiles, mut left: *const u8, mut right: *const u8, mut to: *mut u8) {
+    unsafe fn run(mut tiles: &TinyArgs, mut left: *const u8, mut right: *const u8, mut to: *mut u8) {
         let mut count = tiles.repeats.count;
         loop {
             let mut sums = Self::multiply(tiles, left, right);

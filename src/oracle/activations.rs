@@ -1,9 +1,7 @@
 //! What a group of activations becomes before it meets a block of weights.
 
-use crate::Format;
-
-/// The longest group.
-const MAX_LEN: usize = 256;
+use crate::format::Format;
+use crate::kernel::quantized::MAX_BLOCK_LEN;
 
 #[derive(Default)]
 pub struct Group {
@@ -15,8 +13,13 @@ pub struct Group {
 
 impl Group {
     pub fn new(format: Format, activations: impl Iterator<Item = f32>) -> Self {
-        let mut sorted = [0.0; MAX_LEN];
+        let mut sorted = [0.0; MAX_BLOCK_LEN];
         sorted.iter_mut().zip(activations).for_each(|(to, activation)| *to = activation.abs());
+        Self::of_magnitudes(format, sorted)
+    }
+
+    /// Not generic, so that the sort is compiled once.
+    fn of_magnitudes(format: Format, mut sorted: [f32; MAX_BLOCK_LEN]) -> Self {
         sorted.sort_unstable_by(|one, other| other.total_cmp(one));
         if !sorted[0].is_finite() {
             return Self { outlier: f32::NAN, largest: f32::NAN };

@@ -2,8 +2,8 @@
 
 use core::marker::PhantomData;
 
-use crate::element::Kind;
-use crate::{Element, bf16, f16};
+use crate::operand::{Element, Kind};
+use half::{bf16, f16};
 
 /// A float type's unit roundoff, and its least and largest positive values.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,8 +1,8 @@
 //! What a layer does to one exact sum.
 
 use super::expected::{Estimate, F32, Precision};
-use crate::element::Kind;
-use crate::options::{Activation, Bias, Convention, Layer, Requantize, Rounding};
+use crate::layer::{Activation, Bias, Convention, Layer, Requantize, Rounding};
+use crate::operand::Kind;
 
 /// A layer at one row and column. A value that is missing there makes the methods give `None`.
 pub struct Place<'a> {

@@ -23,15 +23,17 @@ pub use expected::Expected;
 use expected::{Estimate, F32, F64};
 use layer::Place;
 
-use crate::element::Kind;
-use crate::error::Cause;
-use crate::layout::{Axes, MAX_RANK};
-use crate::{Element, Error, Matmul, Operand, Product};
+use crate::api::matmul::Matmul;
+use crate::api::product::Product;
+use crate::error::{Cause, Error};
+use crate::operand::{Element, Kind, Operand};
+use crate::plan::options::Options;
+use crate::support::{Axes, MAX_RANK};
 
 /// A product whose elements can be worked out one at a time, so that a large one can be sampled.
 #[derive(Clone, Copy, Debug)]
 pub struct Oracle<'a, A, B, C> {
-    options: Matmul<'a>,
+    options: Options<'a>,
     a: A,
     b: B,
     shape: Axes<usize>,
@@ -59,7 +61,7 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
         let matrix = [b_rest.last().map(|_| b_last), a_rest.last().copied()].into_iter().flatten();
         let batch = (1..a_rest.len().max(b_rest.len())).map(|back| {
             let [a, b] = [a_rest, b_rest].map(|rest| rest.iter().rev().nth(back).copied().unwrap_or(1));
-            let divides = options.grouped_heads && a != 0 && b != 0 && (a % b == 0 || b % a == 0);
+            let divides = options.0.grouped_heads && a != 0 && b != 0 && (a % b == 0 || b % a == 0);
             if a == 1 || b == 1 { Ok(a * b) } else { (a == b || divides).then_some(a.max(b)).ok_or([a, b]) }
         });
         let mut rank = 0;
@@ -68,7 +70,7 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
             rank += 1;
         }
         let shape = Axes::new(&sizes[MAX_RANK - rank..], 1);
-        Ok(Self { options: *options, a, b, shape, output: PhantomData })
+        Ok(Self { options: options.0, a, b, shape, output: PhantomData })
     }
 
     /// The output's shape.
@@ -126,7 +128,7 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
         let scaling = [self.options.alpha, self.options.beta]
             .map(|factor| if precision == F32 { f64::from(factor as f32) } else { factor });
         let scale = self.options.layer.scales.map(|_| f64::from(a_scale) * f64::from(b_scale));
-        let sum = if A::FAMILY.sum == Kind::I32 {
+        let sum = if A::FAMILY.kinds.sum == Kind::I32 {
             let sum: i128 = factors.map(|([a, _], b)| i128::from(a as i64 * b as i64)).sum();
             if C::KIND != Kind::F32 {
                 let old = if scaling[1] == 0.0 { 0 } else { C::as_i64(previous) };

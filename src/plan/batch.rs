@@ -1,7 +1,8 @@
 //! Reduces batch axes to as few loops as possible, folding them into the matrices where an operand is shared.
 
-use super::{Geometry, Operands};
-use crate::layout::MAX_RANK;
+use super::operands::Operands;
+use crate::operand::Geometry;
+use crate::support::MAX_RANK;
 
 /// Grouped heads split each of the six batch axes in two.
 const MAX_AXES: usize = 2 * (MAX_RANK - 2);
@@ -44,9 +45,9 @@ impl Batch {
             let (size, own) = (c.shape.padded[axis], axis + MAX_RANK - 2 - operands.output_batch_end());
             let sizes = [a.layout.shape.padded[own], b.layout.shape.padded[own], size];
             let strides = [
-                a.bytes(a.layout.strides.padded[own], family.a),
-                b.bytes(b.layout.strides.padded[own], family.b),
-                c.strides.padded[axis] * family.output.bytes() as isize,
+                a.bytes(a.layout.strides.padded[own], family.kinds.a),
+                b.bytes(b.layout.strides.padded[own], family.kinds.b),
+                c.strides.padded[axis] * family.kinds.output.bytes() as isize,
             ];
             // An operand with fewer entries stays put within a group. Broadcasting is one group.
             let groups = sizes[0].min(sizes[1]);

@@ -5,8 +5,7 @@ use core::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::pool::ROOM;
-use crate::workspace::has_room;
+use crate::support::has_room;
 
 #[cfg(all(target_os = "linux", not(miri)))]
 use super::affinity;
@@ -26,6 +25,10 @@ mod affinity {
 }
 
 pub use affinity::unpinned;
+
+/// `std` aborts if it can't allocate while it counts cores or starts a thread, so those wait for this much room: a
+/// thread's stack, and as much again.
+pub const ROOM: usize = 4 << 20;
 
 /// How often a thread that wants more cores than are known looks whether it has been given others.
 const LOOK_AGAIN: Duration = Duration::from_millis(100);

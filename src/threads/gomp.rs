@@ -5,7 +5,7 @@ use core::mem::transmute;
 use std::ffi::CString;
 use std::vec::Vec;
 
-use crate::environment::variable;
+use crate::support::environment::variable;
 
 /// Visits the CPUs of its places, if it is loaded and binds threads.
 pub fn for_each_cpu(mut visit: impl FnMut(usize)) {

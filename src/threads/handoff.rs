@@ -3,8 +3,7 @@
 //! One word counts the seats that are free and the guests that are inside. The host waits only for guests that
 //! have come in, so workers that are slow, asleep or lost in a fork delay nothing.
 
-// Through the parent, so that the tests can put a model checker's in their place.
-use super::pool::{AtomicPtr, AtomicUsize, Ordering};
+use super::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 pub type Work<'a> = &'a (dyn Fn() + Sync);
 

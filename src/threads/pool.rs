@@ -1,8 +1,7 @@
 //! The library's own workers. They start when needed, spin briefly after each product, sleep, and at last retire.
 
 use core::ptr::null_mut;
-use core::sync::atomic::AtomicBool;
-pub(super) use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::boxed::Box;
 use std::sync::{Arc, Mutex, TryLockError};
 use std::thread;
@@ -10,20 +9,17 @@ use std::time::{Duration, Instant};
 use std::vec::Vec;
 
 use super::bell::Bell;
+use super::cores::ROOM;
 use super::handoff::{Handoff, Work};
+use super::workspace::Workspace;
 use super::{cores, os};
-use crate::Workspace;
-use crate::workspace::has_room;
+use crate::support::has_room;
 
 /// Long enough to span the gaps between a model's layers.
 const SPIN: Duration = Duration::from_micros(200);
 
 /// A worker retires after sleeping this long, since a process lives as long as any of its threads.
 const IDLE: Duration = Duration::from_secs(1);
-
-/// `std` aborts if it can't allocate while it counts cores or starts a thread, so those wait for this much room: a
-/// thread's stack, and as much again.
-pub const ROOM: usize = 4 << 20;
 
 #[derive(Default)]
 struct Pool {
@@ -119,8 +115,8 @@ impl Pool {
     }
 }
 
-/// Offers `lent` to `helpers` workers while `own` runs here. If the pool is busy or can't be made, it does nothing.
-pub fn run(helpers: usize, own: &dyn Fn(), lent: Work<'_>) {
+/// Offers `help` to `helpers` workers while `own` runs here. If the pool is busy or can't be made, it does nothing.
+pub fn run(helpers: usize, own: &dyn Fn(), help: Work<'_>) {
     let Some(pool) = Pool::get() else { return };
     let mut workers = match pool.workers.try_lock() {
         Ok(guard) => guard,
@@ -139,7 +135,7 @@ pub fn run(helpers: usize, own: &dyn Fn(), lent: Work<'_>) {
         }
     };
     // SAFETY: the lock makes this the only host, and orders it after the last.
-    unsafe { pool.handoff.host(helpers, lent, meanwhile, wait) };
+    unsafe { pool.handoff.host(helpers, help, meanwhile, wait) };
 }
 
 #[derive(Default)]

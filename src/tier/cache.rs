@@ -2,6 +2,8 @@
 
 use core::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
+use super::arch::caches;
+
 const KIB: usize = 1024;
 
 /// Bytes of first-level data cache and of second-level cache.
@@ -13,7 +15,7 @@ pub struct Caches {
 
 impl Caches {
     /// What nearly every core has at least, and what is assumed where the CPU doesn't say.
-    const COMMON: Self = Self { l1: 32 * KIB, l2: 512 * KIB };
+    pub const COMMON: Self = Self { l1: 32 * KIB, l2: 512 * KIB };
 
     /// Any sizes are safe: the limits keep blocks from vanishing, and scratch from growing.
     pub fn new(l1: usize, l2: usize) -> Self {
@@ -31,7 +33,7 @@ impl Caches {
         static SIZES: AtomicU32 = AtomicU32::new(0);
         let mut sizes = SIZES.load(Ordering::Relaxed) as usize;
         if sizes == 0 {
-            let Self { l1, l2 } = Self::from_levels(levels());
+            let Self { l1, l2 } = Self::reported(caches::bytes(1), caches::bytes(2));
             let found = (((l1 / KIB) << 16) | (l2 / KIB)) as u32;
             // The first answer stands: a hybrid CPU's cores differ, and scratch is sized before it is used.
             sizes =
@@ -40,17 +42,11 @@ impl Caches {
         Self { l1: (sizes >> 16) * KIB, l2: (sizes & 0xffff) * KIB }
     }
 
-    /// Picks from (level, bytes) of the data caches, passing over what is missing or absurd.
-    fn from_levels(levels: impl Iterator<Item = (u32, usize)>) -> Self {
-        let mut sizes = Self::COMMON;
-        for (level, bytes) in levels {
-            match level {
-                1 if bytes >= 8 * KIB => sizes.l1 = bytes,
-                2 if bytes >= 64 * KIB => sizes.l2 = bytes,
-                _ => {}
-            }
-        }
-        Self::new(sizes.l1, sizes.l2)
+    /// Passes over what is missing or absurd.
+    #[cold]
+    pub fn reported(l1: Option<usize>, l2: Option<usize>) -> Self {
+        let (l1, l2) = (l1.filter(|&bytes| bytes >= 8 * KIB), l2.filter(|&bytes| bytes >= 64 * KIB));
+        Self::new(l1.unwrap_or(Self::COMMON.l1), l2.unwrap_or(Self::COMMON.l2))
     }
 }
 
@@ -60,62 +56,7 @@ pub fn streams_unaided() -> bool {
     /// 0 until it is known, then 1 more than the answer.
     static ANSWER: AtomicU8 = AtomicU8::new(0);
     if ANSWER.load(Ordering::Relaxed) == 0 {
-        ANSWER.store(1 + u8::from(is_zen_4_or_later()), Ordering::Relaxed);
+        ANSWER.store(1 + u8::from(caches::prefetches_hurt()), Ordering::Relaxed);
     }
     ANSWER.load(Ordering::Relaxed) == 2
-}
-
-#[cfg(all(target_arch = "x86_64", not(target_env = "sgx"), not(miri)))]
-fn cpuid(leaf: u32, index: u32) -> core::arch::x86_64::CpuidResult {
-    // SAFETY: every x86-64 CPU has `cpuid`.
-    #[allow(unused_unsafe, reason = "the intrinsic is unsafe on older compilers")]
-    unsafe {
-        core::arch::x86_64::__cpuid_count(leaf, index)
-    }
-}
-
-/// There a software prefetch costs a stream up to a fifth of its rate. They are AMD's cores with AVX-512.
-#[cold]
-fn is_zen_4_or_later() -> bool {
-    #[cfg(all(target_arch = "x86_64", not(target_env = "sgx"), not(miri)))]
-    {
-        const AVX512F: u32 = 1 << 16;
-        let vendor = cpuid(0, 0);
-        vendor.ebx == u32::from_le_bytes(*b"Auth") && vendor.eax >= 7 && cpuid(7, 0).ebx & AVX512F != 0
-    }
-    #[cfg(not(all(target_arch = "x86_64", not(target_env = "sgx"), not(miri))))]
-    false
-}
-
-/// Intel describes its caches in leaf 4, and AMD in the same layout in leaf `0x8000_001d`.
-#[cfg(all(target_arch = "x86_64", not(target_env = "sgx"), not(miri)))]
-fn levels() -> impl Iterator<Item = (u32, usize)> {
-    let leaves = [4, 0x8000_001d].into_iter().filter(move |leaf| cpuid(leaf & 0x8000_0000, 0).eax >= *leaf);
-    let caches = leaves
-        .flat_map(move |leaf| (0..8).map(move |index| cpuid(leaf, index)).take_while(|cache| cache.eax & 31 != 0));
-    const INSTRUCTIONS: u32 = 2;
-    caches.filter(|cache| cache.eax & 31 != INSTRUCTIONS).map(|cache| {
-        let factors = [cache.ebx >> 22, cache.ebx >> 12 & 0x3ff, cache.ebx & 0xfff, cache.ecx];
-        (cache.eax >> 5 & 7, factors.iter().fold(1, |bytes, &less_one| (less_one as usize + 1).saturating_mul(bytes)))
-    })
-}
-
-#[cfg(not(all(target_arch = "x86_64", not(target_env = "sgx"), not(miri))))]
-fn levels() -> impl Iterator<Item = (u32, usize)> {
-    core::iter::empty()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn unexpected_reports_give_sound_sizes() {
-        let sizes = |levels: &[(u32, usize)]| Caches::from_levels(levels.iter().copied());
-        assert_eq!(sizes(&[]), Caches::COMMON);
-        assert_eq!(sizes(&[(1, 0), (2, 1), (0, 64 * KIB)]), Caches::COMMON);
-        let four_levels = [(1, 48 * KIB), (2, 256 * KIB), (3, 6 << 20), (4, 128 << 20)];
-        assert_eq!(sizes(&four_levels), Caches { l1: 48 * KIB, l2: 256 * KIB });
-        assert_eq!(sizes(&[(1, usize::MAX), (2, usize::MAX)]), Caches { l1: 256 * KIB, l2: 2048 * KIB });
-    }
 }

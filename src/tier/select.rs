@@ -4,9 +4,9 @@ use core::fmt;
 use core::str::FromStr;
 use core::sync::atomic::{AtomicU32, Ordering};
 
+use super::arch::{DESCRIPTIONS, TIER_COUNT};
 use super::target::{Description, Feature};
-use super::{COUNT, DESCRIPTIONS};
-use crate::error::{Cause, Error, Name};
+use crate::error::{Cause, Detail, Error, Name, list};
 
 /// A set of kernels for one family of CPUs. Holding one proves that it runs on this machine.
 ///
@@ -25,7 +25,7 @@ pub struct Tier(u8);
 pub struct UnavailableTier(u8);
 
 /// A bit for each tier whose features are all usable.
-fn runnable(usable: impl Fn(&Feature) -> bool) -> u32 {
+pub fn runnable(usable: impl Fn(&Feature) -> bool) -> u32 {
     let runs = |tier: &Description| tier.features.iter().all(&usable);
     DESCRIPTIONS.iter().enumerate().map(|(index, tier)| u32::from(runs(tier)) << index).sum()
 }
@@ -50,13 +50,13 @@ impl Tier {
     /// Every tier that runs here, best first. The last is `scalar`.
     pub fn available() -> impl Iterator<Item = Tier> + Clone {
         let tiers = probed();
-        (0..COUNT as u8).filter(move |index| tiers >> index & 1 == 1).map(Tier)
+        (0..TIER_COUNT as u8).filter(move |index| tiers >> index & 1 == 1).map(Tier)
     }
 
     /// This architecture's other tiers, best first.
     pub fn unavailable() -> impl Iterator<Item = UnavailableTier> + Clone {
         let tiers = probed();
-        (0..COUNT as u8).filter(move |index| tiers >> index & 1 == 0).map(UnavailableTier)
+        (0..TIER_COUNT as u8).filter(move |index| tiers >> index & 1 == 0).map(UnavailableTier)
     }
 
     /// The tier that calls use by default: the one that `TIERMUL_TIER` names, or else the best.
@@ -87,17 +87,25 @@ impl Tier {
 
     #[cfg(feature = "std")]
     fn from_environment() -> Result<Tier, Error> {
-        match crate::environment::variable("TIERMUL_TIER") {
-            Some(name) => Self::named(&name, true),
+        match crate::support::environment::variable("TIERMUL_TIER") {
+            Some(name) => Self::named(&name, " in TIERMUL_TIER"),
             None => Ok(Self::best()),
         }
     }
 
-    fn named(name: &str, from_environment: bool) -> Result<Tier, Error> {
-        Self::available().find(|tier| tier.name() == name).ok_or_else(|| {
-            let known = Self::unavailable().find(|tier| tier.name() == name);
-            Cause::Tier { name: Name::new(name), known, from_environment }.into()
-        })
+    fn named(name: &str, origin: &'static str) -> Result<Tier, Error> {
+        let why = Detail(|name, f| {
+            if let Some(tier) = Self::unavailable().find(|tier| tier.name() == name) {
+                f.write_str("can't run here without ")?;
+                list(f, tier.missing_features())?;
+            } else {
+                f.write_str("is unknown on this architecture")?;
+            }
+            f.write_str("; the usable tiers are ")?;
+            list(f, Self::available().map(Tier::name))
+        });
+        let found = Self::available().find(|tier| tier.name() == name);
+        found.ok_or_else(|| Cause::Tier { name: Name::new(name), origin, why }.into())
     }
 
     /// The name that `TIERMUL_TIER` and [`str::parse`] take, such as `avx2`.
@@ -129,7 +137,7 @@ impl FromStr for Tier {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::named(name, false)
+        Self::named(name, "")
     }
 }
 
@@ -148,53 +156,5 @@ impl fmt::Debug for Tier {
 impl fmt::Debug for UnavailableTier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn best_with(features: &str) -> &'static str {
-        let tiers = runnable(|feature| features.split(' ').any(|name| name == feature.name));
-        DESCRIPTIONS[tiers.trailing_zeros() as usize].name
-    }
-
-    #[test]
-    #[cfg(target_arch = "x86_64")]
-    fn real_x86_cpus_get_their_best_tier() {
-        let haswell = "sse4.2 avx avx2 fma f16c";
-        let skylake = "avx512f avx512bw avx512dq avx512vl";
-        for (cpu, features, tier) in [
-            ("Core 2", &["ssse3"][..], "sse2"),
-            ("Sandy Bridge", &["sse4.2 avx"], "sse2"),
-            ("Piledriver", &["sse4.2 avx fma f16c"], "sse2"),
-            ("a VM that hides FMA", &["sse4.2 avx avx2 f16c"], "sse2"),
-            ("Haswell, Zen 3, or AVX-512 that the OS leaves off", &[haswell], "avx2"),
-            ("Knights Landing", &[haswell, "avx512f"], "avx2"),
-            ("a VM that hides only AVX-512 BW", &[haswell, "avx512f avx512dq avx512vl avx512vnni"], "avx2"),
-            ("Skylake-X", &[haswell, skylake], "avx512"),
-            ("Ice Lake, Zen 4", &[haswell, skylake, "avx512vnni"], "avx512-vnni"),
-            ("Sapphire Rapids, Zen 5", &[haswell, skylake, "avx512vnni avxvnni"], "avx512-vnni"),
-            ("Diamond Rapids", &[haswell, skylake, "avx512vnni avxvnni avxvnniint8"], "avx512-vnni"),
-            ("Alder Lake, Meteor Lake", &[haswell, "avxvnni"], "avx-vnni"),
-            ("Arrow Lake, Sierra Forest", &[haswell, "avxvnni avxvnniint8"], "avx-vnni-int8"),
-            ("a VM that hides only AVX-VNNI", &[haswell, "avxvnniint8"], "avx2"),
-        ] {
-            assert_eq!(best_with(&features.join(" ")), tier, "{cpu}");
-        }
-    }
-
-    #[test]
-    #[cfg(target_arch = "aarch64")]
-    fn real_arm_cpus_get_their_best_tier() {
-        assert_eq!(best_with("neon"), "neon", "Cortex-A53");
-        assert_eq!(best_with("neon dotprod"), "neon-dot", "Neoverse N1");
-        assert_eq!(best_with("neon dotprod i8mm bf16"), "neon-dot", "Apple M2");
-    }
-
-    #[test]
-    fn scalar_is_selected_only_where_there_is_no_other_tier() {
-        assert_eq!(best_with("") == "scalar", COUNT == 1);
     }
 }

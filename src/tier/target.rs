@@ -49,21 +49,35 @@ macro_rules! target {
     ($tier:ident, $name:literal, [$($feature:tt),*]) => {
         describe!($tier, $name, [$($feature),*]);
 
-        impl $crate::kernel::Target for $tier {
+        impl $crate::simd::Target for $tier {
             $(#[target_feature(enable = $feature)])*
-            unsafe fn enter<K: $crate::kernel::Kernel>(args: &K::Args) {
+            unsafe fn enter<K: $crate::simd::Kernel>(args: &K::Args) {
                 K::run(args)
             }
 
             $(#[target_feature(enable = $feature)])*
-            unsafe fn enter_tiny<K: $crate::kernel::tiny::TinyKernel>(
-                tiles: &$crate::kernel::tiny::Tiles,
-                left: *const u8,
-                right: *const u8,
-                sums: *mut u8,
-            ) {
-                K::run(tiles, left, right, sums)
+            unsafe fn enter_at<K: $crate::simd::CornerKernel>(args: &K::Args, left: *const u8, right: *const u8, sums: *mut u8) {
+                K::run(args, left, right, sums)
             }
         }
+    };
+}
+
+/// Lists an architecture's tiers, best first. That enrols them in the probe, the tables, the tests and the benchmarks.
+///
+/// It defines `for_each_tier!`, which makes an array with a constant for each of them and for `scalar`.
+macro_rules! tiers {
+    ($($module:ident: $tier:ident,)*) => {
+        $(pub mod $module;)*
+
+        macro_rules! for_each_tier {
+            (|$alias:ident| $value:expr) => {[
+                $({ type $alias = crate::tier::arch::$module::$tier; $value },)*
+                { type $alias = crate::tier::portable::scalar::Scalar; $value },
+            ]};
+        }
+
+        pub const TIER_COUNT: usize = [$(stringify!($tier),)* "Scalar"].len();
+        pub static DESCRIPTIONS: [$crate::tier::target::Description; TIER_COUNT] = for_each_tier!(|T| T::DESCRIPTION);
     };
 }

@@ -2,74 +2,14 @@
 
 use core::marker::PhantomData;
 
-use super::outliers::{self, Outlier, Progress};
-use super::{CodeDot, Coding};
-use crate::kernel::shuffle::across_lanes;
-use crate::kernel::vector::{Floats, Ints, LaneKind, ROUNDER, Vector};
-use crate::kernel::{Kernel, Vectors};
-
-/// What a record's sums are for. Unless they are for minimums, each sub-block's products start from one.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sums {
-    None,
-    /// They cancel the codes' centre, in the form of the multiplier's partial sums.
-    Centre {
-        in_words: bool,
-    },
-    /// The record has magnitudes, then masks for the negative ones, which turn a code `c` into `-c - 1`. The sums
-    /// cancel that 1. Unlike negation this suits -128, and needs no multiplier's port.
-    Signs,
-    /// Each sub-block's sum as a word, or one `f32` for a whole block.
-    Mins,
-}
-
-/// How one group of a token's activations is stored: codes, sums, and an `f32` scale. A token's row has a record
-/// for each group, and then the [`Progress`] and the list of its outliers.
-#[derive(Clone, Copy)]
-pub struct Record {
-    pub len: usize,
-    sub_len: usize,
-    pub sums: Sums,
-    pub sums_at: usize,
-    pub scale_at: usize,
-    pub bytes: usize,
-    /// See [`Decode::HEADROOM`](super::Decode::HEADROOM).
-    pub headroom: f32,
-}
-
-impl Record {
-    pub const fn new<D: CodeDot, C: Coding>() -> Self {
-        let (sums, sums_at, words) = match () {
-            _ if C::MINS => (Sums::Mins, C::LEN, C::SUBS.div_ceil(2)),
-            _ if C::SIGNED && D::SUMS_IN_WORDS => (Sums::Signs, 2 * C::LEN, C::SUBS),
-            _ if C::SIGNED && D::TAKES_SIGNED => (Sums::None, C::LEN, 0),
-            _ => (Sums::Centre { in_words: D::SUMS_IN_WORDS }, C::LEN, C::SUBS),
-        };
-        let scale_at = sums_at + 4 * words;
-        Self { len: C::LEN, sub_len: C::SUB_LEN, sums, sums_at, scale_at, bytes: scale_at + 4, headroom: 1.0 }
-    }
-
-    pub const fn with_headroom(self, headroom: f32) -> Self {
-        Self { headroom, ..self }
-    }
-
-    /// Where the progress lies in a row of that depth.
-    #[inline]
-    pub fn progress_at(&self, depth: usize) -> usize {
-        (depth / self.len * self.bytes).next_multiple_of(align_of::<Progress>())
-    }
-
-    /// The size of a row of that depth, with room for the most outliers.
-    #[inline]
-    pub fn row_bytes(&self, depth: usize) -> usize {
-        let outliers = if self.headroom == 1.0 { depth / outliers::SHARE } else { depth };
-        self.progress_at(depth) + size_of::<Progress>() + (outliers + 1) * size_of::<Outlier>()
-    }
-}
+use super::coding::MAX_BLOCK_LEN;
+use super::outliers::{Outlier, take_out, threshold};
+use super::record::{Record, RecordSums};
+use crate::simd::{BaseInts, Floats, Ints, Kernel, LaneKind, ROUNDER, Vector, Vectors, across_lanes};
 
 /// A kernel's caller promises that `groups` whole groups of floats are readable, and as many records writable; and
 /// that `outliers` holds the end of a list with room for theirs, which the kernel moves on.
-pub struct Activations {
+pub struct QuantizeArgs {
     pub floats: *const f32,
     pub groups: usize,
     /// The place of the first float in its piece.
@@ -83,36 +23,32 @@ pub struct Activations {
 /// No float step is fused, so all tiers agree.
 pub struct Quantize<B>(PhantomData<B>);
 
-type IntsOf<B> = <<B as Vectors>::F32 as Floats>::Ints;
-
 /// Every sub-block is one or two of these.
 const RUN: usize = 16;
 /// How many bytes beyond its loads the kernel prefetches.
 const AHEAD: isize = 2048;
-/// The longest group.
-const MAX_LEN: usize = 256;
 /// The least magnitude that 127 can be divided by.
 const INVERTIBLE: f32 = f32::from_bits(0x02fe_0001);
 
 impl<B: Vectors> Kernel for Quantize<B> {
-    type Args = Activations;
+    type Args = QuantizeArgs;
     const HOT_LANES: Option<LaneKind> = Some(LaneKind::I32);
 
     #[inline(always)]
-    unsafe fn run(&Activations { floats, groups, first, records, outliers, record, centre }: &Activations) {
-        let mut changed = core::mem::MaybeUninit::<[f32; MAX_LEN]>::uninit();
+    unsafe fn run(&QuantizeArgs { floats, groups, first, records, outliers, record, centre }: &QuantizeArgs) {
+        let mut changed = core::mem::MaybeUninit::<[f32; MAX_BLOCK_LEN]>::uninit();
         let changed = changed.as_mut_ptr().cast::<f32>();
         // No scale from here on could take the headroom.
         let too_large = if record.headroom == 1.0 { f32::INFINITY } else { f32::MAX / record.headroom * 64.0 };
         for group in 0..groups {
             let (mut floats, to) = (floats.add(group * record.len), records.add(group * record.bytes));
-            let mut largest = largest_magnitude::<IntsOf<B>>(floats, record.len);
+            let mut largest = largest_magnitude::<BaseInts<B>>(floats, record.len);
             if largest.is_finite() {
-                let threshold = outliers::threshold::<IntsOf<B>>(floats, record.len, largest).unwrap_or(too_large);
+                let threshold = threshold::<BaseInts<B>>(floats, record.len, largest).unwrap_or(too_large);
                 if largest >= threshold {
                     let place = (first + group * record.len, outliers);
-                    outliers::take_out::<IntsOf<B>>((floats, record.len), threshold.min(too_large), changed, place);
-                    (floats, largest) = (changed, largest_magnitude::<IntsOf<B>>(changed, record.len));
+                    take_out::<BaseInts<B>>((floats, record.len), threshold.min(too_large), changed, place);
+                    (floats, largest) = (changed, largest_magnitude::<BaseInts<B>>(changed, record.len));
                 }
             }
             let (mut scale, mut factor) = (largest / 127.0, 1.0);
@@ -139,21 +75,21 @@ impl<B: Vectors> Quantize<B> {
     /// Writes the nearest codes, ties to even. Returns lanes that add up to the run's sum: for a centre, with the
     /// last two of every four codes in the high word.
     #[inline(always)]
-    unsafe fn write_run(record: &Record, floats: *const f32, factor: B::F32, to: *mut u8) -> IntsOf<B> {
+    unsafe fn write_run(record: &Record, floats: *const f32, factor: B::F32, to: *mut u8) -> BaseInts<B> {
         const PLACES: [[i32; 4]; RUN / 4] = [[1, 1, 1 << 16, 1 << 16]; RUN / 4];
-        let mut sums = IntsOf::<B>::zero();
+        let mut sums = BaseInts::<B>::zero();
         for vector in 0..RUN / B::F32::LANES {
             let first = vector * B::F32::LANES;
             let rounded = B::F32::load(floats.add(first).cast()).mul(factor).add(Vector::splat(ROUNDER));
             let mut codes = rounded.to_bits().add(Vector::splat(-(ROUNDER.to_bits() as i32)));
             let terms = match record.sums {
-                Sums::Signs => {
+                RecordSums::Signs => {
                     let masks = codes.shift_right_signed(31);
                     masks.store_bytes(to.add(record.len + first));
                     codes = codes.add(masks).xor(masks);
                     codes.and(masks)
                 }
-                Sums::Centre { in_words: true } => {
+                RecordSums::Centre { in_words: true } => {
                     codes.mul(Vector::load(PLACES.as_ptr().cast::<i32>().add(first).cast()))
                 }
                 _ => codes,
@@ -165,19 +101,19 @@ impl<B: Vectors> Quantize<B> {
     }
 
     #[inline(always)]
-    unsafe fn write_sum(record: &Record, centre: i32, to: *mut u8, sub: usize, sums: IntsOf<B>) {
+    unsafe fn write_sum(record: &Record, centre: i32, to: *mut u8, sub: usize, sums: BaseInts<B>) {
         let sum = across_lanes::<_, false>(sums);
         let word = to.cast::<i32>().wrapping_add(sub);
         match record.sums {
-            Sums::None => {}
-            Sums::Signs => word.write(sum),
-            Sums::Centre { in_words } => {
+            RecordSums::None => {}
+            RecordSums::Signs => word.write(sum),
+            RecordSums::Centre { in_words } => {
                 let start = sum.wrapping_mul(-centre);
                 // A negative low word has borrowed from the high one.
                 word.write(if in_words { start.wrapping_add((start & 0x8000) << 1) } else { start });
             }
-            Sums::Mins if record.sub_len == record.len => to.cast::<f32>().write(sum as f32),
-            Sums::Mins => to.cast::<i16>().add(sub ^ usize::from(cfg!(target_endian = "big"))).write(sum as i16),
+            RecordSums::Mins if record.sub_len == record.len => to.cast::<f32>().write(sum as f32),
+            RecordSums::Mins => to.cast::<i16>().add(sub ^ usize::from(cfg!(target_endian = "big"))).write(sum as i16),
         }
     }
 }
@@ -211,34 +147,4 @@ unsafe fn rescale(floats: *const f32, len: usize, largest: f32, to: *mut f32) ->
     }
     // A NaN scale spoils exactly the outputs that use this group.
     if largest.is_finite() { scale } else { f32::NAN }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::coding::Centred;
-    use super::*;
-    use crate::tier::scalar::Scalar;
-
-    #[test]
-    fn the_largest_magnitude_gets_127_on_either_side_of_where_its_inverse_overflows() {
-        let record = Record::new::<Scalar, Centred>();
-        for bits in 0x02fd_fff0..0x02fe_0010 {
-            let (floats, mut words) = ([-f32::from_bits(bits); 32], [0_i32; 10]);
-            let records = words.as_mut_ptr().cast();
-            // SAFETY: there is one group, with no outliers, and room for its record.
-            unsafe {
-                let (floats, outliers) = (floats.as_ptr(), core::ptr::null_mut());
-                Quantize::<Scalar>::run(&Activations {
-                    floats,
-                    groups: 1,
-                    first: 0,
-                    records,
-                    outliers,
-                    record,
-                    centre: 0,
-                })
-            };
-            assert_eq!(words[..8], [i32::from_ne_bytes([-127_i8 as u8; 4]); 8], "{:e}", floats[0]);
-        }
-    }
 }

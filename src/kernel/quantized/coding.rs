@@ -1,5 +1,7 @@
 //! The kinds of arithmetic that the formats need. Formats of one kind share their tiles.
 
+pub const MAX_BLOCK_LEN: usize = 256;
+
 pub trait Coding: 'static {
     /// Weights in a block.
     const LEN: usize;

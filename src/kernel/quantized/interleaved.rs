@@ -3,10 +3,11 @@
 use core::cell::Cell;
 use core::marker::PhantomData;
 
+use super::decode::{Decode, MAX_BLOCK_BYTES, Rows, Sink};
 use super::rows::{Reader, Weights};
-use super::{Decode, Rows, Sink};
-use crate::kernel::CACHE_LINE;
-use crate::kernel::vector::{Floats, Ints, Vector};
+use crate::simd::{Floats, Ints, Vector};
+use crate::support::CACHE_LINE;
+use crate::tier::portable::lanes::Portable;
 
 /// A field at `offset` in a block starts at `offset * LANES`, in the machine's byte order.
 pub struct Interleaved<V, F>(*const u8, PhantomData<(V, F)>);
@@ -60,20 +61,18 @@ impl<V: Floats, F: Decode> Rows for &Interleaved<V, F> {
 }
 
 /// The width of the field that starts at each offset of a block, or 0.
-pub type FieldWidths = [u8; 256];
+pub type FieldWidths = [u8; MAX_BLOCK_BYTES];
 
 /// Finds a format's fields by watching its decoder read, so that no format has to list them.
-///
-/// `V` must be a portable vector, which runs anywhere.
-pub fn field_widths<V: Floats, F: Decode>() -> FieldWidths {
-    const { assert!(16 <= F::BYTES && F::BYTES <= size_of::<FieldWidths>(), "a block has 16 to 256 bytes") };
-    let watcher = Watcher::<V>([const { Cell::new(0) }; 256], PhantomData);
+pub fn field_widths<F: Decode>() -> FieldWidths {
+    const { assert!(16 <= F::BYTES && F::BYTES <= MAX_BLOCK_BYTES, "a block has 16 to 256 bytes") };
+    let watcher = Watcher::<Portable<f32, 1>>([const { Cell::new(0) }; MAX_BLOCK_BYTES], PhantomData);
     // SAFETY: the watcher touches no memory but its own, and portable vectors need no features.
     unsafe { F::decode(&watcher, &mut Ignore) };
     watcher.0.map(Cell::into_inner)
 }
 
-struct Watcher<V>([Cell<u8>; 256], PhantomData<V>);
+struct Watcher<V>([Cell<u8>; MAX_BLOCK_BYTES], PhantomData<V>);
 
 impl<V: Floats> Rows for &Watcher<V> {
     type Ints = V::Ints;

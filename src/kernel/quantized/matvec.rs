@@ -2,19 +2,19 @@
 
 use core::marker::PhantomData;
 
+use super::coding::Coding;
+use super::decode::{Adjustment, Decode, Sink};
 use super::outliers::{Outlier, add_term};
 use super::panel::Decoded;
 use super::rows::{Reader, Weights};
 use super::sums::{BlockSums, Grid, MAX_TOKENS, MAX_VECTORS};
-use super::{Adjustment, CodeDot, Coding, Decode, FloatsOf, IntsOf, Sink};
-use crate::kernel::Kernel;
-use crate::kernel::vector::{Ints, Vector};
+use crate::simd::{CodeDot, FloatsOf, Ints, IntsOf, Kernel, Vector};
 
 /// `sums += weights · activations`, over a whole piece.
 ///
 /// A kernel's caller promises a record for each block and their list of outliers; a sum for each row, rounded up to
 /// whole vectors; and room in `panel` for a decoded block.
-pub struct Token {
+pub struct MatvecArgs {
     pub weights: Weights,
     pub records: *const u8,
     pub outliers: *const Outlier,
@@ -41,10 +41,10 @@ impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Matvec<
 }
 
 impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Kernel for Matvec<D, R> {
-    type Args = Token;
+    type Args = MatvecArgs;
 
     #[inline(always)]
-    unsafe fn run(token: &Token) {
+    unsafe fn run(token: &MatvecArgs) {
         let (lanes, record_bytes) = (FloatsOf::<D>::LANES, Multiplier::<D, R, false>::RECORD.bytes);
         for vector in 0..token.weights.rows.div_ceil(lanes) {
             let mut rows = R::new(&token.weights, vector * lanes);

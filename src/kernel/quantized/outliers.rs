@@ -5,18 +5,21 @@
 
 use core::marker::PhantomData;
 
+use super::coding::Coding;
+use super::decode::{Adjustment, Decode};
 use super::panel::Decoded;
+use super::record::Record;
 use super::sums::MAX_VECTORS;
-use super::{Adjustment, CodeDot, Coding, Decode, FloatsOf, IntsOf};
-use crate::kernel::shuffle::{across_lanes, transpose_sections};
-use crate::kernel::vector::{Floats, Ints, MAX_LANES, Vector};
-use crate::kernel::{Kernel, Vectors};
+use crate::simd::{
+    CodeDot, Floats, FloatsOf, Ints, IntsOf, Kernel, MAX_LANES, Vector, Vectors, across_lanes, opaque,
+    transpose_sections,
+};
 
 /// An outlier's binary exponent is at least this far above that of its group's typical value.
 const GAP: i32 = 4;
 /// The typical value is the largest after this share of the group, or after half of its nonzero values if those
 /// are fewer. So no more than that are outliers.
-pub const SHARE: usize = 8;
+const SHARE: usize = 8;
 /// The activations that one mask covers.
 const RUN: usize = 32;
 
@@ -49,6 +52,15 @@ pub struct Progress {
     next: *const Outlier,
 }
 
+impl Progress {
+    /// Its size with a list of the most outliers at that depth.
+    #[inline]
+    pub fn bytes_with_list(record: &Record, depth: usize) -> usize {
+        let outliers = if record.headroom == 1.0 { depth / SHARE } else { depth };
+        size_of::<Self>() + (outliers + 1) * size_of::<Outlier>()
+    }
+}
+
 /// The values whose magnitudes have at least these bits.
 #[inline(always)]
 unsafe fn count_from<V: Ints>(floats: *const f32, len: usize, least: i32) -> usize {
@@ -77,7 +89,7 @@ pub unsafe fn threshold<V: Ints>(floats: *const f32, len: usize, largest: f32) -
     let (mut typical, mut bit) = (0, 128);
     while bit > 0 {
         typical |= if count_from::<V>(floats, len, (typical | bit) << EXPONENT_SHIFT) > most { bit } else { 0 };
-        bit = crate::kernel::opaque(bit as usize / 2) as i32;
+        bit = opaque(bit as usize / 2) as i32;
     }
     Some(f32::from_bits(((typical + GAP) as u32) << EXPONENT_SHIFT))
 }
@@ -155,7 +167,7 @@ pub unsafe fn add_term<D: CodeDot, F: Decode>(
 ///
 /// A kernel's caller promises each token's [`Progress`] and list; the piece's `blocks` in the panel, which come in
 /// order; and all of the tile's sums, which the other kernels have finished with if the panel is the last.
-pub struct Lists {
+pub struct OutlierArgs {
     pub progress: *mut u8,
     pub stride: isize,
     pub tokens: usize,
@@ -170,10 +182,10 @@ pub struct Lists {
 pub struct AddOutliers<D, F>(PhantomData<(D, F)>);
 
 impl<D: CodeDot, F: Decode> Kernel for AddOutliers<D, F> {
-    type Args = Lists;
+    type Args = OutlierArgs;
 
     #[inline(always)]
-    unsafe fn run(lists: &Lists) {
+    unsafe fn run(lists: &OutlierArgs) {
         let (vectors, vector_bytes) = (D::Base::TILE.code_vectors, size_of::<FloatsOf<D>>());
         for token in 0..lists.tokens as isize {
             let progress = lists.progress.offset(token * lists.stride).cast::<Progress>();

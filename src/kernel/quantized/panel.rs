@@ -2,10 +2,13 @@
 
 use core::marker::PhantomData;
 
+use super::coding::Coding;
+use super::decode::{Adjustment, Decode, Sink};
 use super::rows::{Reader, Weights};
-use super::{Adjustment, Coding, Decode, Sink};
-use crate::kernel::vector::{Floats, Ints, Vector};
-use crate::kernel::{Kernel, Vectors};
+use crate::simd::{BaseInts, Floats, Ints, Kernel, Vector, Vectors, opaque};
+
+/// The most that a vector's worth of decoded blocks takes.
+pub const MAX_DECODED_BYTES: usize = 6144;
 
 /// One decoded block, as consecutive vectors: codes, sub-scales, pairs of sub-minimums, scale and minimum.
 pub struct Decoded<B, C> {
@@ -42,9 +45,9 @@ impl<B: Vectors, C: Coding> Decoded<B, C> {
     pub unsafe fn scale_and_min_of(&self, sub: usize, shift: u32) -> (B::F32, B::F32) {
         let (mut scale, mut min) = (B::F32::load(self.scale_at()), B::F32::load(self.min_at()));
         if C::SUBS > 1 {
-            scale = scale.mul(Floats::from_ints(IntsOf::<B>::load(self.sub_scale_at(sub)).shift_right_signed(shift)));
+            scale = scale.mul(Floats::from_ints(BaseInts::<B>::load(self.sub_scale_at(sub)).shift_right_signed(shift)));
             if C::MINS {
-                let pair = IntsOf::<B>::load(self.sub_mins_at(sub / 2));
+                let pair = BaseInts::<B>::load(self.sub_mins_at(sub / 2));
                 min = min.mul(Floats::from_ints(pair.shift_right(sub as u32 % 2 * 16).and(Vector::splat(0xffff))));
             }
         }
@@ -52,11 +55,14 @@ impl<B: Vectors, C: Coding> Decoded<B, C> {
     }
 }
 
-type IntsOf<B> = <<B as Vectors>::F32 as Floats>::Ints;
-
 impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
     #[cfg_attr(not(unoptimised), inline(always))]
-    unsafe fn sub_block<const STEPS: usize>(&mut self, sub: usize, codes: [IntsOf<B>; STEPS], sub_scale: IntsOf<B>) {
+    unsafe fn sub_block<const STEPS: usize>(
+        &mut self,
+        sub: usize,
+        codes: [BaseInts<B>; STEPS],
+        sub_scale: BaseInts<B>,
+    ) {
         for step in 0..STEPS {
             let flipped = codes[step].xor(Ints::splat_bytes(if C::SIGNED { self.adjustment.flip } else { 0 }));
             flipped.store(self.codes_at(sub).add(step * size_of::<B::F32>()));
@@ -67,7 +73,7 @@ impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
     }
 
     #[inline(always)]
-    unsafe fn sub_mins(&mut self, pair: usize, mins: IntsOf<B>) {
+    unsafe fn sub_mins(&mut self, pair: usize, mins: BaseInts<B>) {
         mins.store(self.sub_mins_at(pair));
     }
 
@@ -81,7 +87,7 @@ impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
 }
 
 /// Up to a vector's worth of rows. A kernel's caller promises room in `panel` for their decoded blocks.
-pub struct Unpacking {
+pub struct UnpackArgs {
     pub weights: Weights,
     pub adjustment: Adjustment,
     pub panel: *mut u8,
@@ -90,10 +96,10 @@ pub struct Unpacking {
 pub struct Unpack<B, R>(PhantomData<(B, R)>);
 
 impl<B: Vectors, F: Decode, R: Reader<Floats = B::F32, Format = F>> Kernel for Unpack<B, R> {
-    type Args = Unpacking;
+    type Args = UnpackArgs;
 
     #[inline(always)]
-    unsafe fn run(&Unpacking { ref weights, adjustment, panel }: &Unpacking) {
+    unsafe fn run(&UnpackArgs { ref weights, adjustment, panel }: &UnpackArgs) {
         let mut rows = R::new(weights, 0);
         for block in 0..weights.blocks {
             let start = panel.add(block * Decoded::<B, F::Coding>::BYTES);
@@ -104,7 +110,7 @@ impl<B: Vectors, F: Decode, R: Reader<Floats = B::F32, Format = F>> Kernel for U
 
 /// A kernel's caller promises that `panel` holds `blocks` blocks decoded with [`Adjustment::TO_EXPAND`], and that a
 /// vector is writable at every `step` bytes from `floats` for each of their weights.
-pub struct Expansion {
+pub struct ExpandArgs {
     pub panel: *mut u8,
     pub blocks: usize,
     pub centre: i32,
@@ -117,10 +123,10 @@ pub struct Expansion {
 pub struct Expand<B, C>(PhantomData<(B, C)>);
 
 impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
-    type Args = Expansion;
+    type Args = ExpandArgs;
 
     #[inline(always)]
-    unsafe fn run(&Expansion { panel, blocks, centre, headroom, mut floats, step }: &Expansion) {
+    unsafe fn run(&ExpandArgs { panel, blocks, centre, headroom, mut floats, step }: &ExpandArgs) {
         let centre = if C::SIGNED { 128 } else { centre };
         for index in 0..blocks * C::SUBS {
             let block = Decoded::<B, C>::new(panel.add(index / C::SUBS * Decoded::<B, C>::BYTES));
@@ -128,14 +134,14 @@ impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
             let scale = scale.mul(Vector::splat(headroom));
             let mut vector = 0;
             while vector < C::SUB_LEN / 4 {
-                let codes = IntsOf::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()));
+                let codes = BaseInts::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()));
                 for byte in 0..4 {
                     let code = codes.shift_right(8 * byte).and(Vector::splat(0xff)).add(Vector::splat(-centre));
                     let scaled = B::F32::from_ints(code).mul(scale);
                     if C::MINS { scaled.add(min) } else { scaled }.store(floats);
                     floats = floats.wrapping_add(step);
                 }
-                vector = crate::kernel::opaque(vector + 1);
+                vector = opaque(vector + 1);
             }
         }
     }

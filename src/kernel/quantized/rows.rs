@@ -2,31 +2,9 @@
 
 use core::marker::PhantomData;
 
-use super::{Decode, Sink};
-use crate::kernel::vector::{Floats, Ints, MAX_LANES, Vector};
-use crate::kernel::{CACHE_LINE, opaque};
-
-/// One block in each of a vector's worth of rows. Fields are little-endian, and `offset`s are in bytes.
-///
-/// The contract is that of [`Vector`]: the blocks are readable, and a field lies within its block.
-pub trait Rows: Copy {
-    type Ints: Ints;
-    type Floats: Floats<Ints = Self::Ints>;
-
-    /// Sixteen bytes, as four words.
-    unsafe fn words(self, offset: usize) -> [Self::Ints; 4];
-    /// An unsigned integer of 1, 2 or 4 bytes. `offset` is a constant.
-    unsafe fn field(self, offset: usize, bytes: usize) -> Self::Ints;
-
-    inline_fns! {
-        /// Sixteen bytes of codes, for a decoder that is [`BYTEWISE`](Decode::BYTEWISE).
-        unsafe fn codes(self, offset: usize) -> [Self::Ints; 4] { self.words(offset) }
-        /// An f16 next to other fields that are read.
-        unsafe fn half(self, offset: usize) -> Self::Floats { Floats::from_halves(self.field(offset, 2)) }
-        /// An f16 with none next to it.
-        unsafe fn lone_half(self, offset: usize) -> Self::Floats { self.half(offset) }
-    }
-}
+use super::decode::{Decode, Rows, Sink};
+use crate::simd::{Floats, Ints, MAX_LANES, Vector, opaque};
+use crate::support::CACHE_LINE;
 
 /// Where some rows of blocks lie.
 ///

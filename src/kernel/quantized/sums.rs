@@ -1,8 +1,8 @@
 //! The arithmetic of one block for a tile of tokens and rows. Every quantized kernel goes through it.
 
-use super::activations::{Record, Sums};
-use super::{CodeDot, Coding, FloatsOf, IntsOf};
-use crate::kernel::vector::{Floats, Ints, Vector};
+use super::coding::Coding;
+use super::record::{Record, RecordSums};
+use crate::simd::{CodeDot, Floats, FloatsOf, Ints, IntsOf, Vector};
 
 pub const MAX_TOKENS: usize = 4;
 pub const MAX_VECTORS: usize = 3;
@@ -20,7 +20,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
     const CODES_IN_SECTIONS: bool = false;
     const RECORD: Record = Record::new::<D, C>();
     /// Whether every step's products go straight to the totals, since a second would overflow their words.
-    const WIDENS_EACH_STEP: bool = matches!(Self::RECORD.sums, Sums::Signs);
+    const WIDENS_EACH_STEP: bool = matches!(Self::RECORD.sums, RecordSums::Signs);
     /// From an activation to its mask, if it has one.
     const MASKS_AT: usize = Self::RECORD.sums_at - C::LEN;
     /// Steps that the partial sums take before they are widened and scaled.
@@ -38,7 +38,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         let factors = if C::SUBS > 1 { *sub_scales } else { [Ints::splat_words(1); MAX_VECTORS] };
         for run in 0..C::SUB_LEN / 4 / Self::RUN {
             let mut partial: Grid<IntsOf<D>> = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
-            if const { matches!(Self::RECORD.sums, Sums::Centre { .. } | Sums::Signs) } {
+            if const { matches!(Self::RECORD.sums, RecordSums::Centre { .. } | RecordSums::Signs) } {
                 for token in 0..Self::TOKENS {
                     partial[token] =
                         [Vector::broadcast(records[token].add(Self::RECORD.sums_at + 4 * sub)); MAX_VECTORS];
@@ -72,10 +72,12 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         for vector in 0..Self::VECTORS {
             for token in 0..Self::TOKENS {
                 let (total, partial) = (&mut totals[token][vector], partial[token][vector]);
-                *total = match () {
-                    _ if C::SUBS == 1 && (Self::WIDENS_EACH_STEP || !D::SUMS_IN_WORDS) => total.add(partial),
-                    _ if D::SUMS_IN_WORDS => total.add_word_products(partial, factors[vector]),
-                    _ => partial.mul_add(factors[vector], *total).pinned(),
+                *total = if C::SUBS == 1 && (Self::WIDENS_EACH_STEP || !D::SUMS_IN_WORDS) {
+                    total.add(partial)
+                } else if D::SUMS_IN_WORDS {
+                    total.add_word_products(partial, factors[vector])
+                } else {
+                    partial.mul_add(factors[vector], *total).pinned()
                 };
             }
         }

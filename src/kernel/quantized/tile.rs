@@ -2,17 +2,16 @@
 
 use core::marker::PhantomData;
 
+use super::coding::Coding;
 use super::panel::Decoded;
 use super::sums::{BlockSums, MAX_TOKENS, MAX_VECTORS};
-use super::{CodeDot, Coding, FloatsOf};
-use crate::kernel::vector::{LaneKind, Vector};
-use crate::kernel::{Kernel, Vectors};
+use crate::simd::{CodeDot, FloatsOf, Kernel, LaneKind, Vector, Vectors};
 
 /// `sums += activations · panelᵀ`. Strides are in bytes.
 ///
 /// A kernel's caller promises `blocks` records for each of its tokens, as many decoded blocks for each of the
 /// tile's vectors, and all of the tile's sums.
-pub struct Tokens {
+pub struct BlockTileArgs {
     pub records: *const u8,
     pub records_stride: isize,
     pub panel: *mut u8,
@@ -22,12 +21,12 @@ pub struct Tokens {
     pub sums_stride: isize,
 }
 
-pub struct Tile<D, C, const TOKENS: usize>(PhantomData<(D, C)>);
+pub struct BlockTile<D, C, const TOKENS: usize>(PhantomData<(D, C)>);
 
 /// The most tokens whose integer sums stay in registers, beside a step's codes, activations and products.
 pub const fn most_tokens<D: CodeDot, C: Coding>() -> usize {
-    let (tile, run) = (D::Base::TILE, <Tile<D, C, 1> as BlockSums<D, C>>::RUN);
-    let has_partial_sums = 4 * run < C::LEN && !<Tile<D, C, 1> as BlockSums<D, C>>::WIDENS_EACH_STEP;
+    let (tile, run) = (D::Base::TILE, <BlockTile<D, C, 1> as BlockSums<D, C>>::RUN);
+    let has_partial_sums = 4 * run < C::LEN && !<BlockTile<D, C, 1> as BlockSums<D, C>>::WIDENS_EACH_STEP;
     let each = tile.code_vectors * if has_partial_sums { 2 } else { 1 };
     match (tile.registers - tile.code_vectors - D::WORKING_REGISTERS) / each {
         _ if !tile.tuned => 1,
@@ -36,17 +35,17 @@ pub const fn most_tokens<D: CodeDot, C: Coding>() -> usize {
     }
 }
 
-impl<D: CodeDot, C: Coding, const TOKENS: usize> BlockSums<D, C> for Tile<D, C, TOKENS> {
+impl<D: CodeDot, C: Coding, const TOKENS: usize> BlockSums<D, C> for BlockTile<D, C, TOKENS> {
     const TOKENS: usize = TOKENS;
     const VECTORS: usize = D::Base::TILE.code_vectors;
 }
 
-impl<D: CodeDot, C: Coding, const TOKENS: usize> Kernel for Tile<D, C, TOKENS> {
-    type Args = Tokens;
+impl<D: CodeDot, C: Coding, const TOKENS: usize> Kernel for BlockTile<D, C, TOKENS> {
+    type Args = BlockTileArgs;
     const HOT_LANES: Option<LaneKind> = Some(LaneKind::I32);
 
     #[inline(always)]
-    unsafe fn run(tile: &Tokens) {
+    unsafe fn run(tile: &BlockTileArgs) {
         let stride = tile.vector_stride;
         for index in 0..tile.blocks {
             let block = Decoded::<D::Base, C>::new(tile.panel.add(index * Decoded::<D::Base, C>::BYTES));

@@ -1,0 +1,162 @@
+//! Borrowed weights in a GGUF block format.
+
+use core::fmt;
+use core::marker::PhantomData;
+use core::ops::Range;
+
+use super::layout::Layout;
+use super::stored::{Operand, SealedOperand, Stored};
+use crate::error::{Cause, Error};
+use crate::format::Format;
+use crate::format::weight::Weight;
+use crate::support::{Axes, MAX_RANK};
+
+const NAME: &str = "block tensor";
+
+/// Quantized weights as a GGUF file stores them, borrowed at any alignment.
+///
+/// ```
+/// # use tiermul::{Blocks, Format};
+/// // One Q8_0 block: a scale of 1.0 as f16, and 32 codes.
+/// let mut bytes = [2_u8; 34];
+/// bytes[..2].copy_from_slice(&[0x00, 0x3c]);
+/// let mut y = [0.0];
+/// tiermul::matvec(Blocks::new(Format::Q8_0, &bytes, &[1, 32])?, &[127.0; 32], &mut y)?;
+/// assert_eq!(y, [8128.0]);
+/// # Ok::<(), tiermul::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Blocks<'a> {
+    /// Every block that the layout reaches from here is readable for `'a`.
+    pub(crate) origin: *const u8,
+    /// In weights. The blocked axis has stride 1, and the other strides are whole blocks.
+    pub(crate) layout: Layout,
+    pub(crate) format: Format,
+    /// Whether the blocked axis is the second last, not the last.
+    pub(crate) transposed: bool,
+    borrow: PhantomData<&'a [u8]>,
+}
+
+// SAFETY: it stands for a `&[u8]`.
+unsafe impl Send for Blocks<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for Blocks<'_> {}
+
+impl Format {
+    /// The distance in bytes to the block that holds the weight at `offset`.
+    #[inline]
+    pub(crate) fn bytes_of(self, offset: isize) -> isize {
+        offset.div_euclid(self.block_len() as isize) * self.block_bytes() as isize
+    }
+}
+
+impl<'a> Blocks<'a> {
+    /// Row-major weights whose last axis is cut into blocks. GGUF lists a tensor's axes in the reverse order.
+    ///
+    /// # Errors
+    /// Unless the last axis is whole blocks and `bytes` has exactly their length.
+    pub fn new(format: Format, bytes: &'a [u8], shape: &[usize]) -> Result<Self, Error> {
+        let layout = Layout::row_major(NAME, shape)?;
+        format.check_size(layout.shape, format.block_bytes(), bytes.len())?;
+        Ok(Self { origin: bytes.as_ptr(), layout, format, transposed: false, borrow: PhantomData })
+    }
+
+    /// The format of the blocks.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The size of each axis, in weights.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// Swaps the last two axes. Below rank 2 it does nothing. A product needs the blocks to run along its depth.
+    #[must_use]
+    #[inline]
+    pub fn t(self) -> Self {
+        let transposed = self.transposed != (self.layout.shape.rank() >= 2);
+        Self { layout: self.layout.transposed(), transposed, ..self }
+    }
+
+    /// Keeps a range of one axis, such as some rows of an embedding table.
+    ///
+    /// # Errors
+    /// If there is no such axis, the range is not within it, or it cuts a block.
+    pub fn slice(self, axis: usize, range: Range<usize>) -> Result<Self, Error> {
+        let (layout, offset) = self.layout.sliced(NAME, axis, range.clone())?;
+        let len = self.format.block_len();
+        let is_blocked = axis + 1 + usize::from(self.transposed) == self.shape().len();
+        if is_blocked && !(range.start.is_multiple_of(len) && range.end.is_multiple_of(len)) {
+            return Err(Cause::Axis { shape: self.layout.shape, axis, why: "can only be sliced between blocks" }.into());
+        }
+        Ok(Self { origin: self.origin.wrapping_offset(self.format.bytes_of(offset)), layout, ..self })
+    }
+
+    /// Decodes every weight into `floats`, in the row-major order of [`shape`](Self::shape).
+    ///
+    /// # Errors
+    /// Unless `floats` has exactly that many elements.
+    pub fn dequantize(&self, floats: &mut [f32]) -> Result<(), Error> {
+        let Layout { shape, .. } = Layout::dense("output", self.shape(), floats.len())?;
+        let [_, row_len] = shape.matrix();
+        let mut index = Axes::new(&[0; MAX_RANK][..shape.rank()], 0);
+        for row in floats.chunks_exact_mut(row_len.max(1)) {
+            if self.transposed {
+                for (column, float) in row.iter_mut().enumerate() {
+                    index.padded[MAX_RANK - 1] = column;
+                    *float = self.weight(&index).map_or(0.0, Weight::value);
+                }
+            } else if let Some(offset) = self.layout.offset_of(&index) {
+                // SAFETY: the row starts at this offset and runs along the blocked axis.
+                self.format.dequantize(unsafe { self.blocks(offset, row_len) }, row);
+            }
+            index.advance(&shape, MAX_RANK - 1);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn weight(&self, index: &[usize]) -> Option<Weight> {
+        let (offset, len) = (self.layout.offset_of(index)?, self.format.block_len());
+        // SAFETY: the offset is that of a weight, and so lies in a block.
+        let block = unsafe { self.blocks(offset, len) };
+        Some(self.format.weight(block, offset.rem_euclid(len as isize) as usize))
+    }
+
+    /// The blocks of `weights` weights, from the one that holds the weight at `offset`.
+    ///
+    /// # Safety
+    /// The layout reaches all of them.
+    unsafe fn blocks(&self, offset: isize, weights: usize) -> &'a [u8] {
+        let (len, bytes) = (self.format.block_len(), self.format.block_bytes());
+        // SAFETY: they are borrowed, by the caller's promise.
+        unsafe {
+            let start = self.origin.offset(self.format.bytes_of(offset));
+            core::slice::from_raw_parts(start, weights / len * bytes)
+        }
+    }
+}
+
+impl fmt::Debug for Blocks<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Blocks<{}> {{ shape: {:?} }}", self.format, self.shape())
+    }
+}
+
+impl Operand for Blocks<'_> {}
+
+impl SealedOperand for Blocks<'_> {
+    #[inline(always)]
+    fn origin(&self) -> *const u8 {
+        self.origin
+    }
+
+    #[inline(always)]
+    fn stored(&self) -> Stored {
+        Stored { layout: self.layout, blocks: Some((self.format, self.transposed)), panels: None }
+    }
+
+    fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
+        self.weight(index).map(|weight| [f64::from(weight.scale) * f64::from(weight.code), f64::from(weight.min)])
+    }
+}

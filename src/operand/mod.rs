@@ -1,0 +1,14 @@
+//! The operands: where their elements lie, and the proof that those stay inside a slice.
+
+mod blocks;
+mod element;
+mod geometry;
+mod layout;
+mod matrix;
+mod origins;
+mod packed;
+mod rearrange;
+mod stored;
+mod view;
+
+pub use self::{blocks::*, element::*, geometry::*, layout::*, matrix::*, origins::*, packed::*, stored::*, view::*};

@@ -1,0 +1,135 @@
+//! `blocked`: packs the right operand into panels in the second-level cache. It can read any operand.
+
+use super::blocking::{Blocking, even_part, unit};
+use super::cost::{MULTIPLY, Prices};
+use super::macro_kernel::{Prefetch, tiles};
+use super::packed::Prepacked;
+use super::request::{Form, Request};
+use super::route::Route;
+use super::schedule::{JobPath, Schedule, Subproduct, left_extent};
+use super::scratch::{Extent, Needs};
+use crate::kernel::UngroupArgs;
+use crate::layer::subtract;
+use crate::operand::{Kind, Matrix};
+use crate::pack::{dequantize, pack};
+use crate::simd::LaneGroup;
+use crate::support::runs;
+use crate::tables::OuterKernels;
+use crate::tier::Caches;
+
+/// A multiplication in a tile narrower than a panel, which doesn't prefetch, when the left operand isn't in cache.
+const EDGE: u64 = 22;
+
+pub struct Blocked;
+
+impl JobPath for Blocked {
+    const NAME: &str = "blocked";
+
+    #[inline(always)]
+    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+        let (prices, geometry, packers) = (Prices::new(route, request.caches), &route.geometry, &route.right.packers);
+        let packing = prices.packing(geometry.right.transposed(), packers) + prices.miss(geometry.columns, packers);
+        let edges = if prices.miss(geometry.rows, route.left) > 0 { prices.rows * prices.edge_vectors() } else { 0 };
+        let each_step = prices.vectors(prices.columns) * packing + edges * (EDGE - MULTIPLY);
+        Some(prices.outer_products(MULTIPLY) + prices.steps * each_step + prices.staging())
+    }
+
+    fn blocking(route: &Route, caches: Caches) -> Blocking {
+        if matches!(route.form, Form::Panels(_)) {
+            return Prepacked::blocking(route, caches);
+        }
+        let (&OuterKernels { lane_bytes, lanes, nr, .. }, group) = (route.right.packed, route.right.group_len());
+        let (columns, unit, room) = (route.geometry.columns, unit(route, caches), caches.common().l2 / 2 / lane_bytes);
+        // A narrow operand spends the room on depth, which lengthens the left operand's streams.
+        let steps = (room / columns.clamp(1, room).next_multiple_of(nr)).clamp(2 * unit, 8 * unit);
+        let kc = even_part(route.piece, steps * group, (lanes * group).max(route.right_step_len()));
+        let limit = (caches.l2 / 2 / (kc / group * lane_bytes)).min(4 * unit);
+        Blocking::around(route, caches, kc, even_part(columns, limit, nr))
+    }
+
+    fn needs(route: &Route, blocking: &Blocking) -> Needs {
+        let layout = route.right.packers.layout;
+        let panels = Extent { rows: blocking.nc / layout.lines, bytes: layout.panel_bytes(blocking.kc) };
+        Needs { left: left_extent(route, blocking.mc, blocking.slab), panels, ..Needs::default() }
+    }
+
+    unsafe fn multiply(schedule: &Schedule<'_>, scratch: *mut u8, whole: &Subproduct) {
+        let Schedule { route, blocking, epilogue, .. } = schedule;
+        let (kernels, layout) = (route.right.packed, route.right.packers.layout);
+        // Sums in scratch have room for the panels' padding, which lets the fastest tile do more of the work.
+        let pads = route.stages_sums && schedule.scaling.beta == 0.0;
+        for columns in runs(whole.columns, blocking.nc) {
+            for depth in runs(whole.depth, blocking.kc) {
+                let used = [columns.len().div_ceil(layout.lines), layout.panel_bytes(depth.len())];
+                let panels = schedule.scratch.panels.within(scratch, used, 1);
+                let source = whole.right.at(columns.start, depth.start / route.right_step_len());
+                let packed = Matrix { stride: layout.group_bytes as isize, step: layout.step() as isize, ..panels };
+                let part = whole.part(&columns, &depth, layout.group.elements(), packed);
+                // SAFETY: the part is inside the whole, and the map has room for its panels and for staged sums as wide.
+                unsafe {
+                    pack_right(route, source, [columns.len(), depth.len()], panels);
+                    if let (Some(zero_points), LaneGroup::Float) = (&epilogue.zero_points[1], layout.group) {
+                        for (panel, run) in runs(part.columns, layout.lines).enumerate() {
+                            let floats = Matrix { start: panels.at(panel, 0).start, ..packed.transposed() };
+                            subtract(floats, [part.depth, run.len()], zero_points, [0, part.first_column + run.start]);
+                        }
+                    }
+                    let columns = if pads { pad(kernels, &part, panels.stride as usize) } else { part.columns };
+                    tiles(kernels, &Subproduct { columns, ..part }, panels.stride, Prefetch::Cached);
+                }
+            }
+        }
+    }
+}
+
+/// Turns a right operand of any form into panels, a row of `panels` for each.
+///
+/// # Safety
+/// As for [`pack`], with `source` at a panel's first column and a whole step of depth.
+unsafe fn pack_right(route: &Route, source: Matrix, [columns, depth]: [usize; 2], panels: Matrix) {
+    let packers = &route.right.packers;
+    // SAFETY: the contracts agree. A packed panel is whole, and holds its columns side by side.
+    unsafe {
+        match route.form {
+            Form::Plain => pack(packers, source, [columns, depth], panels.start, panels.stride as usize),
+            Form::Blocks { kernels, .. } => dequantize(kernels, source, [columns, depth], &packers.layout, panels),
+            Form::Panels(group) => {
+                for (panel, run) in runs(columns, packers.layout.lines).enumerate() {
+                    let (from, target) = (source.at(run.start, 0), panels.at(panel, 0).start);
+                    if group == LaneGroup::Float {
+                        let from = Matrix { stride: route.right_kind.bytes() as isize, ..from };
+                        pack(packers, from, [run.len(), depth], target, 0);
+                    } else {
+                        let ungroup = route.right.ungroup.expect("only floats need packed bytes in another layout");
+                        let (steps, signed) = (depth.div_ceil(group.elements()), route.right_kind == Kind::I8);
+                        ungroup(&UngroupArgs { source: from.start, steps, signed, target });
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Returns the columns with their padding: whole vectors, or a whole panel if it takes one vector of zeros and
+/// saves two edges.
+///
+/// # Safety
+/// The part's right operand is writable panels.
+unsafe fn pad(kernels: &OuterKernels, part: &Subproduct, panel_stride: usize) -> usize {
+    let columns = part.columns.next_multiple_of(kernels.lanes);
+    let (panel, within) = (columns / kernels.nr, columns % kernels.nr);
+    if within + kernels.lanes < kernels.nr || within <= 2 * kernels.lanes {
+        return columns;
+    }
+    for step in 0..part.depth {
+        // SAFETY: this is the last vector of a row of the last panel.
+        unsafe {
+            part.right
+                .at(within, step)
+                .start
+                .add(panel * panel_stride)
+                .write_bytes(0, kernels.lanes * kernels.lane_bytes)
+        };
+    }
+    columns + kernels.lanes
+}

@@ -1,0 +1,122 @@
+//! `dots`: tiles of dot products on a right operand that runs along its depth, read in place.
+
+use super::blocking::{Blocking, even_part, unit};
+use super::cost::{MAX_STREAMED_ROWS, Prices};
+use super::macro_kernel::STREAM_AHEAD;
+use super::request::Request;
+use super::route::Route;
+use super::schedule::{JobPath, Schedule, Subproduct};
+use crate::kernel::{DotArgs, Scaling};
+use crate::operand::Matrix;
+use crate::simd::MAX_DOT_ROWS;
+use crate::support::{CACHE_LINE, runs, strips};
+use crate::tier::Caches;
+
+/// The bytes of each stream that repay a call of the kernel, and that take long enough to prefetch the next.
+const LEAST_STREAM: usize = 1024;
+
+pub struct Dots;
+
+impl JobPath for Dots {
+    const NAME: &str = "dots";
+
+    #[inline(always)]
+    fn route(request: &Request<'_>, swapped: bool) -> Route {
+        let route = Route::new(request, swapped, true);
+        // The tiles load the left operand in vectors, again and again: worth a copy that is aligned.
+        Route { packs_left: route.packs_left || route.geometry.columns > 16 * route.right.tile.dot_columns(1), ..route }
+    }
+
+    #[inline(always)]
+    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+        if !route.reads_in_place(request, route.geometry.right.step) || route.geometry.rows > MAX_STREAMED_ROWS {
+            return None;
+        }
+        let prices = Prices::new(route, request.caches);
+        let each = if route.right.packers.native { prices.costs.dot } else { prices.costs.narrow_dot };
+        let columns = prices.columns.max(route.right.tile.dot_columns(route.geometry.rows) as u64);
+        Some(prices.rows * columns * (prices.vectors(prices.steps) * each + prices.costs.total) + prices.staging())
+    }
+
+    fn tile(route: &Route) -> [usize; 2] {
+        [route.right.packed.mr, 16 * route.right.tile.dot_columns(route.geometry.rows)]
+    }
+
+    fn blocking(route: &Route, caches: Caches) -> Blocking {
+        let (kernels, group) = (route.right.packed, route.right.group_len());
+        // Long dot products repay their totals, so the left operand is left to the second-level cache.
+        let held = caches.common().l2 / 4 / kernels.lane_bytes / route.geometry.rows.clamp(1, 2 * MAX_DOT_ROWS);
+        let kc = even_part(route.piece, held * group, 4 * kernels.lanes * group);
+        Blocking::around(route, caches, kc, even_part(route.geometry.columns, 4 * unit(route, caches), 24))
+    }
+
+    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
+        let kernels = schedule.route.right;
+        let (tile_rows, tile_columns) = (kernels.tile.dot_columns.len(), kernels.tile.dot_columns(part.rows));
+        let passes = part.rows.div_ceil(tile_rows);
+        // Tiles take their columns as `spaced` does.
+        let mut spacing = part.columns / tile_columns;
+        if spacing > 1
+            && shares_cache_sets(part.right.stride, spacing)
+            && !shares_cache_sets(part.right.stride, spacing - 1)
+        {
+            spacing -= 1;
+        }
+        let whole = spacing * tile_columns;
+        // Several passes take turns on a tile's columns while those are in cache, and share prefetching the next.
+        let ahead_step = CACHE_LINE.div_ceil(passes);
+        for depth in runs(part.depth, schedule.blocking.kc) {
+            let bytes = depth.len() * kernels.packers.element_bytes;
+            let shared_tiles = if passes == 1 { spacing.max(1) } else { LEAST_STREAM.div_ceil(bytes) };
+            let is_long_stream = part.right.stride == bytes as isize || bytes >= 8 * LEAST_STREAM;
+            let ahead = if passes == 1 && is_long_stream {
+                STREAM_AHEAD
+            } else {
+                part.right.stride.wrapping_mul(LEAST_STREAM.div_ceil(bytes) as isize)
+            };
+            let spaced = runs(spacing, shared_tiles).map(|tiles| (tiles, spacing, tile_columns));
+            let rest = runs(part.columns - whole, tile_columns)
+                .map(|run| (whole + run.start..whole + run.start + 1, 1, run.len()));
+            for (tiles, spacing, columns) in spaced.chain(rest) {
+                for (pass, rows) in strips(part.rows, tile_rows).enumerate() {
+                    let corners = [
+                        part.left.at(rows.start, depth.start / kernels.group_len()),
+                        part.right.at(tiles.start, depth.start),
+                        part.sums.at(rows.start, tiles.start),
+                    ];
+                    let ahead = ahead.wrapping_add_unsigned(pass * bytes * ahead_step / CACHE_LINE);
+                    let first = one_tile(corners, depth.len(), part.scaling.at_depth(depth.start));
+                    let dots = DotArgs { tiles: tiles.len(), spacing, columns, ahead, ahead_step, ..first };
+                    // SAFETY: these rows, columns and depth are inside the part, and the route's tier runs here.
+                    unsafe { kernels.dots[rows.len() - 1](&dots) };
+                }
+            }
+        }
+    }
+}
+
+/// Whether streams this many rows apart would crowd into one or two sets of the first-level cache.
+fn shares_cache_sets(stride: isize, rows: usize) -> bool {
+    stride.unsigned_abs().wrapping_mul(rows).is_multiple_of(2048)
+}
+
+/// The arguments for one column of these matrices, with no prefetching.
+#[inline]
+pub fn one_tile([left, right, sums]: [Matrix; 3], depth: usize, scaling: Scaling) -> DotArgs {
+    DotArgs {
+        left: left.start,
+        left_stride: left.stride,
+        right: right.start,
+        right_stride: right.stride,
+        sums: sums.start,
+        sums_stride: sums.stride,
+        sums_step: sums.step,
+        depth,
+        tiles: 1,
+        spacing: 1,
+        columns: 1,
+        scaling,
+        ahead: 0,
+        ahead_step: 0,
+    }
+}

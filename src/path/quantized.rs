@@ -1,0 +1,156 @@
+//! `quantized`: multiplies blocks as integers, by activations that are quantized to bytes.
+
+use core::ops::Range;
+
+use super::blocking::{Blocking, even_part, job_rows, l1_lanes, unit};
+use super::request::{Form, Request};
+use super::route::Route;
+use super::schedule::{JobPath, Schedule, Subproduct};
+use super::scratch::{Extent, Needs};
+use crate::kernel::quantized::{BlockTileArgs, MatvecArgs, Outlier, OutlierArgs, Progress, UnpackArgs};
+use crate::layer::scale;
+use crate::operand::{Kind, Matrix};
+use crate::pack::{quantize, weights};
+use crate::support::{runs, strips};
+use crate::tables::BlockKernels;
+use crate::tier::Caches;
+
+/// The most scratch for the activations. The sums and panels are small.
+const MAX_ACTIVATION_BYTES: usize = 5 << 20;
+
+pub struct Quantized;
+
+fn kernels(route: &Route) -> &'static BlockKernels {
+    let Form::Blocks { kernels, .. } = route.form else { unreachable!("the cost has required blocks") };
+    kernels
+}
+
+/// A token's records, and its progress with its list of outliers.
+fn token_bytes(kernels: &BlockKernels, depth: usize) -> [usize; 2] {
+    [depth / kernels.record.len * kernels.record.bytes, Progress::bytes_with_list(&kernels.record, depth)]
+}
+
+fn list(progress: Matrix, row: usize) -> *mut Outlier {
+    progress.at(row, 0).start.wrapping_add(size_of::<Progress>()).cast()
+}
+
+impl JobPath for Quantized {
+    const NAME: &str = "quantized";
+
+    fn route(request: &Request<'_>, swapped: bool) -> Route {
+        Route { packs_left: true, ..Route::new(request, swapped, false) }
+    }
+
+    fn cost(_: &Request<'_>, route: &Route) -> Option<u64> {
+        matches!(route.form, Form::Blocks { quantizes: true, .. }).then_some(0)
+    }
+
+    fn work(route: &Route) -> u64 {
+        route.work(2)
+    }
+
+    fn tile(route: &Route) -> [usize; 2] {
+        [kernels(route).tile_tokens, kernels(route).tile_columns]
+    }
+
+    fn blocking(route: &Route, caches: Caches) -> Blocking {
+        let (kernels, rows, unit) = (kernels(route), route.geometry.rows, unit(route, caches));
+        // Every tile of columns reads a job's rows again, so they should stay in the second-level cache.
+        let most_rows = (caches.l2 / 4 * 3 / token_bytes(kernels, route.piece)[0].max(1)).clamp(unit.div_ceil(4), unit);
+        // Few rows wait for memory, and short panels keep its prefetches flowing.
+        let panel = caches.l1 / 4 * if rows <= 4 * kernels.tile_tokens { 1 } else { 3 };
+        let panel_blocks = panel / (kernels.decoded_bytes * kernels.tile_columns / kernels.lanes);
+        let kc = even_part(route.piece, panel_blocks * kernels.record.len, kernels.record.len);
+        let limit = (2 * l1_lanes(route, caches) / rows.clamp(1, most_rows)).min(4 * unit);
+        let nc = even_part(route.geometry.columns, limit, kernels.tile_columns);
+        // A row's outliers are summed apart over a whole piece. The room for them is seldom touched.
+        let slab = route.piece.div_ceil(kc).max(1) * kc;
+        let most_rows = most_rows.min(MAX_ACTIVATION_BYTES / token_bytes(kernels, slab).iter().sum::<usize>()).max(1);
+        Blocking { mc: job_rows(route, caches, nc, most_rows, kernels.tile_tokens), job_columns: nc, slab, kc, nc }
+    }
+
+    fn needs(route: &Route, &Blocking { mc, slab, kc, .. }: &Blocking) -> Needs {
+        let kernels = kernels(route);
+        let [left, beside_left] = token_bytes(kernels, slab).map(|bytes| Extent { rows: mc, bytes });
+        let bytes = kc / kernels.record.len * kernels.decoded_bytes;
+        Needs { left, panels: Extent { rows: kernels.tile_columns / kernels.lanes, bytes }, beside_left }
+    }
+
+    unsafe fn pack_left(
+        schedule: &Schedule<'_>,
+        scratch: *mut u8,
+        source: Matrix,
+        rows: Range<usize>,
+        depth: usize,
+    ) -> Matrix {
+        let (kernels, map) = (kernels(&schedule.route), &schedule.scratch);
+        let [record_bytes, list_bytes] = token_bytes(kernels, depth);
+        let records = map.left.within(scratch, [rows.end, record_bytes], 1);
+        let progress = map.beside_left.within(scratch, [rows.end, list_bytes], 1);
+        for (from, to) in rows.enumerate() {
+            // SAFETY: the row is the caller's, a slab is whole blocks and one piece, and both buffers have room.
+            unsafe { quantize(kernels, source.at(from, 0), depth, records.at(to, 0).start, list(progress, to)) };
+        }
+        records
+    }
+
+    unsafe fn multiply(schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct) {
+        let (kernels, map) = (kernels(&schedule.route), &schedule.scratch);
+        let (len, vectors, kc) = (kernels.record.len, kernels.tile_columns / kernels.lanes, schedule.blocking.kc);
+        let panels = map.panels.within(scratch, [vectors, kc / len], kernels.decoded_bytes);
+        let (panel, vector_stride) = (panels.start, panels.stride as usize);
+        let progress = map.beside_left.within(scratch, [part.rows, 1], size_of::<Progress>());
+        invariant!(schedule.route.stages_sums && part.scaling.alpha == 1.0 && part.scaling.beta == 0.0);
+        // SAFETY: the sums are staged, and a job's buffer has whole tiles of columns.
+        unsafe { scale(part.sums, part.rows, part.columns.next_multiple_of(kernels.tile_columns), Kind::F32, 0.0) };
+        if let (1, Some(matvec)) = (part.rows, kernels.matvec) {
+            let weights = weights(kernels, part.right, part.columns, &(0..part.depth / len), kernels.lanes);
+            let (records, outliers, sums) = (part.left.start, list(progress, 0), part.sums.start);
+            // SAFETY: these are the part's own operands and sums.
+            return unsafe { matvec(&MatvecArgs { weights, records, outliers, panel, sums }) };
+        }
+        // SAFETY: every row has a list, if only its end.
+        let has_outliers = (0..part.rows).any(|row| !unsafe { *list(progress, row) }.ends_list());
+        for columns in runs(part.columns, kernels.tile_columns) {
+            for blocks in runs(part.depth / len, kc / len) {
+                for vector in 0..vectors {
+                    // A vector wholly beyond the last column repeats the one before, so that the tile reads nothing stale.
+                    let first = (columns.start + vector * kernels.lanes).min((columns.end - 1) & !(kernels.lanes - 1));
+                    let weights =
+                        weights(kernels, part.right.at(first, 0), columns.end - first, &blocks, kernels.tile_columns);
+                    let (adjustment, panel) = (kernels.adjustment, panels.at(vector, 0).start);
+                    // SAFETY: the weights are inside the part, and the panel has a stride's room for each vector.
+                    unsafe { (kernels.unpack)(&UnpackArgs { weights, adjustment, panel }) };
+                }
+                for rows in strips(part.rows, kernels.tile_tokens) {
+                    let tokens = BlockTileArgs {
+                        records: part.left.at(rows.start, 0).start.wrapping_add(blocks.start * kernels.record.bytes),
+                        records_stride: part.left.stride,
+                        panel,
+                        vector_stride,
+                        blocks: blocks.len(),
+                        sums: part.sums.at(rows.start, columns.start).start,
+                        sums_stride: part.sums.stride,
+                    };
+                    // SAFETY: the panel was just filled, and these tokens' records and sums are the block's.
+                    unsafe { kernels.tiles[rows.len() - 1](&tokens) };
+                }
+                if has_outliers {
+                    let lists = OutlierArgs {
+                        progress: progress.start,
+                        stride: progress.stride,
+                        tokens: part.rows,
+                        panel,
+                        vector_stride,
+                        last: blocks.end * len == part.depth,
+                        blocks,
+                        sums: part.sums.at(0, columns.start).start,
+                        sums_stride: part.sums.stride,
+                    };
+                    // SAFETY: the panel still holds these blocks, which have come in order, and their tiles have run.
+                    unsafe { (kernels.outliers)(&lists) };
+                }
+            }
+        }
+    }
+}

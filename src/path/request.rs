@@ -1,0 +1,45 @@
+//! A checked product, for which a path is to be chosen.
+
+use crate::kernel::Scaling;
+use crate::layer::{Epilogue, Integers};
+use crate::operand::{Geometry, Kind};
+use crate::simd::LaneGroup;
+use crate::tables::{BlockKernels, Family};
+use crate::threads::Threads;
+use crate::tier::{Caches, Tier};
+
+/// How the weights are stored. Unless that is plainly, they go on the right.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Plain,
+    Panels(LaneGroup),
+    Blocks { kernels: &'static BlockKernels, quantizes: bool },
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub family: &'static Family,
+    pub tier: Tier,
+    /// Of each of the batch's `entries`, for `a · b`.
+    pub geometry: Geometry,
+    pub entries: usize,
+    pub scaling: Scaling,
+    pub epilogue: Epilogue<'a>,
+    pub form: Form,
+    /// Whether `a` is the operand that has a form.
+    pub weights_first: bool,
+    /// Whether the rows lie anywhere, and so stay on the left and go through scratch.
+    pub indexed: bool,
+    pub caches: Caches,
+    pub threads: Threads<'a>,
+}
+
+impl Request<'_> {
+    /// Whether the epilogue applies alpha and beta: the kernels can only add beta's term to sums that are final.
+    #[inline(always)]
+    pub fn scales_late(&self) -> bool {
+        let Epilogue { sum, output, integers, scales, .. } = &self.epilogue;
+        let converts = scales.is_some() || *sum == Kind::I32 && *output != Kind::I32;
+        converts || *integers != Integers::Narrow || matches!(self.form, Form::Blocks { quantizes: true, .. })
+    }
+}

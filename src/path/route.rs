@@ -1,0 +1,113 @@
+//! A product turned the way that it will run, with its kernels.
+
+use super::request::{Form, Request};
+use crate::layer::Correction;
+use crate::operand::{Geometry, Kind, Kinds, Strides};
+use crate::tables::{Packers, RightKernels};
+
+#[derive(Clone, Copy)]
+pub struct Route {
+    pub form: Form,
+    /// Whether `b` is on the left.
+    pub swapped: bool,
+    pub geometry: Geometry,
+    pub left_kind: Kind,
+    pub right_kind: Kind,
+    pub left: &'static Packers,
+    pub right: &'static RightKernels,
+    pub correction: Correction,
+    /// Whether the left operand goes through scratch.
+    pub packs_left: bool,
+    /// Whether the sums do.
+    pub stages_sums: bool,
+    /// The depth that the kernels sum before the epilogue takes over.
+    pub piece: usize,
+    /// Whether the epilogue adds those sums to totals of 64 bits.
+    pub has_totals: bool,
+}
+
+impl Route {
+    /// For kernels that write sums at any step, or else only in contiguous rows.
+    #[inline(always)]
+    pub fn new(request: &Request<'_>, swapped: bool, writes_any_step: bool) -> Self {
+        let &Request { family, tier, geometry, form, indexed, ref epilogue, .. } = request;
+        let (Kinds { a, b, sum, output }, tier) = (family.kinds, tier.index());
+        let (mut pairing, geometry, left_kind, right_kind) =
+            if swapped { (family.swapped, geometry.swapped(), b, a) } else { (family.direct, geometry, a, b) };
+        let offset = if geometry.depth > 0 { pairing.right[tier].offset } else { 0 };
+        // Packed weights can't take an offset.
+        let flips_left = offset != 0 && matches!(form, Form::Panels(_));
+        if flips_left {
+            pairing = family.flipped[usize::from(swapped)];
+        }
+        let has_zero_points =
+            |of_b: bool| sum == Kind::I32 && geometry.depth > 0 && epilogue.zero_points[usize::from(of_b)].is_some();
+        let correction = Correction::new(
+            offset,
+            flips_left.then_some(left_kind),
+            [has_zero_points(swapped), has_zero_points(!swapped)],
+        );
+
+        let (left, right, lane) = (&pairing.left[tier], &pairing.right[tier], sum.bytes() as isize);
+        let (piece, has_totals) = (epilogue.piece(geometry.depth), epilogue.has_totals(geometry.depth));
+        let packs_left = !left.native || geometry.left.step != lane || indexed;
+        let needs_rows = !writes_any_step || !epilogue.is_empty() || correction.sums_rows;
+        let must_stage = output != sum || request.scales_late() || has_totals || correction.sums_columns || indexed;
+        let stages_sums = must_stage || (needs_rows && geometry.output.step != lane);
+        Self {
+            form,
+            swapped,
+            geometry,
+            left_kind,
+            right_kind,
+            left,
+            right,
+            correction,
+            packs_left,
+            stages_sums,
+            piece,
+            has_totals,
+        }
+    }
+
+    /// Whether the kernels can read the right operand where it lies, if it has this stride in one direction.
+    #[inline(always)]
+    pub fn reads_in_place(&self, request: &Request<'_>, stride: isize) -> bool {
+        // Among floats, zero points are subtracted from panels.
+        let is_whole =
+            request.epilogue.sum == Kind::I32 || request.epilogue.zero_points[usize::from(!self.swapped)].is_none();
+        is_whole && stride == self.right_kind.bytes() as isize
+    }
+
+    /// Elements in one step along the right operand's depth.
+    #[inline]
+    pub fn right_step_len(&self) -> usize {
+        match self.form {
+            Form::Plain => 1,
+            Form::Panels(group) => group.elements(),
+            Form::Blocks { kernels, .. } => kernels.record.len,
+        }
+    }
+
+    /// About how many multiplications of vectors it is worth, with that many terms in each lane. Handling the right
+    /// operand counts as two rows, and waiting for it as one for every two bytes, since weights come from memory.
+    pub fn work(&self, terms: usize) -> u64 {
+        let Geometry { rows, columns, depth, .. } = self.geometry;
+        let element_bytes = if matches!(self.form, Form::Blocks { .. }) { 1 } else { self.right_kind.bytes() };
+        let elements = (columns as u64).saturating_mul(depth as u64);
+        let waiting = elements.saturating_mul(element_bytes as u64) / 2;
+        (rows as u64 + 2).saturating_mul(elements / (self.right.packed.lanes * terms) as u64).saturating_add(waiting)
+    }
+
+    /// The rows that a job of `rows` packs of the left operand: transposing writes whole squares.
+    #[inline]
+    pub fn packed_left_rows(&self, rows: usize) -> usize {
+        let (Strides { stride, step }, element) = (self.geometry.left, self.left.element_bytes as isize);
+        let rows = rows + usize::from(self.correction.sums_columns);
+        if rows > 1 && step != element && stride == element {
+            rows.next_multiple_of(self.right.packed.lanes)
+        } else {
+            rows
+        }
+    }
+}

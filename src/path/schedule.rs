@@ -1,0 +1,154 @@
+//! What a path that runs as jobs must define, and the schedule that follows from it.
+
+use core::ops::Range;
+
+use super::blocking::Blocking;
+use super::request::Request;
+use super::route::Route;
+use super::scratch::{Extent, Needs, ScratchMap};
+use crate::kernel::Scaling;
+use crate::layer::Epilogue;
+use crate::operand::Matrix;
+use crate::pack::pack;
+use crate::threads::Threads;
+use crate::tier::{Caches, Tier};
+
+/// `sums[rows, columns] = alpha · left[rows, depth] · right[columns, depth]ᵀ + beta · sums`.
+///
+/// Whoever passes one on promises that `left` is as its kernels want it packed; that both operands are readable; that
+/// `sums` is writable, and readable unless beta is 0; and that no size is 0.
+#[derive(Clone, Copy)]
+pub struct Subproduct {
+    pub left: Matrix,
+    pub right: Matrix,
+    pub sums: Matrix,
+    pub rows: usize,
+    pub columns: usize,
+    pub depth: usize,
+    pub scaling: Scaling,
+    /// The first of its columns within the product.
+    pub first_column: usize,
+}
+
+/// A way to multiply through jobs. It owns its cost, its blocking, its scratch and its loops.
+pub trait JobPath {
+    const NAME: &str;
+    /// Many jobs for each thread even out uneven cores.
+    const MOST_JOBS_EACH: u64 = 16;
+
+    #[inline(always)]
+    fn route(request: &Request<'_>, swapped: bool) -> Route {
+        Route::new(request, swapped, false)
+    }
+
+    /// `None` if it can't run that route. A path that has no rival needs no more than that.
+    fn cost(request: &Request<'_>, route: &Route) -> Option<u64>;
+
+    /// About how many multiplications of vectors the route is worth.
+    fn work(route: &Route) -> u64 {
+        route.work(route.right.group_len())
+    }
+
+    /// Rows and columns that suit the kernels. Packed weights can only be split at multiples of these columns.
+    fn tile(route: &Route) -> [usize; 2] {
+        let kernels = route.right.packed;
+        [kernels.mr, kernels.wide_columns[route.geometry.rows.clamp(1, kernels.mr) - 1]]
+    }
+
+    fn blocking(route: &Route, caches: Caches) -> Blocking;
+
+    fn needs(route: &Route, blocking: &Blocking) -> Needs {
+        Needs { left: left_extent(route, blocking.mc, blocking.slab), ..Needs::default() }
+    }
+
+    /// Packs `depth` elements of each row of `source` as those `rows` of a job, and returns all of its packed rows.
+    ///
+    /// # Safety
+    /// The elements are readable, the sizes are within the schedule's blocking, and the scratch has its size.
+    unsafe fn pack_left(
+        schedule: &Schedule<'_>,
+        scratch: *mut u8,
+        source: Matrix,
+        rows: Range<usize>,
+        depth: usize,
+    ) -> Matrix {
+        let (route, layout) = (&schedule.route, schedule.route.left.layout);
+        let packed = schedule.scratch.left.within(scratch, [rows.end, layout.panel_bytes(depth)], 1);
+        // SAFETY: `left_extent` has made room for the rows, with the padding that packing writes.
+        unsafe {
+            pack(route.left, source, [rows.len(), depth], packed.at(rows.start, 0).start, packed.stride as usize)
+        };
+        Matrix { step: layout.step() as isize, ..packed }
+    }
+
+    /// # Safety
+    /// The subproduct is one slab of one of the schedule's jobs, and the scratch has the scheduled size.
+    unsafe fn multiply(schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct);
+}
+
+#[inline]
+pub fn left_extent(route: &Route, rows: usize, depth: usize) -> Extent {
+    Extent { rows: route.packed_left_rows(rows), bytes: route.left.layout.panel_bytes(depth) }
+}
+
+/// A product cut into jobs.
+#[derive(Clone, Copy)]
+pub struct Schedule<'a> {
+    pub name: &'static str,
+    pub pack_left: unsafe fn(&Schedule<'_>, *mut u8, Matrix, Range<usize>, usize) -> Matrix,
+    pub multiply: unsafe fn(&Schedule<'_>, *mut u8, &Subproduct),
+    pub tier: Tier,
+    pub caches: Caches,
+    /// What the kernels apply. The epilogue may have the rest.
+    pub scaling: Scaling,
+    pub epilogue: Epilogue<'a>,
+    pub route: Route,
+    pub blocking: Blocking,
+    pub scratch: ScratchMap,
+    pub threads: Threads<'a>,
+}
+
+impl<'a> Schedule<'a> {
+    /// For a request that the path can run that way round.
+    pub fn new<P: JobPath>(request: &Request<'a>, swapped: bool) -> Self {
+        let &Request { tier, caches, entries, mut scaling, mut epilogue, mut threads, .. } = request;
+        let route = P::route(request, swapped);
+        invariant!(P::cost(request, &route).is_some(), "the path can't run this product");
+        let mut blocking = P::blocking(&route, caches);
+        if threads.count > 1 {
+            let work = P::work(&route).saturating_mul(entries as u64);
+            threads = threads.for_work(work);
+            if threads.count > 1 {
+                // Each job should still be long.
+                let each = (work / threads.count as u64 / 200_000).clamp(1, P::MOST_JOBS_EACH) as usize;
+                blocking.share(&route.geometry, P::tile(&route), entries, threads.count, each);
+            }
+        }
+        if swapped {
+            epilogue.transpose();
+        }
+        if request.scales_late() || route.correction.sums_columns {
+            (epilogue.scaling, scaling) = (Some(scaling), Scaling::PLAIN);
+        }
+        let scratch = ScratchMap::new(&route, &blocking, P::needs(&route, &blocking));
+        let (name, pack_left, multiply) = (P::NAME, P::pack_left, P::multiply);
+        Self { name, pack_left, multiply, tier, caches, scaling, epilogue, route, blocking, scratch, threads }
+    }
+
+    /// Jobs across the columns.
+    #[inline]
+    pub fn jobs_across(&self) -> usize {
+        parts(self.route.geometry.columns, self.blocking.job_columns)
+    }
+
+    #[inline]
+    pub fn jobs(&self) -> usize {
+        parts(self.route.geometry.rows, self.blocking.mc) * self.jobs_across()
+    }
+}
+
+/// The parts of `size` in a `total` that is not 0. A small product has one, and no time to divide.
+#[inline]
+fn parts(total: usize, size: usize) -> usize {
+    if total <= size { 1 } else { total.div_ceil(size) }
+}

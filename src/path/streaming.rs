@@ -1,0 +1,73 @@
+//! `streaming`: outer-product tiles on a right operand that runs along its columns, read in place a few rows at a time.
+
+use super::blocking::{Blocking, even_part, l1_lanes, unit};
+use super::cost::{MAX_STREAMED_ROWS, MULTIPLY, Prices};
+use super::macro_kernel::{Prefetch, STREAM_AHEAD, stream_ahead, tiles};
+use super::request::Request;
+use super::route::Route;
+use super::schedule::{JobPath, Schedule, Subproduct};
+use crate::kernel::STREAMS;
+use crate::support::{runs, spaced};
+use crate::tier::Caches;
+
+/// More per multiplication when several strips each widen the right operand.
+const WIDEN: u64 = 8;
+
+pub struct Streaming;
+
+/// Whether the right operand fits the first-level cache, and so can be read in any order.
+#[inline(always)]
+fn is_small(Route { geometry, right, .. }: &Route, caches: Caches) -> bool {
+    geometry.columns.saturating_mul(geometry.depth).saturating_mul(right.packers.element_bytes)
+        <= caches.common().l1 / 2
+}
+
+impl JobPath for Streaming {
+    const NAME: &str = "streaming";
+    /// Streams should be as long as they can.
+    const MOST_JOBS_EACH: u64 = 1;
+
+    #[inline(always)]
+    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+        let (rows, is_small) = (route.geometry.rows, is_small(route, request.caches));
+        if !route.reads_in_place(request, route.geometry.right.stride) || (!is_small && rows > MAX_STREAMED_ROWS) {
+            return None;
+        }
+        let prices = Prices::new(route, request.caches);
+        let widening = if rows > route.right.in_place?.mr && !route.right.packers.native { WIDEN } else { 0 };
+        let reload = if is_small { 0 } else { prices.costs.reload };
+        Some(prices.outer_products(MULTIPLY + reload + widening) + prices.staging())
+    }
+
+    fn blocking(route: &Route, caches: Caches) -> Blocking {
+        let kernels = route.right.packed;
+        let held = 4 * l1_lanes(route, caches) / route.geometry.rows.clamp(1, 2 * kernels.mr);
+        let kc = even_part(route.piece, 2 * unit(route, caches), STREAMS);
+        Blocking::around(route, caches, kc, even_part(route.geometry.columns, held, kernels.wide_columns[0]))
+    }
+
+    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
+        let kernels = schedule.route.right.in_place.expect("the cost has required these");
+        let panel_stride = (kernels.nr * kernels.lane_bytes) as isize;
+        let dense = part.right.step == (part.columns * kernels.lane_bytes) as isize;
+        let is_small = is_small(&schedule.route, schedule.caches);
+        let ahead = if dense { stream_ahead(STREAM_AHEAD) } else { part.right.step };
+        let prefetch = if is_small { Prefetch::Small } else { Prefetch::Rows(ahead) };
+        for depth in runs(part.depth, schedule.blocking.kc) {
+            for (index, steps) in spaced(depth.len(), if is_small { depth.len() } else { STREAMS }).enumerate() {
+                let [left, right] = [part.left, part.right]
+                    .map(|operand| operand.transposed().at(depth.start, 0).rows(&steps).transposed());
+                let scaling = part.scaling.at_depth(depth.start + index);
+                // SAFETY: these steps are inside the part, and its panels lie side by side.
+                unsafe {
+                    tiles(
+                        kernels,
+                        &Subproduct { left, right, depth: steps.count, scaling, ..*part },
+                        panel_stride,
+                        prefetch,
+                    )
+                };
+            }
+        }
+    }
+}

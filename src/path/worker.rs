@@ -1,0 +1,192 @@
+//! Runs jobs on one thread: the steps before and after a path's own loops.
+
+use super::job::{Band, Job, LeftKey};
+use super::route::Route;
+use super::schedule::{Schedule, Subproduct};
+use crate::layer::{
+    CorrectionTerms, FinishArgs, ONES, TOTAL_BYTES, Totals, load, results_fit, scale, store, subtract, within,
+};
+use crate::operand::{Kind, Matrix};
+use crate::pack::pack;
+use crate::support::runs;
+use crate::tables::FINISH;
+
+/// A thread's scratch, and what it holds from the job before.
+pub struct Worker<'a> {
+    schedule: &'a Schedule<'a>,
+    scratch: *mut u8,
+    /// The slab of the left operand that is packed, and where.
+    packed: Option<(LeftKey, Matrix)>,
+    /// The piece of it whose rows' sums are known.
+    summed: Option<LeftKey>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(schedule: &'a Schedule<'a>, scratch: *mut u8) -> Self {
+        Self { schedule, scratch, packed: None, summed: None }
+    }
+
+    /// Adds the job's range of the depth. Where that ends the product, it writes the output.
+    ///
+    /// # Safety
+    /// The job is one of the schedule's, on operands that are readable and an output that is writable, and this worker
+    /// has just run all of its earlier depth. The scratch has the scheduled size, and nothing else uses it or the
+    /// job's part of the output.
+    pub unsafe fn run(&mut self, job: &Job<'_>) {
+        let Route { piece, geometry, .. } = self.schedule.route;
+        // SAFETY: the pieces come in order.
+        job.pieces(piece).for_each(|piece| unsafe { self.add_piece(&piece, piece.depth.end == geometry.depth) });
+    }
+
+    /// Whether the job's results would fit the output, which it leaves alone.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), at the whole depth, for a schedule whose integers are checked and have this `room`.
+    pub unsafe fn fits(&mut self, job: &Job<'_>, room: i64) -> bool {
+        let (epilogue, totals) = (&self.schedule.epilogue, self.totals(job));
+        // SAFETY: with room to spare only a beta makes integers checked, and that needs an initialised output. The
+        // totals are the job's once it has been summed.
+        unsafe {
+            let has_room = |room| {
+                job.bands().all(|band| within(band.output, epilogue.output, [band.rows.len(), job.columns], room))
+            };
+            if u64::try_from(room).is_ok_and(has_room) {
+                return true;
+            }
+            job.pieces(self.schedule.route.piece).for_each(|piece| self.add_piece(&piece, false));
+            job.bands().all(|Band { rows, output, .. }| {
+                let corner = [job.corner[0] + rows.start, job.corner[1]];
+                results_fit(epilogue, [totals.at(rows.start, 0), output], [rows.len(), job.columns], corner)
+            })
+        }
+    }
+
+    /// Sums a job of one piece. Unless it `writes` the output, it stops at the totals.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn add_piece(&mut self, job: &Job<'_>, writes: bool) {
+        let Schedule { route, blocking, epilogue, scratch: map, multiply, .. } = self.schedule;
+        invariant!(writes || route.has_totals);
+        let (rows, columns) = (job.rows + usize::from(route.correction.sums_columns), job.columns);
+        let sums = match route.stages_sums {
+            true => map.sums.within(self.scratch, [rows, columns], epilogue.sum.bytes()),
+            false => job.in_place()[1],
+        };
+        let mut scaling = self.schedule.scaling;
+        if job.depth.start > 0 {
+            scaling.beta = 0.0;
+        }
+        // SAFETY: the sums are the job's, and the gate refuses a beta on an uninitialised output. The first slab
+        // initialises them for the rest, and the path has accepted the route.
+        unsafe {
+            if route.stages_sums && scaling.beta != 0.0 {
+                job.bands().for_each(|band| {
+                    load(band.output, epilogue.output, sums.at(band.rows.start, 0), band.rows.len(), columns)
+                });
+            }
+            if job.depth.is_empty() {
+                scale(sums, job.rows, columns, epilogue.sum, scaling.beta);
+            }
+            for slab in runs(job.depth.len(), blocking.slab) {
+                let (start, depth, scaling) = (job.depth.start + slab.start, slab.len(), scaling.at_depth(slab.start));
+                let (left, right) = (self.left(job, start, depth), job.right.at(0, start / route.right_step_len()));
+                let part = Subproduct { left, right, sums, rows, columns, depth, scaling, first_column: job.corner[1] };
+                multiply(self.schedule, self.scratch, &part);
+            }
+            self.finish(job, sums, writes);
+        }
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run), with all of the piece's sums written.
+    unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix, last: bool) {
+        let Schedule { tier, epilogue, route, .. } = self.schedule;
+        // SAFETY: only routes for bytes sum their rows.
+        let row_sums = if route.correction.sums_rows { unsafe { self.row_sums(job) } } else { core::ptr::null() };
+        let (column_sums, depth) = (sums.at(job.rows, 0).start.cast_const().cast(), job.depth.len() as i32);
+        for Band { rows, output, .. } in job.bands() {
+            let (totals, row_sums) =
+                (route.has_totals.then(|| self.totals(job).at(rows.start, 0)), row_sums.wrapping_add(rows.start));
+            let args = FinishArgs {
+                epilogue: core::ptr::from_ref(epilogue).cast(),
+                sums: sums.at(rows.start, 0),
+                totals: totals.map(|matrix| Totals { matrix, first: job.depth.start == 0, last }),
+                old: output,
+                rows: rows.len(),
+                columns: job.columns,
+                corner: [job.corner[0] + rows.start, job.corner[1]],
+                correction: CorrectionTerms { correction: route.correction, depth, row_sums, column_sums },
+            };
+            // SAFETY: these rows are the job's, and the gate has checked the epilogue's values. The route keeps
+            // the sums' rows contiguous for it, and a beta needs an initialised output.
+            unsafe {
+                if route.correction.is_needed() || route.has_totals || !epilogue.is_empty() {
+                    FINISH[tier.index()](&args);
+                }
+                if route.stages_sums && last {
+                    let results = totals.filter(|_| epilogue.output == Kind::I64).unwrap_or(args.sums);
+                    store(results, output, epilogue.output, rows.len(), job.columns);
+                }
+            }
+        }
+    }
+
+    fn totals(&self, job: &Job<'_>) -> Matrix {
+        self.schedule.scratch.totals.within(self.scratch, [job.rows, job.columns], TOTAL_BYTES)
+    }
+
+    /// A slab of the left operand as the kernels want it.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), with the slab one of the schedule's.
+    unsafe fn left(&mut self, job: &Job<'_>, start: usize, depth: usize) -> Matrix {
+        let Schedule { route, epilogue, pack_left, .. } = self.schedule;
+        if !route.packs_left {
+            return job.in_place()[0].at(0, start);
+        } else if let Some((_, packed)) = self.packed.filter(|(key, _)| *key == job.left_key(start)) {
+            return packed;
+        }
+        // SAFETY: the rows are the job's, and the map has room for one more if the route sums columns. Among floats,
+        // packed rows are `f32`s.
+        unsafe {
+            let each_band = job
+                .bands()
+                .map(|band| pack_left(self.schedule, self.scratch, band.left.at(0, start), band.rows, depth));
+            let packed = each_band.reduce(|_, packed| packed).expect("a job has rows");
+            if let Some(zero_points) = epilogue.zero_points[0].as_ref().filter(|_| epilogue.sum != Kind::I32) {
+                subtract(packed, [job.rows, depth], zero_points, job.corner);
+            }
+            route.correction.offset_left(packed, job.rows, depth);
+            let ones = Matrix { start: ONES.as_ptr().cast_mut(), stride: 0, step: 1 };
+            for run in runs(if route.correction.sums_columns { depth } else { 0 }, ONES.len()) {
+                pack(
+                    route.left,
+                    ones,
+                    [1, run.len()],
+                    packed.at(job.rows, run.start / route.right.group_len()).start,
+                    0,
+                );
+            }
+            self.packed.insert((job.left_key(start), packed)).1
+        }
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run), with the left operand bytes.
+    unsafe fn row_sums(&mut self, job: &Job<'_>) -> *const i32 {
+        let Schedule { route, scratch: map, .. } = self.schedule;
+        let (sums, key) =
+            (map.row_sums.within(self.scratch, [1, job.rows], 4).start.cast::<i32>(), job.left_key(job.depth.start));
+        if self.summed.replace(key) != Some(key) {
+            for Band { rows, left, .. } in job.bands() {
+                for (from, to) in rows.enumerate() {
+                    let row = left.at(from, job.depth.start);
+                    // SAFETY: the row is the job's, and the buffer is aligned and has an `i32` for each.
+                    unsafe { sums.add(to).write(route.correction.row_sum(row, job.depth.len(), route.left_kind)) };
+                }
+            }
+        }
+        sums
+    }
+}

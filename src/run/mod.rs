@@ -1,0 +1,79 @@
+//! Runs what the gate has planned: over a batch, among threads, and in their scratch.
+
+pub mod indexed;
+mod task;
+
+use self::task::Task;
+use crate::error::Error;
+use crate::operand::Origins;
+use crate::path::Path;
+use crate::path::schedule::Schedule;
+use crate::path::tiny::loops;
+use crate::path::tiny::plan::Tiny;
+use crate::plan::batch::Batch;
+use crate::threads::{Queue, Threads, Workspace};
+
+/// Runs each entry of a batch, in the given workspace or else the thread's.
+///
+/// # Safety
+/// The origins are those of operands with the layouts and types that the path was chosen for. `a` and `b` are
+/// readable, and `c` is writable and overlaps neither.
+#[inline(always)]
+pub unsafe fn run(
+    batch: &Batch,
+    path: &Path<'_>,
+    origins: Origins,
+    workspace: Option<&mut Workspace>,
+) -> Result<(), Error> {
+    // SAFETY: the contracts agree.
+    unsafe {
+        match path {
+            Path::Empty => {}
+            Path::Tiny(tiny, _) if batch.is_none() => loops::run(tiny, origins),
+            Path::Tiny(tiny, threads) => run_tiny(tiny, batch, origins, *threads),
+            Path::Jobs(schedule) => run_jobs(schedule, batch, origins, workspace)?,
+        }
+    }
+    Ok(())
+}
+
+/// # Safety
+/// As for [`run`].
+unsafe fn run_tiny(tiny: &Tiny, batch: &Batch, origins: Origins, threads: Threads<'_>) {
+    let (axis, count, origins) = (batch.innermost(), batch.len(), &origins);
+    let share_len = if threads.count == 1 { count } else { count.div_ceil(threads.count.saturating_mul(8)) };
+    let work = |queue: &Queue| {
+        while let Some(share) = queue.claim() {
+            let (mut first, end) = (share * share_len, count.min((share + 1) * share_len));
+            while first < end {
+                let size = (end - first).min(axis.size - first % axis.size);
+                // SAFETY: these entries lie along the innermost axis, and only this share has them.
+                unsafe { loops::run_along(tiny, origins.moved(batch.offsets(first)), size, axis.strides) };
+                first += size;
+            }
+        }
+    };
+    threads.share(count.div_ceil(share_len), &work, &work);
+}
+
+/// # Safety
+/// As for [`run`].
+unsafe fn run_jobs(
+    schedule: &Schedule<'_>,
+    batch: &Batch,
+    origins: Origins,
+    workspace: Option<&mut Workspace>,
+) -> Result<(), Error> {
+    let work = |workspace: &mut Workspace| {
+        let scratch = workspace.buffer.reserve(schedule.scratch.bytes)?;
+        // SAFETY: the operands are the caller's, and the scratch has the planned size.
+        unsafe {
+            let task = Task { schedule, batch, origins, indexed: &[], scratch };
+            task.check().map(|()| task.run())
+        }
+    };
+    match workspace {
+        Some(workspace) => work(workspace),
+        None => Workspace::borrowed(work),
+    }
+}

@@ -1,0 +1,79 @@
+//! The kernels of one format on one tier, as plain data for the paths.
+
+use crate::kernel::quantized::{
+    AddOutliers, Adjustment, BlockTile, BlockTileArgs, Borrowed, Decode, Decoded, Expand, ExpandArgs, FieldWidths,
+    Interleaved, MAX_DECODED_BYTES, MAX_TOKENS, Matvec, MatvecArgs, OutlierArgs, Quantize, QuantizeArgs, Reader,
+    Record, Unpack, UnpackArgs, field_widths, most_tokens,
+};
+use crate::simd::{CodeDot, FloatsOf, KernelFn, Target, Vector, Vectors};
+
+pub struct BlockKernels {
+    pub block_bytes: usize,
+    pub field_widths: fn() -> FieldWidths,
+    pub record: Record,
+    /// The code that stands for 0, as the multiplier gets it.
+    pub centre: i32,
+    pub adjustment: Adjustment,
+    pub lanes: usize,
+    /// Rows of weights in a tile, and so in a panel.
+    pub tile_columns: usize,
+    pub tile_tokens: usize,
+    /// The size of a vector's worth of decoded blocks.
+    pub decoded_bytes: usize,
+    pub quantize: KernelFn<QuantizeArgs>,
+    pub matvec: Option<KernelFn<MatvecArgs>>,
+    pub outliers: KernelFn<OutlierArgs>,
+    pub unpack: KernelFn<UnpackArgs>,
+    pub expand: KernelFn<ExpandArgs>,
+    /// By tokens less one.
+    pub tiles: [KernelFn<BlockTileArgs>; MAX_TOKENS],
+}
+
+impl BlockKernels {
+    /// For weights as the file has them, and for packed ones.
+    pub const fn both<D: CodeDot, F: Decode>() -> [Self; 2] {
+        let mut borrowed = Self::new::<D, F, Borrowed<FloatsOf<D>, F, false>>();
+        let mut packed = Self::new::<D, F, Interleaved<FloatsOf<D>, F>>();
+        if D::Base::TILE.tuned {
+            packed.matvec = Some(D::enter::<Matvec<D, Interleaved<FloatsOf<D>, F>>>);
+            // A byte dot product has already added what late transposing would.
+            borrowed.matvec = Some(match D::SUMS_IN_WORDS {
+                true => D::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, true>>>,
+                false => D::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, false>>>,
+            });
+        }
+        [borrowed, packed]
+    }
+
+    const fn new<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>>() -> Self {
+        const { assert!(Decoded::<D::Base, F::Coding>::BYTES <= MAX_DECODED_BYTES, "a decoded block is too large") };
+        let (tile, lanes) = (D::Base::TILE, FloatsOf::<D>::LANES);
+        let (adjustment, tile_tokens) = (Adjustment::new::<D, F::Coding>(), most_tokens::<D, F::Coding>());
+        let mut tiles: [KernelFn<BlockTileArgs>; MAX_TOKENS] = [D::enter::<BlockTile<D, F::Coding, 1>>; MAX_TOKENS];
+        macro_rules! fill {
+            ($($tokens:literal)*) => {$(
+                if $tokens <= tile_tokens {
+                    tiles[$tokens - 1] = D::enter::<BlockTile<D, F::Coding, $tokens>>;
+                }
+            )*};
+        }
+        fill!(2 3 4);
+        Self {
+            block_bytes: F::BYTES,
+            field_widths: field_widths::<F>,
+            record: Record { headroom: F::HEADROOM, ..Record::new::<D, F::Coding>() },
+            adjustment,
+            centre: F::CENTRE + adjustment.flip as i32,
+            lanes,
+            tile_columns: tile.code_vectors * lanes,
+            tile_tokens,
+            decoded_bytes: Decoded::<D::Base, F::Coding>::BYTES,
+            quantize: D::Base::enter::<Quantize<D::Base>>,
+            matvec: None,
+            outliers: D::enter::<AddOutliers<D, F>>,
+            unpack: D::Base::enter::<Unpack<D::Base, R>>,
+            expand: D::Base::enter::<Expand<D::Base, F::Coding>>,
+            tiles,
+        }
+    }
+}

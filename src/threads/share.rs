@@ -1,0 +1,114 @@
+//! Shares numbered work among the calling thread and its helpers.
+
+use core::fmt;
+use core::sync::atomic::{AtomicUsize, Ordering};
+
+use super::executor::Executor;
+#[cfg(feature = "std")]
+use super::{cores, pool};
+use crate::tier::{FloatMode, raise_float_flags};
+
+/// How many threads to use, and whose.
+#[derive(Clone, Copy)]
+pub struct Threads<'a> {
+    pub count: usize,
+    pub executor: Option<&'a dyn Executor>,
+}
+
+impl fmt::Debug for Threads<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.count, if self.executor.is_some() { " of an executor's" } else { "" })
+    }
+}
+
+/// Hands out each number below its count once.
+pub struct Queue {
+    next: AtomicUsize,
+    count: usize,
+}
+
+impl Queue {
+    pub fn claim(&self) -> Option<usize> {
+        let unclaimed = |next| (next < self.count).then_some(next + 1);
+        self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, unclaimed).ok()
+    }
+
+    pub fn any_left(&self) -> bool {
+        self.next.load(Ordering::Relaxed) < self.count
+    }
+}
+
+impl Threads<'_> {
+    /// As many of them as are worth using on `work` multiplications of vectors.
+    pub fn for_work(self, work: u64) -> Self {
+        /// About 15 µs: several times what it takes to reach a spinning worker.
+        const LEAST_SHARE: u64 = 90_000;
+        let worthwhile = usize::try_from(work / LEAST_SHARE).unwrap_or(usize::MAX);
+        let count = self.count.min(worthwhile).max(1);
+        Self { count: if count > 1 && self.executor.is_none() { pool_limit(count) } else { count }, ..self }
+    }
+
+    /// Has `count` items done. Helpers call `help`, which may give up before it claims any. This thread
+    /// calls `own`, which must go on until none are left.
+    pub fn share(self, count: usize, own: &(dyn Fn(&Queue) + Sync), help: &(dyn Fn(&Queue) + Sync)) {
+        /// Does the rest, and takes over the exception flags that helpers have raised.
+        struct Rest<'a>(&'a (dyn Fn(&Queue) + Sync), &'a Queue, &'a AtomicUsize);
+        impl Drop for Rest<'_> {
+            fn drop(&mut self) {
+                self.0(self.1);
+                raise_float_flags(self.2.load(Ordering::Relaxed));
+            }
+        }
+
+        /// Turns a panic into an abort: swallowed on another thread, it would leave a claimed item unwritten.
+        struct Fuse;
+        impl Drop for Fuse {
+            fn drop(&mut self) {
+                panic!("a fault in tiermul has left part of an output unwritten");
+            }
+        }
+
+        let (queue, threads) = (&Queue { next: AtomicUsize::new(0), count }, self.count.min(count));
+        if threads <= 1 {
+            return own(queue);
+        }
+        let (mode, flags) = (FloatMode::current(), AtomicUsize::new(0));
+        let help = || {
+            let fuse = Fuse;
+            flags.fetch_or(mode.run(&|| help(queue)), Ordering::Relaxed);
+            core::mem::forget(fuse);
+        };
+        let _rest = Rest(own, queue, &flags);
+        match self.executor {
+            Some(executor) => {
+                let caller = thread_mark();
+                executor.run(threads, &|| {
+                    if caller.is_some() && thread_mark() == caller { own(queue) } else { help() }
+                });
+            }
+            #[cfg(feature = "std")]
+            None => pool::run(threads - 1, &|| own(queue), &help),
+            #[cfg(not(feature = "std"))]
+            None => {}
+        }
+    }
+}
+
+/// More threads than cores would only wait for each other.
+fn pool_limit(count: usize) -> usize {
+    #[cfg(feature = "std")]
+    return cores::up_to(count);
+    #[cfg(not(feature = "std"))]
+    count.min(1)
+}
+
+/// Differs between any two running threads, where that can be known.
+fn thread_mark() -> Option<usize> {
+    #[cfg(feature = "std")]
+    {
+        std::thread_local!(static MARK: u8 = const { 0 });
+        MARK.try_with(|mark| core::ptr::from_ref(mark).addr()).ok()
+    }
+    #[cfg(not(feature = "std"))]
+    None
+}

@@ -1,0 +1,5 @@
+//! A target that has only `scalar`.
+
+pub use super::portable::{caches, halves};
+
+tiers! {}
