@@ -10,13 +10,11 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 from results import Case, Results, by_row, grouped, numbers
 
-OURS, SHORT, GOAL, INK = "#0072b2", "#d55e00", "#009e73", "#333333"
+OURS, SLOWER, INK = "#0072b2", "#d55e00", "#333333"
 PEER_COLOURS = ["#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8c564b", "#7f7f7f", "#bcbd22", "#9467bd"]
-VERDICTS = {"short": (SHORT, "short"), "pass": (OURS, "passes"), "goal": (GOAL, "at its goal")}
 HEADLINE_TYPES = {
     "f32": "f32",
     "f16": "f16",
@@ -58,17 +56,16 @@ def headline(results: Results) -> Figure | None:
 def ratio_panel(axes: Axes, cases: list[Case], names: list[str]) -> None:
     for name, row in by_row(cases).items():
         line = names.index(name)
-        axes.vlines(float(row[0]["To reach"]), line - 0.45, line + 0.45, color=INK, linewidth=2)
         # Spread over the line's height, so that equal ratios don't hide each other.
         heights = [line + 0.6 * ((place + 0.5) / len(row) - 0.5) for place in range(len(row))]
-        colours = [VERDICTS[case["Result"]][0] for case in row]
+        colours = [SLOWER if ratio < 1 else OURS for ratio in numbers(row, "Ratio")]
         axes.scatter(numbers(row, "Ratio"), heights, s=16, c=colours, linewidths=0, zorder=3)
     for line in range(0, len(names), 2):
         axes.axhspan(line - 0.5, line + 0.5, color="#f3f3f3", zorder=0)
     axes.axvline(1, color=INK, linewidth=0.6)
     axes.set_xscale("log")
-    ratios = [*numbers(cases, "Ratio"), *numbers(cases, "To reach")]
-    low, high = min(*ratios, 1) / 1.15, max(ratios) * 1.15
+    ratios = numbers(cases, "Ratio")
+    low, high = min(*ratios, 1) / 1.15, max(*ratios, 1) * 1.15
     ticks = [tick for tick in (0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10, 20, 50) if low <= tick <= high]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
@@ -84,16 +81,11 @@ def ratios(results: Results) -> Figure | None:
     if not every:
         return None
     names = list(by_row(every))
-    figure = Figure(figsize=(10, 1.7 + 0.3 * len(names)), layout="constrained")
+    figure = Figure(figsize=(10, 1.4 + 0.3 * len(names)), layout="constrained")
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, (title, cases) in zip(row, panels.items(), strict=True):
         ratio_panel(axes, cases, names)
         axes.set_title(title)
-    marks = [Line2D([], [], marker="o", linestyle="", color=colour, label=label) for colour, label in VERDICTS.values()]
-    marks.append(
-        Line2D([], [], marker="|", markersize=12, markeredgewidth=2, linestyle="", color=INK, label="to reach")
-    )
-    figure.legend(handles=marks, ncols=4, loc="outside lower center")
     figure.suptitle(f"A dot for each case; {host(every[0])}")
     return figure
 

@@ -1,12 +1,16 @@
-"""Reads the files that `run --output` writes."""
+"""Reads the files that `run --output` writes, and publishes them."""
 
 import csv
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 Record = dict[str, str]
+
+# These guide work on the library, and say nothing to its users.
+TARGETS = {"To reach", "Goal", "Result"}
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,6 @@ class Case:
     def is_threaded(self) -> bool:
         return self.parts[-1].startswith("threads:")
 
-    @property
-    def is_short(self) -> bool:
-        return self["Result"] == "short"
-
 
 @dataclass(frozen=True)
 class Results:
@@ -59,6 +59,12 @@ class Results:
     def table(self, threaded: bool) -> list[Case]:
         """The cases of the ratio table that had a peer."""
         return [case for case in self.cases if case["Row"] and case["Ratio"] and case.is_threaded == threaded]
+
+    def host(self) -> str:
+        hosts = {record["Host"] for record in [*(case.record for case in self.cases), *self.sweeps]}
+        if len(hosts) != 1:
+            raise ValueError(f"the results must be from one host, and are from: {'; '.join(sorted(hosts)) or 'none'}")
+        return hosts.pop().replace("`", "")
 
 
 def read(paths: Iterable[Path]) -> Results:
@@ -74,10 +80,24 @@ def read(paths: Iterable[Path]) -> Results:
                 if None in record or None in record.values():
                     raise ValueError(f"{path}, line {reader.line_num}: the wrong number of columns")
                 latest[kind][record[kind]] = record
-    hosts = {record["Host"] for records in latest.values() for record in records.values()}
-    if len(hosts) > 1:
-        raise ValueError(f"the results are from several hosts: {'; '.join(sorted(hosts))}")
     return Results([Case(record) for record in latest["Case"].values()], list(latest["Sweep"].values()))
+
+
+def published(folder: Path, cpu: str) -> list[Path]:
+    """The files of a CPU's cases and of its sweeps."""
+    name = "-".join(re.findall(r"\w+", cpu.lower()))
+    return [folder / f"{name}.tsv", folder / f"{name}-sweeps.tsv"]
+
+
+def write(path: Path, records: list[Record], method: str) -> None:
+    """Leaves out the targets, and gives `method` to the records that have none."""
+    records = [{**record, "Method": record.get("Method", method)} for record in records]
+    columns = dict.fromkeys(column for record in records for column in record if column not in TARGETS)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(columns), delimiter="\t", lineterminator="\n", extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(records)
 
 
 def grouped(cases: Iterable[Case], key: Callable[[Case], str]) -> dict[str, list[Case]]:
