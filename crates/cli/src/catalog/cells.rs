@@ -1,29 +1,24 @@
-//! Cutting a line into cells.
+//! What a cell holds, and the cells of pasted text, which has no one delimiter.
 
 /// In order of trust: a line with tabs may have commas inside its cells.
-const DELIMITERS: [char; 4] = ['\t', '|', ';', ','];
-
-/// The delimiter that a header uses, unless it has only spaces.
-pub fn delimiter(header: &str) -> Option<char> {
-    DELIMITERS.into_iter().find(|&delimiter| header.contains(delimiter))
-}
-
-/// The cells between one kind of delimiter. They may be empty or hold several words.
-pub fn delimited(line: &str, delimiter: char) -> Vec<&str> {
-    split(line, true, |character, _| character == delimiter).map(trim).collect()
-}
+pub const DELIMITERS: [char; 4] = ['\t', '|', ';', ','];
 
 /// The cells between any mix of spaces and delimiters. A type stays with the sizes that follow it.
 pub fn loose(line: &str) -> Vec<&str> {
+    let (mut bracketed, mut rest) = (false, line.chars());
     // How long the line is from the next character that isn't padding. Finding that once keeps long gaps linear.
     let mut solid = usize::MAX;
-    let separates = |character: char, rest: &str| {
+    let separates = |character| {
+        rest.next();
+        let rest = rest.as_str();
         if rest.len() < solid {
             solid = rest.trim_start_matches(is_padding).len();
         }
-        (is_padding(character) || DELIMITERS.contains(&character)) && !rest[rest.len() - solid..].starts_with('[')
+        bracketed = character == '[' || (bracketed && character != ']');
+        let is_gap = is_padding(character) || DELIMITERS.contains(&character);
+        is_gap && !bracketed && !rest[rest.len() - solid..].starts_with('[')
     };
-    split(line, false, separates).map(trim).filter(|cell| !cell.is_empty()).collect()
+    line.split(separates).map(trim).filter(|cell| !cell.is_empty()).collect()
 }
 
 /// Whether the line has something like `f32 [64,7`, which prose and prompts don't.
@@ -54,20 +49,6 @@ pub fn trim(cell: &str) -> &str {
 }
 
 /// Spaces, and what spreadsheets, Markdown and joined files leave around a cell.
-fn is_padding(character: char) -> bool {
+pub fn is_padding(character: char) -> bool {
     character.is_whitespace() || "\"'`“”>\u{feff}\u{200b}".contains(character)
-}
-
-/// Splits outside brackets and, if asked, quotes. `separates` also sees the rest of the line.
-fn split(line: &str, quotes: bool, mut separates: impl FnMut(char, &str) -> bool) -> impl Iterator<Item = &str> {
-    let (mut bracketed, mut quoted, mut rest) = (false, false, line.chars());
-    line.split(move |character| {
-        rest.next();
-        match character {
-            '[' | ']' => bracketed = character == '[',
-            '"' if quotes => quoted = !quoted,
-            _ => {}
-        }
-        !bracketed && !quoted && separates(character, rest.as_str())
-    })
 }

@@ -2,11 +2,14 @@
 
 use super::cells;
 use super::row::{COLUMNS, is_product};
+use super::splitter::{Splitter, delimiter};
 
-const STANDARD_HEADER: &str = "Op Decision Count Result Src0 Src1";
+const STANDARD_NAMES: [&str; 6] = ["op", "decision", "count", "result", "src0", "src1"];
 
 pub struct Columns {
+    /// The header's. Without a header, each row is taken to use its own.
     delimiter: Option<char>,
+    has_header: bool,
     /// The key of each column's name, which may be empty.
     names: Vec<String>,
 }
@@ -14,17 +17,16 @@ pub struct Columns {
 impl Columns {
     /// For rows with no header above them.
     pub fn standard() -> Self {
-        Self::new(STANDARD_HEADER, None)
+        Self { delimiter: None, has_header: false, names: STANDARD_NAMES.map(String::from).into() }
     }
 
     /// `None` unless the line names every column that a product needs, in any order.
-    pub fn from_header(line: &str) -> Option<Self> {
-        let mut readings = [cells::delimiter(line), None].into_iter().map(|by| Self::new(line, by));
+    pub fn from_header(line: &str, splitter: &mut Splitter) -> Option<Self> {
+        let mut readings = [delimiter(line), None].into_iter().map(|delimiter| {
+            let names = splitter.cells(line, delimiter).iter().map(|name| cells::key(name)).collect();
+            Self { delimiter, has_header: true, names }
+        });
         readings.find(|columns| COLUMNS.iter().all(|name| columns.names.contains(&cells::key(name))))
-    }
-
-    fn new(header: &str, delimiter: Option<char>) -> Self {
-        Self { delimiter, names: split(header, delimiter).into_iter().map(cells::key).collect() }
     }
 
     /// Whether the line has `MUL_MAT` where the operation belongs.
@@ -33,23 +35,22 @@ impl Columns {
     }
 
     /// The row's cells, in the order of `COLUMNS`.
-    pub fn pick<'a>(&self, line: &'a str) -> Result<[&'a str; COLUMNS.len()], String> {
-        let (mut names, mut cells) = (self.names.iter().collect::<Vec<_>>(), split(line, self.delimiter));
+    pub fn pick(&self, line: &str, splitter: &mut Splitter) -> Result<[String; COLUMNS.len()], String> {
+        let delimiter = if self.has_header { self.delimiter } else { delimiter(line) };
+        let (mut names, mut cells) = (self.names.iter().collect::<Vec<_>>(), splitter.cells(line, delimiter));
+        let overflows = self.delimiter.is_some() && cells.len() > names.len();
         if cells.len() != names.len() {
-            (names, cells) = (self.named().collect(), cells::loose(line));
+            (names, cells) = (self.named().collect(), splitter.cells(line, None));
         }
         if cells.len() != names.len() {
-            return Err(format!("expected {} columns, and found {}", names.len(), cells.len()));
+            let hint = if overflows { "; a cell that holds the delimiter must be quoted as a whole" } else { "" };
+            return Err(format!("expected {} columns, and found {}{hint}", names.len(), cells.len()));
         }
         let cell = |wanted| names.iter().zip(&cells).find(|(name, _)| ***name == cells::key(wanted));
-        Ok(COLUMNS.map(|wanted| cell(wanted).map_or("", |(_, &cell)| cell)))
+        Ok(COLUMNS.map(|wanted| cell(wanted).map(|(_, cell)| cell.clone()).unwrap_or_default()))
     }
 
     fn named(&self) -> impl Iterator<Item = &String> {
         self.names.iter().filter(|name| !name.is_empty())
     }
-}
-
-fn split(line: &str, delimiter: Option<char>) -> Vec<&str> {
-    delimiter.map_or_else(|| cells::loose(line), |delimiter| cells::delimited(line, delimiter))
 }

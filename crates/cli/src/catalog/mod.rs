@@ -5,11 +5,12 @@
 //! MUL_MAT  REJECTED  22     f32 [256,7,32,1]  f16 [64,256,4,1]  f32 [64,7,32,1]
 //! ```
 //!
-//! The peer benchmark includes this directory too, so it depends only on `encoding_rs`.
+//! The peer benchmark includes this directory too, so it depends only on `csv` and `encoding_rs`.
 
 pub mod cells;
 mod columns;
 mod row;
+mod splitter;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 
 use columns::Columns;
 pub use row::Row;
+use splitter::Splitter;
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -31,18 +33,18 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn read(bytes: &[u8]) -> Self {
-        let text = decode(bytes);
-        let lines = || lines(&text).filter(|(_, line)| !is_comment(line));
-        let first_header = lines().find_map(|(number, line)| Columns::from_header(line).map(|_| number));
+        let (text, splitter) = (decode(bytes), &mut Splitter::default());
+        let first_header = lines(&text).find_map(|(number, line)| Columns::from_header(line, splitter).map(|_| number));
         let mut catalog = Self { has_header: first_header.is_some(), ..Self::default() };
         let mut columns = Columns::standard();
-        for (number, line) in lines() {
+        for (number, line) in lines(&text) {
             // A title may start with MUL_MAT, but further down that is a row which lost its tensors.
             let is_title = first_header.is_some_and(|header| number < header);
-            if let Some(header) = Columns::from_header(line) {
+            if let Some(header) = Columns::from_header(line, splitter) {
                 columns = header;
-            } else if (cells::has_tensor(line) || (!is_title && columns.names_product(line)))
-                && let Err(cause) = catalog.add(number, line, &columns)
+            } else if !is_comment(line)
+                && (cells::has_tensor(line) || (!is_title && columns.names_product(line)))
+                && let Err(cause) = columns.pick(line, splitter).and_then(|cells| catalog.add(number, &cells))
             {
                 catalog.unreadable.push((number, cause));
             }
@@ -50,8 +52,8 @@ impl Catalog {
         catalog
     }
 
-    fn add(&mut self, number: usize, line: &str, columns: &Columns) -> Result<(), String> {
-        let cells @ [op, ..] = columns.pick(line)?;
+    fn add(&mut self, number: usize, cells: &[String; row::COLUMNS.len()]) -> Result<(), String> {
+        let cells @ [op, ..] = cells.each_ref().map(String::as_str);
         if row::is_product(op) {
             self.rows.push(Row::parse(number, cells)?);
         } else if is_name(op) {
@@ -74,7 +76,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 fn is_comment(line: &str) -> bool {
-    line.trim_start().starts_with('#') && Columns::from_header(line).is_none()
+    line.trim_start().starts_with('#')
 }
 
 fn is_name(op: &str) -> bool {

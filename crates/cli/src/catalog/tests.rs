@@ -54,6 +54,30 @@ fn any_separator_and_letter_case() {
 }
 
 #[test]
+fn a_quoted_cell_may_hold_delimiters_and_quotes() {
+    for separator in [",", ", ", ";", "\t", " | "] {
+        for note in [format!("\"one{separator}two\""), format!("\"5\"\" wide{separator}or so\"")] {
+            let line = |first: &str, rest: &str| format!("{first}\t{rest}\n").replace('\t', separator);
+            assert_reads([line("Note", HEADER), line(&note, PRODUCT), line("", OTHER)].concat(), 2);
+        }
+    }
+    assert_reads(table().replace("22", "\"22,0\"").replace('\t', ", "), 2);
+    assert_reads(format!("{}\n{OTHER}", PRODUCT.replace("REJECTED", "\"too large, or not\"").replace('\t', ",")), 1);
+}
+
+#[test]
+fn a_tensor_may_hold_unquoted_delimiters() {
+    for separator in [",", ";", "\t"] {
+        assert_reads(each_line(|line| format!("a note\t{line}").replace([',', '\t'], separator)), 2);
+    }
+}
+
+#[test]
+fn a_stray_quote_ends_with_its_line() {
+    assert_reads(format!("\"A title, cut off\n{}", table().replace('\t', ",")), 3);
+}
+
+#[test]
 fn the_header_places_the_columns() {
     assert_reads(each_line(|line| line.rsplit('\t').collect::<Vec<_>>().join("\t")), 2);
     assert_reads(each_line(|line| format!("a note, or two\t{line}")), 2);
@@ -79,6 +103,7 @@ fn a_damaged_row_is_reported_with_its_line() {
         ("MUL_MAT", "", "Op is ``"),
         ("MUL_MAT", "MUL_MAT (slow)", "Op is `MUL_MAT (slow)`"),
         ("MUL_MAT\t", "", "expected 6 columns, and found 5"),
+        ("REJECTED", "not \"this\tone\"", "must be quoted as a whole"),
         ("q4_K", "", "Src0 is `[256,5,4,3]`"),
         ("256,5", "256,,5", "Src0 is"),
         ("256,5,4,3", "256,5,4,3,1", "Src0 is"),
