@@ -1,7 +1,17 @@
 #!/usr/bin/env python3
 """Write a SmolLM2 checkpoint, tokenizer included, as a bf16 GGUF file that llama.cpp can load and quantize.
 
-Needs `pip install gguf safetensors`.
+Needs `pip install gguf safetensors`. To make a Q4_K_M file:
+
+    pip install huggingface_hub
+    micromamba create -y -p ./llama -c conda-forge 'llama.cpp=*=cpu*'
+    hf download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir smollm2 \\
+        model.safetensors config.json tokenizer.json tokenizer_config.json
+    crates/cli/scripts/smollm_to_gguf.py smollm2 smollm2-bf16.gguf
+    llama/bin/llama-quantize smollm2-bf16.gguf smollm2-q4_k_m.gguf Q4_K_M
+
+The model is 576 wide, which is not whole blocks of 256. So only its ffn_down matrices become Q4_K or Q6_K, and
+llama-quantize makes the others Q5_0 or Q8_0.
 """
 
 # The linters run without this script's dependencies.
@@ -123,7 +133,7 @@ def convert(checkpoint: Path, output: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkpoint", type=Path, help="the folder of the safetensors and JSON files")
     parser.add_argument("output", type=Path, help="the GGUF file to write")
     arguments = parser.parse_args()

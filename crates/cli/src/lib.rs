@@ -28,7 +28,7 @@ const BAD_INPUT: u8 = 2;
 
 /// List this CPU's matmul tiers, check them, and time them.
 #[derive(Parser)]
-#[command(name = "tiermul", version)]
+#[command(name = "tiermul", version, after_long_help = include_str!("help.txt"))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -42,8 +42,10 @@ enum Command {
     /// Show the CPU, the selected tier, and the features that other tiers lack
     Tiers,
     /// Check every usable tier against the oracle; exit 1 on a mismatch
+    #[command(after_long_help = include_str!("commands/check/help.txt"))]
     Check(check::Options),
     /// Time and check tiers on built-in shapes, a model's weights or a catalog
+    #[command(after_long_help = include_str!("commands/bench/help.txt"))]
     Bench(bench::Options),
 }
 

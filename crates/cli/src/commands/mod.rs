@@ -12,7 +12,7 @@ use crate::workload::Types;
 
 #[derive(Args)]
 struct Filters {
-    /// Run only these tiers [default: every usable one]
+    /// Run only these tiers, whatever TIERMUL_TIER says [default: every usable one]
     #[arg(long = "tier", value_name = "TIER", value_delimiter = ',')]
     tiers: Vec<String>,
     /// Run only these operand types, such as f32xf32, u8xi8, f32xbf16 or f32xQ4_K
