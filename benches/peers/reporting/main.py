@@ -22,8 +22,7 @@ def main() -> None:
     parser.add_argument("--plots", type=Path, default=DOCS / "plots", metavar="FOLDER", help="[docs/plots]")
     arguments = parser.parse_args()
     try:
-        host = results.read(arguments.files).host()
-        cpu = arguments.cpu or host
+        cpu = arguments.cpu or results.read(arguments.files).host()
         files = results.published(arguments.results, cpu)
         found = results.read([*filter(Path.exists, files), *arguments.files])
         text = tables.fill(arguments.document.read_text(encoding="utf-8"), found, cpu)
@@ -31,7 +30,7 @@ def main() -> None:
         print(arguments.document)
         for path, records in zip(files, ([case.record for case in found.cases], found.sweeps), strict=True):
             if records:
-                results.write(path, records, arguments.method)
+                results.write(path, records, cpu, arguments.method)
                 print(path)
         for path in plots.draw(found, arguments.plots):
             print(path)

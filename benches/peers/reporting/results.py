@@ -61,15 +61,15 @@ class Results:
         return [case for case in self.cases if case["Row"] and case["Ratio"] and case.is_threaded == threaded]
 
     def host(self) -> str:
-        hosts = {record["Host"] for record in [*(case.record for case in self.cases), *self.sweeps]}
-        if len(hosts) != 1:
-            raise ValueError(f"the results must be from one host, and are from: {'; '.join(sorted(hosts)) or 'none'}")
-        return hosts.pop().replace("`", "")
+        for record in [*(case.record for case in self.cases), *self.sweeps]:
+            return record["Host"].replace("`", "")
+        raise ValueError("the files hold no results")
 
 
 def read(paths: Iterable[Path]) -> Results:
     """A case or sweep that was run again keeps its place, and takes its last figures."""
     latest: dict[str, dict[str, Record]] = {"Case": {}, "Sweep": {}}
+    hosts: dict[str, Path] = {}
     for path in paths:
         with path.open(encoding="utf-8", newline="") as file:
             reader = csv.DictReader(file, delimiter="\t")
@@ -80,6 +80,10 @@ def read(paths: Iterable[Path]) -> Results:
                 if None in record or None in record.values():
                     raise ValueError(f"{path}, line {reader.line_num}: the wrong number of columns")
                 latest[kind][record[kind]] = record
+                hosts[record["Host"]] = path
+    if len(hosts) > 1:
+        found = "; ".join(f"{host} in {path}" for host, path in hosts.items())
+        raise ValueError(f"the results are from several hosts: {found}")
     return Results([Case(record) for record in latest["Case"].values()], list(latest["Sweep"].values()))
 
 
@@ -89,9 +93,9 @@ def published(folder: Path, cpu: str) -> list[Path]:
     return [folder / f"{name}.tsv", folder / f"{name}-sweeps.tsv"]
 
 
-def write(path: Path, records: list[Record], method: str) -> None:
+def write(path: Path, records: list[Record], cpu: str, method: str) -> None:
     """Leaves out the targets, and gives `method` to the records that have none."""
-    records = [{**record, "Method": record.get("Method", method)} for record in records]
+    records = [{**record, "CPU": cpu, "Method": record.get("Method", method)} for record in records]
     columns = dict.fromkeys(column for record in records for column in record if column not in TARGETS)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8", newline="") as file:
