@@ -12,18 +12,28 @@
 //! # Ok::<(), tiermul::Error>(())
 //! ```
 //!
-//! [`View`] and [`ViewMut`] describe the operands, [`Product`] lists the types that multiply, and [`Matmul`]
-//! holds the options. [`Blocks`] borrows GGUF weights, [`Packed`] prepares weights for many products, and a [`Plan`]
-//! checks a product once. No safe call panics, and one that returns an [`Error`] has written nothing.
+//! [`View`] and [`ViewMut`] describe the operands, [`Multiplies`] says which types multiply, and [`Matmul`] holds the
+//! options. `Blocks` borrows GGUF weights, [`Packed`] prepares weights for many products, and a [`Plan`] checks a product
+//! once. No safe call panics, and one that returns an [`Error`] has written nothing. The rest is in the
+//! [manual](https://docs.rs/crate/tiermul/latest/source/README.md).
+//!
+//! A product runs on **one thread**, unless [`Matmul::threads`] asks for more. Debug builds need this in `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev.package.tiermul]
+//! opt-level = 3
+//! ```
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `half`, `int8`, `blocks` (default) | `f16` and `bf16`; `u8` and `i8`; GGUF's block formats |
 //! | `std` (default) | The thread pool, per-thread scratch and the environment variables |
 //! | `ndarray` | `View::try_from(&array)`, `ViewMut::try_from(&mut array)` and `matmul_ndarray` |
 //! | `nalgebra` | The same conversions for matrices |
 //! | `rayon` | `Rayon`, an [`Executor`] on the current rayon pool |
 
 #![no_std]
+#![cfg_attr(not(all(feature = "half", feature = "int8", feature = "blocks")), allow(dead_code))]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
@@ -60,23 +70,22 @@ pub use api::packed::{Packable, Packed};
 pub use api::plan::Plan;
 pub use api::product::Product;
 pub use error::{Error, ErrorKind};
-pub use format::Format;
+#[cfg(feature = "half")]
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use layer::{Activation, BiasElement, Per, PerOperand, Requantize, Rounding, Scale, ZeroPoint};
-pub use operand::{Blocks, Element, Operand, PackedView, View, ViewMut};
+pub use operand::{Element, Operand, PackedView, View, ViewMut};
+pub use tables::Multiplies;
 #[cfg(feature = "rayon")]
 pub use threads::Rayon;
 pub use threads::{Executor, Workspace};
 pub use tier::{Tier, UnavailableTier};
+#[cfg(feature = "blocks")]
+pub use {format::Format, operand::Blocks};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/layers.md")]
-struct Layers;
 
 #[cfg(all(doctest, feature = "ndarray"))]
 #[doc = include_str!("../docs/adopting.md")]

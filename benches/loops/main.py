@@ -67,11 +67,7 @@ def main() -> None:
         for _, kernel in chosen:
             show(kernel)
         return
-    estimates = table.render(chosen, everything, options.model)
-    if options.write:
-        table.write(estimates, options.write)
-    else:
-        print(estimates, end="")
+    print(table.render(chosen, everything, options.model), end="")
 
 
 if __name__ == "__main__":

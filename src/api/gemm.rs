@@ -2,12 +2,12 @@
 
 use super::defaults;
 use super::matmul::Matmul;
-use super::product::Product;
 use crate::error::Error;
-use crate::operand::{Element, View, ViewMut};
+use crate::operand::{View, ViewMut};
 use crate::path::tiny::plan::Tiny;
 use crate::simd::Lane;
 use crate::support::runs;
+use crate::tables::Multiplies;
 
 macro_rules! drop_ins {
     ($($name:ident: $float:ident),*) => {$(
@@ -76,11 +76,7 @@ struct Gemm<T> {
     c: Raw<T>,
 }
 
-impl<T> Gemm<T>
-where
-    T: Element + Lane + PartialEq,
-    for<'a> View<'a, T>: Product<View<'a, T>, T>,
-{
+impl<T: Multiplies + Lane + PartialEq> Gemm<T> {
     unsafe fn run(&self) {
         // SAFETY: the contracts agree, and an attempt that fails has written nothing.
         unsafe {

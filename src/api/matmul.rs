@@ -1,6 +1,6 @@
 //! The calls that multiply, and their options.
 
-use super::product::{HasKernels, Product};
+use super::product::Product;
 use super::verbose;
 use crate::error::{Cause, Error};
 use crate::layer::{Activation, BiasElement, Layer, Per, Requantize, Scale, ZeroPoint};
@@ -133,7 +133,7 @@ impl<'a> Matmul<'a> {
         self
     }
 
-    /// Multiplies [`Blocks`](crate::Blocks) by the activations as they are, in `f32`.
+    /// Multiplies `Blocks` by the activations as they are, in `f32`.
     ///
     /// By default only outliers stay in `f32`, and the rest of each group of 32 or 256 activations is rounded to ±127,
     /// which is several times faster. Other products refuse this option.

@@ -5,16 +5,14 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use crate::error::Error;
-use crate::format::Format;
-use crate::operand::{Blocks, Operand, PackedView, Stored, View};
+use crate::operand::{Operand, PackedView, Stored, View};
 use crate::pack::{Packer, pack_weights};
-use crate::simd::LaneGroup;
 use crate::support::CacheLine;
-use crate::tables::{Byte, FloatOperand, family};
 use crate::tier::Tier;
-use half::{bf16, f16};
+#[cfg(feature = "blocks")]
+use crate::{format::Format, operand::Blocks, tables::blocks::BLOCKS};
 
-/// Weights packed for one tier, to multiply many times. `T` is their element type, or [`Format`]
+/// Weights packed for one tier, to multiply many times. `T` is their element type, or `Format`
 /// for blocks.
 ///
 /// They take as much memory as before, plus padding of n to a panel and, for bytes, of k to a vector. They live in
@@ -55,7 +53,7 @@ impl<T> Packed<T> {
     /// # Errors
     /// As for [`new`](Self::new).
     pub fn for_tier<W: Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
-        // SAFETY: the operand lends what its layout reaches, and the packer is the one for its type.
+        // SAFETY: the operand borrows what its layout reaches, and the packer is the one for its type.
         let (lines, stored) = unsafe { pack_weights(weights.packer(tier), weights.origin(), &weights.stored(), tier) }?;
         Ok(Self { lines, stored, tier, weights: PhantomData })
     }
@@ -94,9 +92,9 @@ impl<T> fmt::Debug for Packed<T> {
     }
 }
 
-/// An operand that [`Packed`] takes: [`Blocks`], or a [`View`] of floats or bytes.
+/// An operand that [`Packed`] takes: `Blocks`, or a [`View`] of floats or bytes.
 pub trait Packable: Operand + HasPacker {
-    /// Its element type, or [`Format`] for blocks.
+    /// Its element type, or `Format` for blocks.
     type Weights;
 }
 
@@ -105,43 +103,34 @@ pub trait HasPacker {
     fn packer(&self, tier: Tier) -> Packer;
 }
 
+#[cfg(feature = "blocks")]
 impl Packable for Blocks<'_> {
     type Weights = Format;
 }
 
+#[cfg(feature = "blocks")]
 impl HasPacker for Blocks<'_> {
     fn packer(&self, tier: Tier) -> Packer {
-        Packer::Blocks(&family::BLOCKS.blocks[self.format as usize][tier.index()][1])
-    }
-}
-
-fn float_packer<T: FloatOperand>(tier: Tier) -> Packer {
-    Packer::Floats(&T::KERNELS.right[tier.index()], T::KIND)
-}
-
-fn byte_packer<T: Byte>(tier: Tier) -> Packer {
-    let [after_unsigned, after_signed] = T::ON_THE_RIGHT.map(|pairing| &pairing.right[tier.index()]);
-    let kernels = if after_unsigned.offset == 0 { after_unsigned } else { after_signed };
-    if kernels.packers.layout.group == LaneGroup::FourBytes {
-        Packer::Bytes(kernels, T::KIND)
-    } else {
-        Packer::Rows(T::KIND)
+        Packer::Blocks(&BLOCKS.blocks[self.format as usize][tier.index()][1])
     }
 }
 
 macro_rules! packable {
-    ($($element:ty: $packer:ident),*) => {$(
+    ($packer:ident: $($element:ty),*) => {$(
         impl Packable for View<'_, $element> {
             type Weights = $element;
         }
 
         impl HasPacker for View<'_, $element> {
             fn packer(&self, tier: Tier) -> Packer {
-                $packer::<$element>(tier)
+                Packer::$packer::<$element>(tier)
             }
         }
     )*};
 }
 
-packable!(f32: float_packer, f64: float_packer, f16: float_packer, bf16: float_packer);
-packable!(u8: byte_packer, i8: byte_packer);
+packable!(for_floats: f32, f64);
+#[cfg(feature = "half")]
+packable!(for_floats: half::f16, half::bf16);
+#[cfg(feature = "int8")]
+packable!(for_bytes: u8, i8);

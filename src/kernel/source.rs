@@ -2,8 +2,6 @@
 
 use core::marker::PhantomData;
 
-use half::{bf16, f16};
-
 use crate::simd::{Floats, Ints, Vector};
 
 pub type LaneOf<S> = <<S as Source>::Vector as Vector>::Lane;
@@ -59,13 +57,15 @@ pub trait Widen: 'static {
     unsafe fn widen<V: Floats>(from: *const u8) -> V;
 }
 
-impl Widen for f16 {
+#[cfg(feature = "half")]
+impl Widen for half::f16 {
     inline_fns! {
         unsafe fn widen<V: Floats>(from: *const u8) -> V { V::load_halves(from) }
     }
 }
 
-impl Widen for bf16 {
+#[cfg(feature = "half")]
+impl Widen for half::bf16 {
     inline_fns! {
         unsafe fn widen<V: Floats>(from: *const u8) -> V { V::from_bits(V::Ints::words_to_lanes(from).shift_left(16)) }
     }

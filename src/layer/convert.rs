@@ -1,5 +1,6 @@
 //! Starts a job's sums from the output, and stores them there, rounded once.
 
+#[cfg(feature = "half")]
 use half::bf16;
 
 use crate::operand::{Kind, Matrix, copy};
@@ -43,6 +44,7 @@ pub unsafe fn load(output: Matrix, kind: Kind, sums: Matrix, rows: usize, column
     unsafe {
         match kind {
             Kind::F16 => widen(output, sums, [rows, columns], halves::widen),
+            #[cfg(feature = "half")]
             Kind::Bf16 => widen(output, sums, [rows, columns], |to, from| each(to, from, bf16::to_f32_const)),
             _ => copy(output, sums, rows, columns, kind.bytes()),
         }
@@ -77,6 +79,7 @@ pub unsafe fn store(sums: Matrix, output: Matrix, kind: Kind, rows: usize, colum
     unsafe {
         match kind {
             Kind::F16 => narrow(sums, output, [rows, columns], halves::narrow),
+            #[cfg(feature = "half")]
             Kind::Bf16 => narrow(sums, output, [rows, columns], |to, from| each(to, from, bf16::from_f32_const)),
             Kind::U8 | Kind::I8 => narrow(sums, output, [rows, columns], low_bytes),
             _ => copy(sums, output, rows, columns, kind.bytes()),

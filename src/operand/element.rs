@@ -2,9 +2,10 @@
 
 use core::fmt;
 
+#[cfg(feature = "half")]
 use half::{bf16, f16};
 
-/// A type that a view can hold: `f32`, `f64`, [`f16`](struct@f16), [`bf16`], `u8`, `i8`, `i32` or `i64`.
+/// A type that a view can hold: `f32`, `f64`, `f16`, `bf16`, `u8`, `i8`, `i32` or `i64`.
 pub trait Element: Copy + Send + Sync + fmt::Debug + SealedElement + 'static {}
 
 pub trait SealedElement {
@@ -20,7 +21,7 @@ pub trait SealedElement {
 }
 
 macro_rules! elements {
-    ($($kind:ident: $element:ident $(by $widen:ident)?),*) => {
+    ($($(#[$gate:meta])? $kind:ident: $element:ident in $bytes:literal $(by $widen:ident)?),*) => {
         /// An element type, for the code that is not generic.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Kind {
@@ -31,7 +32,7 @@ macro_rules! elements {
             #[inline]
             pub const fn bytes(self) -> usize {
                 // A `match` becomes an indirect jump.
-                (&[$(size_of::<$element>()),*])[self as usize]
+                (&[$($bytes),*])[self as usize]
             }
 
             pub const fn name(self) -> &'static str {
@@ -42,8 +43,10 @@ macro_rules! elements {
         }
 
         $(
+            $(#[$gate])?
             impl Element for $element {}
 
+            $(#[$gate])?
             impl SealedElement for $element {
                 const KIND: Kind = Kind::$kind;
 
@@ -62,7 +65,11 @@ macro_rules! elements {
 }
 
 // The `const` conversions, since the others use F16C even where the OS has switched it off.
-elements!(F32: f32, F64: f64, F16: f16 by to_f64_const, Bf16: bf16 by to_f64_const, U8: u8, I8: i8, I32: i32, I64: i64);
+elements! {
+    F32: f32 in 4, F64: f64 in 8, U8: u8 in 1, I8: i8 in 1, I32: i32 in 4, I64: i64 in 8,
+    #[cfg(feature = "half")] F16: f16 in 2 by to_f64_const,
+    #[cfg(feature = "half")] Bf16: bf16 in 2 by to_f64_const
+}
 
 /// The types of a product.
 #[derive(Clone, Copy, PartialEq)]

@@ -8,7 +8,7 @@ use crate::format::Format;
 use crate::simd::LaneGroup;
 use crate::tier::Tier;
 
-/// An input of a product: a [`View`](crate::View), [`Blocks`](crate::Blocks) or a [`PackedView`](crate::PackedView).
+/// An input of a product: a [`View`](crate::View), `Blocks` or a [`PackedView`](crate::PackedView).
 pub trait Operand: Copy + SealedOperand {}
 
 pub trait SealedOperand {

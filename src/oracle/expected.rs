@@ -3,7 +3,6 @@
 use core::marker::PhantomData;
 
 use crate::operand::{Element, Kind};
-use half::{bf16, f16};
 
 /// A float type's unit roundoff, and its least and largest positive values.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,10 +18,8 @@ const fn precision(epsilon: f64, least: f64, largest: f64) -> Precision {
 
 pub const F64: Precision = precision(f64::EPSILON, f64::from_bits(1), f64::MAX);
 pub const F32: Precision = precision(f32::EPSILON as f64, f32::from_bits(1) as f64, f32::MAX as f64);
-const F16: Precision =
-    precision(f16::EPSILON.to_f64_const(), f16::from_bits(1).to_f64_const(), f16::MAX.to_f64_const());
-const BF16: Precision =
-    precision(bf16::EPSILON.to_f64_const(), bf16::from_bits(1).to_f64_const(), bf16::MAX.to_f64_const());
+const F16: Precision = precision(1.0 / 1024.0, 1.0 / (1 << 24) as f64, 65_504.0);
+const BF16: Precision = precision(1.0 / 128.0, f32::from_bits(1 << 16) as f64, f32::from_bits(0x7f7f << 16) as f64);
 
 /// A value on its way through a float computation.
 #[derive(Clone, Copy, Debug)]

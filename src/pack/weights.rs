@@ -8,7 +8,7 @@ use crate::kernel::PanelLayout;
 use crate::operand::{Kind, Layout, Matrix, Panels, Stored, Strides, copy};
 use crate::simd::LaneGroup;
 use crate::support::{Axes, CACHE_LINE, CacheLine, MAX_RANK, reserve, runs};
-use crate::tables::{BlockKernels, RightKernels};
+use crate::tables::{BlockKernels, FloatOperand, RightKernels};
 use crate::tier::Tier;
 
 /// How one type is packed on one tier.
@@ -50,6 +50,18 @@ impl Panels {
 }
 
 impl Packer {
+    pub fn for_floats<T: FloatOperand>(tier: Tier) -> Self {
+        Self::Floats(&T::KERNELS.right[tier.index()], T::KIND)
+    }
+
+    #[cfg(feature = "int8")]
+    pub fn for_bytes<T: crate::tables::int8::Byte>(tier: Tier) -> Self {
+        let [after_unsigned, after_signed] = T::ON_THE_RIGHT.map(|pairing| &pairing.right[tier.index()]);
+        let kernels = if after_unsigned.offset == 0 { after_unsigned } else { after_signed };
+        let keeps_bytes = kernels.packers.layout.group == LaneGroup::FourBytes;
+        if keeps_bytes { Self::Bytes(kernels, T::KIND) } else { Self::Rows(T::KIND) }
+    }
+
     pub fn kind(&self) -> Kind {
         match *self {
             Self::Floats(_, kind) | Self::Bytes(_, kind) | Self::Rows(kind) => kind,
