@@ -54,7 +54,9 @@ impl<T> Packed<T> {
     /// As for [`new`](Self::new).
     pub fn for_tier<W: Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
         // SAFETY: the operand borrows what its layout reaches, and the packer is the one for its type.
-        let (lines, stored) = unsafe { pack_weights(weights.packer(tier), weights.origin(), &weights.stored(), tier) }?;
+        let (lines, stored) = unsafe {
+            pack_weights(weights.packer(tier), (weights.origin(), weights.planes()), &weights.stored(), tier)
+        }?;
         Ok(Self { lines, stored, tier, weights: PhantomData })
     }
 

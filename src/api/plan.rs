@@ -163,6 +163,8 @@ impl Plan<'_> {
             (Some(panels), _) if panels.tier != self.tier() => "packed for another tier",
             (Some(Panels { transposed: true, .. }), _) => "packed and transposed",
             (Some(_), _) => "packed",
+            (None, Some((_, true))) if stored.scales_apart => "borrowed and transposed, with its scales apart",
+            (None, _) if stored.scales_apart => "borrowed, with its scales apart",
             (None, Some((_, true))) => "borrowed and transposed",
             (None, _) => "borrowed",
         };

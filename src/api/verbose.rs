@@ -49,7 +49,7 @@ impl Stopwatch {
 #[cold]
 fn print(start: Instant, Operands { family, a, b, c, .. }: &Operands, tier: Tier, (path, threads): (&str, usize)) {
     let nanoseconds = start.elapsed().as_nanos() as u64;
-    let c = Stored { layout: *c, blocks: None, panels: None };
+    let c = Stored::view(*c);
     let [a, b, c] = [Tensor(family.kinds.a, a), Tensor(family.kinds.b, b), Tensor(family.kinds.output, &c)];
     environment::print_line(format_args!(
         "tiermul: a={a} b={b} c={c} tier={tier} path={path} threads={threads} ns={nanoseconds}"
@@ -61,7 +61,7 @@ struct Tensor<'a>(Kind, &'a Stored);
 
 impl fmt::Display for Tensor<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(kind, Stored { layout: Layout { shape, strides }, blocks, panels }) = self;
+        let Self(kind, Stored { layout: Layout { shape, strides }, blocks, panels, .. }) = self;
         write!(f, "{}:", blocks.map_or(kind.name(), |(format, _)| format.name()))?;
         list(f, shape, "x")?;
         f.write_str(":")?;

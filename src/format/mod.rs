@@ -120,6 +120,12 @@ impl Format {
         PLACES[self as usize].clone()
     }
 
+    /// From one block's codes to the next's.
+    #[inline]
+    pub(crate) fn code_bytes(self, scales_apart: bool) -> usize {
+        self.block_bytes() - if scales_apart { self.scales().len() } else { 0 }
+    }
+
     /// Requires a shape of whole blocks, which at `bytes_each` take exactly `len` bytes. Its size must not overflow.
     pub(crate) fn check_size(self, shape: Axes<usize>, bytes_each: usize, len: usize) -> Result<(), Error> {
         let (format, block_len) = (self.name(), self.block_len());

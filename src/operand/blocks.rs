@@ -4,7 +4,9 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Range;
 
+use super::element::Kind;
 use super::layout::Layout;
+use super::planes::Planes;
 use super::stored::{Operand, SealedOperand, Stored};
 use crate::error::{Cause, Error};
 use crate::format::Format;
@@ -34,6 +36,7 @@ pub struct Blocks<'a> {
     pub(crate) format: Format,
     /// Whether the blocked axis is the second last, not the last.
     pub(crate) transposed: bool,
+    planes: Option<Planes>,
     borrow: PhantomData<&'a [u8]>,
 }
 
@@ -41,14 +44,6 @@ pub struct Blocks<'a> {
 unsafe impl Send for Blocks<'_> {}
 // SAFETY: as above.
 unsafe impl Sync for Blocks<'_> {}
-
-impl Format {
-    /// The distance in bytes to the block that holds the weight at `offset`.
-    #[inline]
-    pub(crate) fn bytes_of(self, offset: isize) -> isize {
-        offset.div_euclid(self.block_len() as isize) * self.block_bytes() as isize
-    }
-}
 
 impl<'a> Blocks<'a> {
     /// Row-major weights whose last axis is cut into blocks. GGUF lists a tensor's axes in the reverse order.
@@ -58,7 +53,25 @@ impl<'a> Blocks<'a> {
     pub fn new(format: Format, bytes: &'a [u8], shape: &[usize]) -> Result<Self, Error> {
         let layout = Layout::row_major(NAME, shape)?;
         format.check_size(layout.shape, format.block_bytes(), bytes.len())?;
-        Ok(Self { origin: bytes.as_ptr(), layout, format, transposed: false, borrow: PhantomData })
+        Ok(Self { origin: bytes.as_ptr(), layout, format, transposed: false, planes: None, borrow: PhantomData })
+    }
+
+    /// The same with each block's float scale, and float minimum if it has one, in `scales`, and its other bytes in
+    /// `codes`. Products are much quicker once these are [packed](crate::Packed).
+    ///
+    /// # Errors
+    /// Unless the last axis is whole blocks and both slices have exactly their length.
+    pub fn with_scales_apart(
+        format: Format,
+        codes: &'a [u8],
+        scales: &'a [u8],
+        shape: &[usize],
+    ) -> Result<Self, Error> {
+        let layout = Layout::row_major(NAME, shape)?;
+        format.check_size(layout.shape, format.code_bytes(true), codes.len())?;
+        format.check_size(layout.shape, format.scales().len(), scales.len())?;
+        let planes = Some(Planes { format, codes: codes.as_ptr(), scales: scales.as_ptr() });
+        Ok(Self { origin: codes.as_ptr(), layout, format, transposed: false, planes, borrow: PhantomData })
     }
 
     /// The format of the blocks.
@@ -90,7 +103,7 @@ impl<'a> Blocks<'a> {
         if is_blocked && !(range.start.is_multiple_of(len) && range.end.is_multiple_of(len)) {
             return Err(Cause::Axis { shape: self.layout.shape, axis, why: "can only be sliced between blocks" }.into());
         }
-        Ok(Self { origin: self.origin.wrapping_offset(self.format.bytes_of(offset)), layout, ..self })
+        Ok(Self { origin: self.codes_at(offset), layout, ..self })
     }
 
     /// Decodes every weight into `floats`, in the row-major order of [`shape`](Self::shape).
@@ -105,11 +118,14 @@ impl<'a> Blocks<'a> {
             if self.transposed {
                 for (column, float) in row.iter_mut().enumerate() {
                     index.padded[MAX_RANK - 1] = column;
-                    *float = self.weight(&index).map_or(0.0, Weight::value);
+                    *float = self.weight(&index).expect("the index is inside the shape").value();
                 }
             } else if let Some(offset) = self.layout.offset_of(&index) {
-                // SAFETY: the row starts at this offset and runs along the blocked axis.
-                self.format.dequantize(unsafe { self.blocks(offset, row_len) }, row);
+                for (block, floats) in row.chunks_exact_mut(self.format.block_len()).enumerate() {
+                    let offset = offset + (block * floats.len()) as isize;
+                    // SAFETY: the row starts at the first offset and runs along the blocked axis.
+                    unsafe { self.with_block(offset, |block| self.format.dequantize(block, floats)) };
+                }
             }
             index.advance(&shape, MAX_RANK - 1);
         }
@@ -119,20 +135,25 @@ impl<'a> Blocks<'a> {
     pub(crate) fn weight(&self, index: &[usize]) -> Option<Weight> {
         let (offset, len) = (self.layout.offset_of(index)?, self.format.block_len());
         // SAFETY: the offset is that of a weight, and so lies in a block.
-        let block = unsafe { self.blocks(offset, len) };
-        Some(self.format.weight(block, offset.rem_euclid(len as isize) as usize))
+        Some(unsafe { self.with_block(offset, |block| self.format.weight(block, offset as usize % len)) })
     }
 
-    /// The blocks of `weights` weights, from the one that holds the weight at `offset`.
+    fn codes_at(&self, offset: isize) -> *const u8 {
+        self.origin.wrapping_offset(self.stored().bytes(offset, Kind::F32))
+    }
+
+    /// Reads the block that holds the weight at `offset`.
     ///
     /// # Safety
-    /// The layout reaches all of them.
-    unsafe fn blocks(&self, offset: isize, weights: usize) -> &'a [u8] {
-        let (len, bytes) = (self.format.block_len(), self.format.block_bytes());
-        // SAFETY: they are borrowed, by the caller's promise.
+    /// The layout reaches that weight.
+    unsafe fn with_block<T>(&self, offset: isize, read: impl FnOnce(&[u8]) -> T) -> T {
+        let (codes, len) = (self.codes_at(offset), self.format.block_bytes());
+        // SAFETY: the block is borrowed, by the caller's promise.
         unsafe {
-            let start = self.origin.offset(self.format.bytes_of(offset));
-            core::slice::from_raw_parts(start, weights / len * bytes)
+            match self.planes {
+                Some(planes) => read(&planes.join(codes)[..len]),
+                None => read(core::slice::from_raw_parts(codes, len)),
+            }
         }
     }
 }
@@ -153,7 +174,17 @@ impl SealedOperand for Blocks<'_> {
 
     #[inline(always)]
     fn stored(&self) -> Stored {
-        Stored { layout: self.layout, blocks: Some((self.format, self.transposed)), panels: None }
+        Stored {
+            layout: self.layout,
+            blocks: Some((self.format, self.transposed)),
+            panels: None,
+            scales_apart: self.planes.is_some(),
+        }
+    }
+
+    #[inline(always)]
+    fn planes(&self) -> Option<Planes> {
+        self.planes
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {

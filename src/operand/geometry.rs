@@ -18,7 +18,9 @@ impl Strides {
             return panels.strides;
         }
         match operand.blocks {
-            Some((format, _)) => Self { stride: operand.bytes(strides[0], kind), step: format.block_bytes() as isize },
+            Some((format, _)) => {
+                Self { stride: operand.bytes(strides[0], kind), step: format.code_bytes(operand.scales_apart) as isize }
+            }
             None => Self::new(sizes, strides, kind),
         }
     }

@@ -7,8 +7,11 @@ mod layout;
 mod matrix;
 mod origins;
 mod packed;
+mod planes;
 mod rearrange;
 mod stored;
 mod view;
 
-pub use self::{blocks::*, element::*, geometry::*, layout::*, matrix::*, origins::*, packed::*, stored::*, view::*};
+pub use self::{
+    blocks::*, element::*, geometry::*, layout::*, matrix::*, origins::*, packed::*, planes::*, stored::*, view::*,
+};

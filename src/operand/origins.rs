@@ -2,6 +2,7 @@
 
 use super::geometry::Geometry;
 use super::matrix::Matrix;
+use super::planes::Planes;
 use super::stored::Operand;
 use super::view::ViewMut;
 
@@ -11,6 +12,8 @@ pub struct Origins {
     pub a: *const u8,
     pub b: *const u8,
     pub c: *mut u8,
+    /// Those of the operand in blocks, if its scales are apart.
+    pub planes: Option<Planes>,
 }
 
 // SAFETY: they are only addresses. Whoever follows them argues for it.
@@ -19,12 +22,12 @@ unsafe impl Sync for Origins {}
 impl Origins {
     #[inline(always)]
     pub fn of<C>(a: &impl Operand, b: &impl Operand, c: &ViewMut<'_, C>) -> Self {
-        Self { a: a.origin(), b: b.origin(), c: c.origin.cast() }
+        Self { a: a.origin(), b: b.origin(), c: c.origin.cast(), planes: a.planes().or(b.planes()) }
     }
 
     #[inline(always)]
     pub fn moved(self, [a, b, c]: [isize; 3]) -> Self {
-        Self { a: self.a.wrapping_offset(a), b: self.b.wrapping_offset(b), c: self.c.wrapping_offset(c) }
+        Self { a: self.a.wrapping_offset(a), b: self.b.wrapping_offset(b), c: self.c.wrapping_offset(c), ..self }
     }
 
     /// The left operand, the right one and the output.

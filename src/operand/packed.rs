@@ -24,7 +24,7 @@ impl<T> PackedView<'_, T> {
     #[must_use]
     #[inline]
     pub fn t(mut self) -> Self {
-        let Stored { layout, blocks, panels } = &mut self.stored;
+        let Stored { layout, blocks, panels, .. } = &mut self.stored;
         let turns = layout.shape.rank() >= 2;
         *layout = layout.transposed();
         blocks.iter_mut().for_each(|(_, transposed)| *transposed ^= turns);

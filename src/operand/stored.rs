@@ -3,6 +3,7 @@
 use super::element::Kind;
 use super::layout::{Key, Layout};
 use super::matrix::Strides;
+use super::planes::Planes;
 use crate::error::{Cause, Error};
 use crate::format::Format;
 use crate::simd::LaneGroup;
@@ -23,6 +24,11 @@ pub trait SealedOperand {
     fn key(&self) -> Key {
         Key::NONE
     }
+    #[doc(hidden)]
+    #[inline(always)]
+    fn planes(&self) -> Option<Planes> {
+        None
+    }
     /// An element as two exact parts that add up to it, for the oracle: they may be rounded separately.
     #[doc(hidden)]
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]>;
@@ -36,6 +42,7 @@ pub struct Stored {
     pub blocks: Option<(Format, bool)>,
     /// For packed weights, whose layout is then row-major in name only.
     pub panels: Option<Panels>,
+    pub scales_apart: bool,
 }
 
 /// Where packed weights lie.
@@ -54,6 +61,11 @@ pub struct Panels {
 }
 
 impl Stored {
+    #[inline(always)]
+    pub fn view(layout: Layout) -> Self {
+        Self { layout, blocks: None, panels: None, scales_apart: false }
+    }
+
     /// Whether it is neither blocks nor packed.
     #[inline(always)]
     pub fn is_view(&self) -> bool {
@@ -78,7 +90,8 @@ impl Stored {
 
     #[inline(always)]
     pub fn same(&self, other: &Self) -> bool {
-        self.layout.same(&other.layout) && self.blocks == other.blocks && self.panels == other.panels
+        let form = |stored: &Self| (stored.blocks, stored.panels, stored.scales_apart);
+        self.layout.same(&other.layout) && form(self) == form(other)
     }
 
     /// A stride in bytes. For blocks it is not that of the blocked axis, and for packed weights it is a batch axis's.
@@ -86,7 +99,9 @@ impl Stored {
     pub fn bytes(&self, stride: isize, kind: Kind) -> isize {
         match (self.panels, self.blocks) {
             (Some(panels), _) => stride / panels.matrix_len as isize * panels.matrix_bytes as isize,
-            (None, Some((format, _))) => format.bytes_of(stride),
+            (None, Some((format, _))) => {
+                stride / format.block_len() as isize * format.code_bytes(self.scales_apart) as isize
+            }
             (None, None) => stride * kind.bytes() as isize,
         }
     }

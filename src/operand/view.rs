@@ -273,7 +273,7 @@ impl<T: Element> SealedOperand for View<'_, T> {
 
     #[inline(always)]
     fn stored(&self) -> Stored {
-        Stored { layout: self.layout, blocks: None, panels: None }
+        Stored::view(self.layout)
     }
 
     #[inline(always)]

@@ -5,9 +5,11 @@ use core::ops::Range;
 
 use crate::kernel::PanelLayout;
 use crate::kernel::quantized::{
-    Adjustment, ExpandArgs, MAX_BLOCK_LEN, MAX_DECODED_BYTES, Outlier, QuantizeArgs, Record, UnpackArgs, Weights,
+    Adjustment, ExpandArgs, MAX_BLOCK_BYTES, MAX_BLOCK_LEN, MAX_DECODED_BYTES, Outlier, QuantizeArgs, Record,
+    UnpackArgs, Weights,
 };
-use crate::operand::{Matrix, copy};
+use crate::operand::{Matrix, Planes, copy};
+use crate::simd::MAX_LANES;
 use crate::support::runs;
 use crate::tables::BlockKernels;
 
@@ -44,6 +46,28 @@ pub fn weights(kernels: &BlockKernels, from: Matrix, rows: usize, blocks: &Range
     Weights { start: from.at(0, blocks.start).start, stride: from.stride, rows, blocks: blocks.len(), ahead }
 }
 
+/// Decodes a vector's worth of rows. With their scales apart, each block is first put together on the stack.
+///
+/// # Safety
+/// As for [`UnpackArgs`], with the weights in the planes if there are any.
+#[inline]
+pub unsafe fn unpack(kernels: &BlockKernels, args: &UnpackArgs, planes: Option<Planes>) {
+    // SAFETY: the contracts agree.
+    let Some(planes) = planes else { return unsafe { (kernels.unpack)(args) } };
+    let Weights { start, stride, rows, blocks, .. } = args.weights;
+    let codes = Matrix { start: start.cast_mut(), stride, step: planes.format.code_bytes(true) as isize };
+    let (mut joined, rows) = ([[0; MAX_BLOCK_BYTES]; MAX_LANES], rows.min(kernels.lanes));
+    for block in 0..blocks {
+        // SAFETY: these blocks are the caller's, and the panel has room for each.
+        unsafe {
+            (0..rows).for_each(|row| joined[row] = planes.join(codes.at(row, block).start));
+            let weights =
+                Weights { start: joined.as_ptr().cast(), stride: MAX_BLOCK_BYTES as isize, rows, blocks: 1, ahead: 0 };
+            (kernels.unpack)(&UnpackArgs { weights, panel: args.panel.add(block * kernels.decoded_bytes), ..*args });
+        }
+    }
+}
+
 /// Decodes `columns` rows of `depth` weights into panels of floats.
 ///
 /// # Safety
@@ -52,6 +76,7 @@ pub fn weights(kernels: &BlockKernels, from: Matrix, rows: usize, blocks: &Range
 pub unsafe fn dequantize(
     kernels: &BlockKernels,
     source: Matrix,
+    planes: Option<Planes>,
     [columns, depth]: [usize; 2],
     layout: &PanelLayout,
     panels: Matrix,
@@ -65,7 +90,7 @@ pub unsafe fn dequantize(
             let weights = weights(kernels, source.at(rows.start, 0), rows.len(), &blocks, kernels.lanes);
             // SAFETY: the blocks are inside the source and fit the buffer, and their floats inside the panels.
             unsafe {
-                (kernels.unpack)(&UnpackArgs { weights, adjustment: Adjustment::TO_EXPAND, panel });
+                unpack(kernels, &UnpackArgs { weights, adjustment: Adjustment::TO_EXPAND, panel }, planes);
                 (kernels.expand)(&ExpandArgs {
                     panel,
                     blocks: blocks.len(),

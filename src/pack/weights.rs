@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::lines::pack;
 use crate::error::{Cause, Error};
 use crate::kernel::PanelLayout;
-use crate::operand::{Kind, Layout, Matrix, Panels, Stored, Strides, copy};
+use crate::operand::{Kind, Layout, Matrix, Panels, Planes, Stored, Strides, copy};
 use crate::simd::LaneGroup;
 use crate::support::{Axes, CACHE_LINE, CacheLine, MAX_RANK, reserve, runs};
 use crate::tables::{BlockKernels, FloatOperand, RightKernels};
@@ -72,7 +72,14 @@ impl Packer {
     /// # Safety
     /// `columns` by `depth` weights of `source` are readable, and `to` has one matrix of `panels`, which are for
     /// those sizes.
-    pub unsafe fn pack(&self, source: Matrix, columns: usize, depth: usize, to: *mut u8, panels: &Panels) {
+    unsafe fn pack(
+        &self,
+        source: Matrix,
+        planes: Option<Planes>,
+        [columns, depth]: [usize; 2],
+        to: *mut u8,
+        panels: &Panels,
+    ) {
         let target = Matrix::new(to, panels.strides);
         match *self {
             Self::Floats(kernels, kind) => {
@@ -95,6 +102,9 @@ impl Packer {
                     (0..columns).flat_map(|row| (0..depth / kernels.record.len).map(move |block| (row, block)))
                 {
                     let (from, to) = (source.at(row, block).start, target.at(row - row % lanes, block).start);
+                    // SAFETY: the block is one of the source's.
+                    let joined = planes.map(|planes| unsafe { planes.join(from) });
+                    let from = joined.as_ref().map_or(from.cast_const(), |block| block.as_ptr());
                     for (offset, &width) in
                         widths[..kernels.block_bytes].iter().enumerate().filter(|(_, width)| **width > 0)
                     {
@@ -120,7 +130,7 @@ impl Packer {
 /// `origin` is that of a readable operand stored as `source`, of the type that `packer` is for.
 pub unsafe fn pack_weights(
     packer: Packer,
-    origin: *const u8,
+    (origin, planes): (*const u8, Option<Planes>),
     source: &Stored,
     tier: Tier,
 ) -> Result<(Vec<CacheLine>, Stored), Error> {
@@ -145,8 +155,8 @@ pub unsafe fn pack_weights(
         let from = origin.wrapping_offset(source.bytes(offset, packer.kind()));
         let to = lines.as_mut_ptr().cast::<u8>().wrapping_add(entry * panels.matrix_bytes);
         // SAFETY: this is one of the source's matrices, and its own zeroed part of the lines.
-        unsafe { packer.pack(Matrix::new(from, matrix_strides), columns, depth, to, &panels) };
+        unsafe { packer.pack(Matrix::new(from, matrix_strides), planes, [columns, depth], to, &panels) };
         index.advance(&shape, MAX_RANK - 2);
     }
-    Ok((lines, Stored { layout, blocks: source.blocks, panels: Some(panels) }))
+    Ok((lines, Stored { layout, blocks: source.blocks, panels: Some(panels), scales_apart: false }))
 }

@@ -10,7 +10,7 @@ use super::schedule::{JobPath, Schedule, Subproduct, left_extent};
 use super::scratch::{Extent, Needs};
 use crate::kernel::UngroupArgs;
 use crate::layer::subtract;
-use crate::operand::{Kind, Matrix};
+use crate::operand::{Kind, Matrix, Planes};
 use crate::pack::{dequantize, pack};
 use crate::simd::LaneGroup;
 use crate::support::runs;
@@ -67,7 +67,7 @@ impl JobPath for Blocked {
                 let part = whole.part(&columns, &depth, layout.group.elements(), packed);
                 // SAFETY: the part is inside the whole, and the map has room for its panels and for staged sums as wide.
                 unsafe {
-                    pack_right(route, source, [columns.len(), depth.len()], panels);
+                    pack_right(route, source, whole.planes, [columns.len(), depth.len()], panels);
                     if let (Some(zero_points), LaneGroup::Float) = (&epilogue.zero_points[1], layout.group) {
                         for (panel, run) in runs(part.columns, layout.lines).enumerate() {
                             let floats = Matrix { start: panels.at(panel, 0).start, ..packed.transposed() };
@@ -86,13 +86,21 @@ impl JobPath for Blocked {
 ///
 /// # Safety
 /// As for [`pack`], with `source` at a panel's first column and a whole step of depth.
-unsafe fn pack_right(route: &Route, source: Matrix, [columns, depth]: [usize; 2], panels: Matrix) {
+unsafe fn pack_right(
+    route: &Route,
+    source: Matrix,
+    planes: Option<Planes>,
+    [columns, depth]: [usize; 2],
+    panels: Matrix,
+) {
     let packers = &route.right.packers;
     // SAFETY: the contracts agree. A packed panel is whole, and holds its columns side by side.
     unsafe {
         match route.form {
             Form::Plain => pack(packers, source, [columns, depth], panels.start, panels.stride as usize),
-            Form::Blocks { kernels, .. } => dequantize(kernels, source, [columns, depth], &packers.layout, panels),
+            Form::Blocks { kernels, .. } => {
+                dequantize(kernels, source, planes, [columns, depth], &packers.layout, panels)
+            }
             Form::Panels(group) => {
                 for (panel, run) in runs(columns, packers.layout.lines).enumerate() {
                     let (from, target) = (source.at(run.start, 0), panels.at(panel, 0).start);

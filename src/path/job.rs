@@ -3,13 +3,14 @@
 use core::ops::Range;
 
 use super::schedule::Schedule;
-use crate::operand::{IndexedRow, Matrix, Origins};
+use crate::operand::{IndexedRow, Matrix, Origins, Planes};
 
 /// Some rows and columns of the output, and the parts of the operands that make them.
 #[derive(Clone)]
 pub struct Job<'a> {
     left: Matrix,
     pub right: Matrix,
+    pub planes: Option<Planes>,
     output: Matrix,
     pub rows: usize,
     pub columns: usize,
@@ -39,7 +40,17 @@ impl<'a> Job<'a> {
         let [left, right, output] = origins.matrices(geometry, schedule.route.swapped);
         let (left, right, output) = (left.at(row, 0), right.at(column, 0), output.at(row, column));
         let indexed = if indexed.is_empty() { indexed } else { &indexed[row..row + rows] };
-        Self { left, right, output, rows, columns, depth: 0..geometry.depth, corner: [row, column], indexed }
+        Self {
+            left,
+            right,
+            planes: origins.planes,
+            output,
+            rows,
+            columns,
+            depth: 0..geometry.depth,
+            corner: [row, column],
+            indexed,
+        }
     }
 
     /// The same block over each piece of its depth, of which there is at least one.

@@ -35,11 +35,11 @@ impl Subproduct {
             left: self.left.at(0, depth.start / group),
             right,
             sums: self.sums.at(0, columns.start),
-            rows: self.rows,
             columns: columns.len(),
             depth: depth.len().div_ceil(group),
             scaling: self.scaling.at_depth(depth.start),
             first_column: self.first_column + columns.start,
+            ..*self
         }
     }
 }

@@ -10,7 +10,7 @@ use super::scratch::{Extent, Needs};
 use crate::kernel::quantized::{BlockTileArgs, MatvecArgs, Outlier, OutlierArgs, Progress, UnpackArgs};
 use crate::layer::scale;
 use crate::operand::{Kind, Matrix};
-use crate::pack::{quantize, weights};
+use crate::pack::{quantize, unpack, weights};
 use crate::support::{runs, strips};
 use crate::tables::BlockKernels;
 use crate::tier::Caches;
@@ -103,7 +103,7 @@ impl JobPath for Quantized {
         invariant!(schedule.route.stages_sums && part.scaling.alpha == 1.0 && part.scaling.beta == 0.0);
         // SAFETY: the sums are staged, and a job's buffer has whole tiles of columns.
         unsafe { scale(part.sums, part.rows, part.columns.next_multiple_of(kernels.tile_columns), Kind::F32, 0.0) };
-        if let (1, Some(matvec)) = (part.rows, kernels.matvec) {
+        if let (1, Some(matvec), None) = (part.rows, kernels.matvec, part.planes) {
             let weights = weights(kernels, part.right, part.columns, &(0..part.depth / len), kernels.lanes);
             let (records, outliers, sums) = (part.left.start, list(progress, 0), part.sums.start);
             // SAFETY: these are the part's own operands and sums.
@@ -120,7 +120,7 @@ impl JobPath for Quantized {
                         weights(kernels, part.right.at(first, 0), columns.end - first, &blocks, kernels.tile_columns);
                     let (adjustment, panel) = (kernels.adjustment, panels.at(vector, 0).start);
                     // SAFETY: the weights are inside the part, and the panel has a stride's room for each vector.
-                    unsafe { (kernels.unpack)(&UnpackArgs { weights, adjustment, panel }) };
+                    unsafe { unpack(kernels, &UnpackArgs { weights, adjustment, panel }, part.planes) };
                 }
                 for rows in strips(part.rows, kernels.tile_tokens) {
                     let tokens = BlockTileArgs {

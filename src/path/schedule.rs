@@ -8,7 +8,7 @@ use super::route::Route;
 use super::scratch::{Extent, Needs, ScratchMap};
 use crate::kernel::Scaling;
 use crate::layer::Epilogue;
-use crate::operand::Matrix;
+use crate::operand::{Matrix, Planes};
 use crate::pack::pack;
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
@@ -21,6 +21,7 @@ use crate::tier::{Caches, Tier};
 pub struct Subproduct {
     pub left: Matrix,
     pub right: Matrix,
+    pub planes: Option<Planes>,
     pub sums: Matrix,
     pub rows: usize,
     pub columns: usize,

@@ -91,7 +91,17 @@ impl<'a> Worker<'a> {
             for slab in runs(job.depth.len(), blocking.slab) {
                 let (start, depth, scaling) = (job.depth.start + slab.start, slab.len(), scaling.at_depth(slab.start));
                 let (left, right) = (self.left(job, start, depth), job.right.at(0, start / route.right_step_len()));
-                let part = Subproduct { left, right, sums, rows, columns, depth, scaling, first_column: job.corner[1] };
+                let part = Subproduct {
+                    left,
+                    right,
+                    planes: job.planes,
+                    sums,
+                    rows,
+                    columns,
+                    depth,
+                    scaling,
+                    first_column: job.corner[1],
+                };
                 multiply(self.schedule, self.scratch, &part);
             }
             self.finish(job, sums, writes);

@@ -32,7 +32,7 @@ pub unsafe fn run_once(family: &Family, tier: Tier, geometry: Geometry, scaling:
         unsafe {
             // Each branch copies what it passes on, so that a single call puts no more than itself in memory.
             match tiny.call {
-                Some(one) => call(&one, Origins { a, b, c }),
+                Some(one) => call(&one, Origins { a, b, c, planes: None }),
                 None => several_calls(&{ tiny }, a, b, c),
             }
         }
@@ -71,7 +71,7 @@ pub unsafe fn run(tiny: &Tiny, origins: Origins) {
 /// # Safety
 /// The call was planned for these operands, which are as [`run`] requires in each of its repeats.
 #[inline(always)]
-unsafe fn call(Call { kernel, tiles, swapped }: &Call, Origins { a, b, c }: Origins) {
+unsafe fn call(Call { kernel, tiles, swapped }: &Call, Origins { a, b, c, .. }: Origins) {
     let (left, right) = if *swapped { (b, a) } else { (a, b) };
     // SAFETY: the plan has chosen the kernel for these sizes and strides, on a tier that runs here.
     unsafe { kernel(tiles, left, right, c) }
@@ -80,7 +80,7 @@ unsafe fn call(Call { kernel, tiles, swapped }: &Call, Origins { a, b, c }: Orig
 /// # Safety
 /// As for [`run`].
 unsafe fn several_calls(tiny: &Tiny, a: *const u8, b: *const u8, c: *mut u8) {
-    let [left, right, sums] = Origins { a, b, c }.matrices(&tiny.geometry, tiny.swapped);
+    let [left, right, sums] = Origins { a, b, c, planes: None }.matrices(&tiny.geometry, tiny.swapped);
     // SAFETY: the plan has checked the strides for its method.
     unsafe {
         match tiny.method {

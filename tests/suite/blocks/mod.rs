@@ -7,3 +7,4 @@ mod outliers;
 pub mod properties;
 mod quantization;
 mod same_bits;
+mod scales_apart;

@@ -92,6 +92,15 @@ impl Weights {
         &self.buffer[self.margin..self.buffer.len() - self.margin]
     }
 
+    /// The codes, and the scales.
+    pub fn planes(&self) -> [Vec<u8>; 2] {
+        let (place, mut planes) = (scales_and_sub_scales(self.format).0, [Vec::new(), Vec::new()]);
+        for (at, &byte) in self.bytes().iter().enumerate() {
+            planes[usize::from(place.contains(&(at % self.format.block_bytes())))].push(byte);
+        }
+        planes
+    }
+
     pub fn blocks(&self) -> Blocks<'_> {
         Blocks::new(self.format, self.bytes(), &self.shape).unwrap()
     }
