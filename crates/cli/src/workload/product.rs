@@ -86,6 +86,10 @@ where
 
     fn verify(&mut self, settings: &Settings, samples: usize) -> Result<(Accuracy, Duration)> {
         let mut rng = Rng::with_seed(SEED);
+        if settings.beta != 0.0 {
+            // The outputs that aren't sampled are added to as well, and an integer's poison would overflow.
+            self.y.fill(Y::zeroed());
+        }
         let mut before = Vec::new();
         for index in sample_indices(&self.y_at.shape, samples, &mut rng) {
             let previous = if settings.beta == 0.0 { Y::POISON } else { Y::random(&mut rng) };

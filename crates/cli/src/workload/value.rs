@@ -66,7 +66,16 @@ macro_rules! integer_values {
     )*};
 }
 
-integer_values!(u8, i8, i32);
+integer_values!(u8, i8);
+
+impl Value for i32 {
+    const POISON: Self = Self::MAX;
+
+    /// It is only ever an output, and leaves room for the sum that is added to it.
+    fn random(rng: &mut Rng) -> Self {
+        rng.i32(..) / 2
+    }
+}
 
 /// `len` bytes of whole blocks, whose codes and sub-scales cover their full range.
 pub fn random_blocks(format: Format, len: usize, rng: &mut Rng) -> Result<Vec<u8>> {
