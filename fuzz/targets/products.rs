@@ -1,4 +1,4 @@
-//! Every pairing of element types, plain and packed, with any layer, against the oracle.
+//! Every pairing of element types, plain and packed, in every kind of call, with any layer, against the oracle.
 #![no_main]
 
 use arbitrary::Arbitrary;
@@ -6,13 +6,14 @@ use fastrand::Rng;
 use tiermul::oracle::Oracle;
 use tiermul::{Activation, Element, Matmul, Packable, Packed, PackedView, Per, Product, Requantize, Rounding, Scale};
 use tiermul::{View, ZeroPoint, bf16, f16};
-use tiermul_fuzz::{Layout, Matrix, Options};
+use tiermul_fuzz::{Call, Layout, Matrix, Options, Sizes};
 
 #[derive(Arbitrary, Debug)]
 struct Case {
     types: u8,
     options: Options,
-    sizes: [u8; 3],
+    call: Call,
+    sizes: Sizes,
     layouts: [Layout; 3],
     scaling: Option<[i8; 2]>,
     zero_points: Option<[u8; 2]>,
@@ -46,7 +47,9 @@ values! {
     bf16: |rng| bf16::from_f32(f32::draw(rng));
     u8, least 0: |rng| rng.u8(..);
     i8, least -128: |rng| rng.i8(..);
-    i32: |rng| rng.i32(..);
+    // Half are so near a limit that adding to them may overflow.
+    i32: |rng| if rng.bool() { rng.i32(..) } else { i32::MAX - rng.i32(0..1 << 24) };
+    i64: |rng| rng.i64(..) / 2;
 }
 
 type Check = fn(&Case, Matmul);
@@ -56,31 +59,34 @@ where
     for<'a> View<'a, A>: Product<View<'a, B>, C> + Product<PackedView<'a, B>, C>,
     for<'a> View<'a, B>: Packable<Weights = B>,
 {
-    let (rng, [m, n, k]) = (&mut Rng::with_seed(case.seed), case.sizes());
+    let (rng, [m, n, k]) = (&mut Rng::with_seed(case.seed), case.sizes.get(1));
     let points = |least: Option<i32>, byte: u8, count| vec![least.map_or(0, |least| least + i32::from(byte)); count];
     let zero_points = case.zero_points.filter(|_| A::LEAST.or(B::LEAST).is_some());
     let zero_points = zero_points.map(|[a, b]| [points(A::LEAST, a, m), points(B::LEAST, b, n)]);
-    let matmul =
-        zero_points.as_ref().map_or(matmul, |[a, b]| matmul.zero_points(ZeroPoint::Each(a), ZeroPoint::Each(b)));
+    let matmul = zero_points.as_ref().map_or(matmul, |[a, b]| {
+        let a = if case.is_indexed() { ZeroPoint::Scalar(a.first().copied().unwrap_or(0)) } else { ZeroPoint::Each(a) };
+        matmul.zero_points(a, ZeroPoint::Each(b))
+    });
+    let call = case.call;
     let a = Matrix::new([m, k], case.layouts[0], || A::draw(rng));
-    let b = Matrix::new([k, n], case.layouts[1], || B::draw(rng));
-    let c = Matrix::new([m, n], case.layouts[2], || C::draw(rng));
-    let (oracle, packed) =
-        (Oracle::new(&matmul, a.view(), b.view()).unwrap(), Packed::for_tier(b.view().t(), case.options.tier()));
-    c.assert_became(&c.after(&matmul, a.view(), b.view()), &oracle);
-    c.assert_became(&c.after(&matmul, a.view(), packed.unwrap().t()), &oracle);
+    let w = Matrix::new([call.matrices() * n, k], case.layouts[1], || B::draw(rng));
+    let c = Matrix::new(call.output_shape(m, n), case.layouts[2], || C::draw(rng));
+    let (a, w) = (a.view(), w.view().reshape(&call.weights_shape(n, k)).unwrap());
+    let (oracle, packed) = (Oracle::new(&matmul, a, w.t()).unwrap(), Packed::for_tier(w, case.options.tier()).unwrap());
+    let outcomes = [c.after(&|c| call.run(&matmul, a, w.t(), c)), c.after(&|c| call.run(&matmul, a, packed.t(), c))];
+    c.assert_became(outcomes, &|index, previous| call.expect(&oracle, index, previous));
 }
 
 impl Case {
-    fn sizes(&self) -> [usize; 3] {
-        let [m, n, k] = self.sizes.map(usize::from);
-        [m % 72, n % 140, k]
+    /// Then no option may have a value for each row.
+    fn is_indexed(&self) -> bool {
+        matches!(self.call, Call::Indexed(_))
     }
 }
 
 libfuzzer_sys::fuzz_target!(|case: Case| {
     use Activation::*;
-    let (plain, [m, n, _]) = (case.options.matmul(), case.sizes());
+    let (plain, [m, n, _]) = (case.options.matmul(), case.sizes.get(1));
     let (float_bias, integer_bias) = (vec![0.25_f32; n], vec![-300; m]);
     let activated = |count| {
         let all = [Relu, Clamp(-3.0, 40.0), Gelu, GeluTanh, Silu];
@@ -90,7 +96,8 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
     let doubles = activated(5).alpha(alpha).beta(beta);
     let floats = if case.bias { doubles.bias(Per::Column(&float_bias)) } else { doubles };
     let scaled = floats.scales(Scale::Scalar(0.02), Scale::Each(&float_bias));
-    let integers = if case.bias { activated(2).bias(Per::Row(&integer_bias)) } else { activated(2) };
+    let integer_bias = if case.is_indexed() { Per::Tensor(-300) } else { Per::Row(&integer_bias) };
+    let integers = if case.bias { activated(2).bias(integer_bias) } else { activated(2) };
     let bytes = integers.requantize(case.tosa.map_or(
         Requantize::onnx(Per::Tensor(300.0), Per::Tensor(5)),
         |(multiplier, shift)| {
@@ -104,7 +111,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         },
     ));
     // A kernel depends on the operands' types alone, so the outputs take turns.
-    let checks: [(Check, _); 19] = [
+    let checks: [(Check, _); 20] = [
         (check::<f32, f32, f32>, floats),
         (check::<f32, f16, bf16>, floats),
         (check::<f32, bf16, f16>, floats),
@@ -123,8 +130,13 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         (check::<u8, i8, i32>, integers.beta(f64::from(beta != 0.0))),
         (check::<u8, i8, f32>, scaled),
         (check::<i8, u8, i32>, integers),
+        (check::<i8, u8, i64>, integers.beta(f64::from(beta != 0.0))),
         (check::<i8, i8, i8>, bytes),
     ];
-    let (check, matmul) = checks[usize::from(case.types) % checks.len()];
+    // Only these take the tiny path, so they get a share of their own.
+    let bare: [(Check, _); 2] =
+        [check::<f32, f32, f32> as Check, check::<f64, f64, f64>].map(|check| (check, plain.alpha(alpha).beta(beta)));
+    let choices = if case.types.is_multiple_of(4) { &bare[..] } else { &checks };
+    let (check, matmul) = choices[usize::from(case.types / 4) % choices.len()];
     check(&case, matmul);
 });
