@@ -15,13 +15,22 @@ fail() {
     exit 1
 }
 
+# alone LOCK COMMAND...: one at a time, since steps run side by side and may need the same tool.
+alone() {
+    mkdir -p "$HOME/.cache/tiermul"
+    {
+        flock 9
+        "${@:2}" 9>&-
+    } 9>"$HOME/.cache/tiermul/$1.lock"
+}
+
 need_debian() {
     local installed root=()
     installed=$(dpkg-query -Wf '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed) || true
     ((installed < $#)) || return 0
     ((EUID == 0)) || root=(sudo)
-    "${root[@]}" apt-get -qq update
-    "${root[@]}" apt-get -qq -o DPkg::Lock::Timeout=900 install -y --no-install-recommends "$@"
+    alone apt "${root[@]}" apt-get -qq update
+    alone apt "${root[@]}" apt-get -qq -o DPkg::Lock::Timeout=900 install -y --no-install-recommends "$@"
 }
 
 # need_python FOLDER REQUIREMENTS: a virtual environment with those packages.
@@ -33,7 +42,7 @@ need_python() {
 # need_conda PROGRAM: from conda-forge, in a folder of its own.
 need_conda() {
     local folder=$HOME/.cache/tiermul/$1
-    [[ -x $folder/bin/$1 ]] || micromamba create -qy -p "$folder" -c conda-forge "$1"
+    [[ -x $folder/bin/$1 ]] || alone conda micromamba create -qy -p "$folder" -c conda-forge "$1"
 }
 
 need_node() {
@@ -47,6 +56,10 @@ need_aarch64_linker() {
 
 # The crate's minimum Rust, with the standard library of every target.
 need_oldest_rust() {
+    alone conda install_oldest_rust
+}
+
+install_oldest_rust() {
     local version target missing=0 packages=()
     version=$(sed -n 's/^rust-version = "\(.*\)"$/\1.0/p' Cargo.toml)
     [[ $("$EMU_DIR/rust/bin/rustc" --version 2>/dev/null) == "rustc $version "* ]] || missing=1
