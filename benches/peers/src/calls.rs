@@ -92,7 +92,13 @@ where
                 Ok(options.run(View::new(x, &[m, k])?, weights(&[rows, columns])?, ViewMut::new(y, &[m, n])?)?)
             })
         }
-        Form::TransposedX | Form::Pitch(_) => strided::<X, W, Y>(problem, move || weights(&[rows, columns])),
+        Form::TransposedX => {
+            let options = Matmul::new().threads(problem.case.threads);
+            repeated::<Y>(move |y| {
+                Ok(options.run(View::new(x, &[k, m])?.t(), weights(&[rows, columns])?, ViewMut::new(y, &[m, n])?)?)
+            })
+        }
+        Form::Pitch(_) => strided::<X, W, Y>(problem, move || weights(&[rows, columns])),
         Form::Batch(count) => repeated::<Y>(move |y| {
             let (x, y) = (ordered!(View, x, [count], m, k), ordered!(ViewMut, y, [count], m, n));
             Ok(matmul(x, weights(&[count, rows, columns])?, y)?)

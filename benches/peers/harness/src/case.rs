@@ -141,8 +141,9 @@ impl Case {
         );
         ensure!((1..=MAX_THREADS).contains(&threads), "a case takes 1 to {MAX_THREADS} threads");
         ensure!(
-            threads == 1 || matches!(form, Form::OneShot | Form::Packed) && layout != Layout::Columns,
-            "cases on threads are one-shot or packed, in nk or kn"
+            threads == 1
+                || matches!(form, Form::OneShot | Form::Packed | Form::TransposedX) && layout != Layout::Columns,
+            "cases on threads are one-shot, packed or xt, in nk or kn"
         );
         ensure!(form != Form::BiasRelu || self.output() == F32, "bias-relu needs an f32 output");
         if let Form::Cache { capacity, .. } = form {

@@ -8,6 +8,7 @@ mod case;
 #[allow(dead_code, reason = "the command reports more of a catalog")]
 mod catalog;
 mod check;
+mod drawn;
 mod element;
 mod form;
 mod ggml;
@@ -31,6 +32,7 @@ mod target;
 mod timing;
 mod unit;
 
+use std::collections::BTreeMap;
 use std::io::{Write, stdout};
 
 use anyhow::{Context, Result};
@@ -66,7 +68,7 @@ pub unsafe fn run(ours: &dyn Subject, tier: &str) -> Result<()> {
     let threads = options.resume_at_threads.unwrap_or(entries[0].threads());
     // SAFETY: the caller's promise.
     unsafe { pools::size(threads) }?;
-    let peers = peer::load(&options.peers, prefix)?;
+    let peers = peer::load(&options.chosen_peers(), prefix)?;
     if let Some(path) = &options.errors {
         let ggml = ggml::Ggml::open(prefix)?;
         let matrices = model::matrices(path, ggml).with_context(|| path.display().to_string())?;
@@ -79,8 +81,12 @@ pub unsafe fn run(ours: &dyn Subject, tier: &str) -> Result<()> {
     if options.resume_at_threads.is_none() {
         writeln!(stdout(), "{}\n\n{}", table::caption(tier), race.table.heading())?;
     }
+    let mut ratios = BTreeMap::<_, Vec<_>>::new();
     for entry in entries.iter().filter(|entry| entry.threads() == threads) {
-        race.run(entry).context(entry.to_string())?;
+        ratios.entry(entry.group).or_default().extend(race.run(entry).context(entry.to_string())?);
+    }
+    if options.drawn.is_some() {
+        drawn::summary(ratios).try_for_each(|line| writeln!(stdout(), "\n{line}"))?;
     }
     entries.iter().map(suite::Entry::threads).find(|&more| more > threads).map_or(Ok(()), pools::restart)
 }

@@ -121,7 +121,8 @@ fn admit<'a>(
     let enters = match problem.case.form {
         Form::Planned => peer.plans(),
         Form::Packed => peer.packs(),
-        Form::BiasRelu | Form::TransposedX | Form::Pitch(_) => false,
+        Form::TransposedX => peer.transposes_x(),
+        Form::BiasRelu | Form::Pitch(_) => false,
         _ => true,
     };
     if !enters {

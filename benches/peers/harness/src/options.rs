@@ -10,7 +10,7 @@ use regex_lite::Regex;
 use crate::suite::{self, Entry};
 use crate::sweep::{self, Sweep};
 use crate::target::Target;
-use crate::{Case, peer, pools};
+use crate::{Case, drawn, peer, pools};
 
 /// Times tiermul beside other libraries on Y[m, n] = X[m, k] · W[n, k]ᵀ, and prints a Markdown table.
 #[derive(clap::Parser)]
@@ -28,6 +28,10 @@ pub struct Options {
     #[arg(short, long)]
     table: bool,
 
+    /// Choose among shapes drawn from this seed instead, and end with their mean and worst ratio
+    #[arg(short, long, value_name = "SEED", conflicts_with_all = ["table", "sweeps"])]
+    pub drawn: Option<u64>,
+
     /// Choose only the cases on this many threads
     #[arg(short = 'j', long, value_name = "COUNT")]
     threads: Option<usize>,
@@ -43,7 +47,7 @@ pub struct Options {
     /// Time only these peers, separated by commas [default: all]
     #[arg(short, long, value_delimiter = ',', ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(peer::names().chain(["none"])))]
-    pub peers: Vec<String>,
+    peers: Vec<String>,
 
     /// The time to spend on each case; slow cases overrun it to finish three rounds
     #[arg(short, long, default_value = "2", value_parser = parse_seconds)]
@@ -73,7 +77,7 @@ pub struct Options {
 
 impl Options {
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        let mut entries = suite::entries()?;
+        let mut entries = self.drawn.map_or_else(suite::entries, |seed| Ok(drawn::entries(seed)))?;
         entries.retain(|entry| !self.table || entry.target.goal.is_some());
         if self.filters.is_empty() && !self.cases.is_empty() && !self.table {
             entries.clear();
@@ -84,6 +88,14 @@ impl Options {
         ensure!(!entries.is_empty(), "no chosen case has that number of threads");
         entries.sort_by_key(Entry::threads);
         Ok(entries)
+    }
+
+    pub fn chosen_peers(&self) -> Vec<String> {
+        if self.peers.is_empty() && self.drawn.is_some() {
+            drawn::PEERS.map(String::from).into()
+        } else {
+            self.peers.clone()
+        }
     }
 
     pub fn chosen_sweeps(&self) -> Result<Vec<Sweep>> {

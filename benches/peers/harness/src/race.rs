@@ -24,10 +24,11 @@ pub struct Race<'a> {
 }
 
 impl Race<'_> {
-    pub fn run(&mut self, entry: &Entry) -> Result<()> {
+    /// Returns its ratio, if it has a peer.
+    pub fn run(&mut self, entry: &Entry) -> Result<Option<f64>> {
         let (unit, times) = self.measure(entry)?;
         writeln!(stdout(), "{}", self.table.row(&entry.to_string(), unit, entry.target, &times))?;
-        self.results.append(record(entry, unit, &times))
+        self.results.append(record(entry, unit, &times)).map(|()| times.ratio())
     }
 
     fn measure(&self, entry: &Entry) -> Result<(Unit, Times)> {

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 
 use super::{Call, Library, Operands, Peer};
 use crate::Element::{F32, F64};
-use crate::{Layout, Problem};
+use crate::{Form, Layout, Problem};
 
 pub const ROW_MAJOR: i32 = 101;
 pub const PLAIN: i32 = 111;
@@ -51,6 +51,10 @@ pub fn trans_b(layout: Layout) -> i32 {
 }
 
 impl Peer for Cblas {
+    fn transposes_x(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
         Ok(match problem.case.types {
             (F32, F32) => self.single.call(Operands::row_major(problem)),
@@ -68,6 +72,8 @@ impl<T: Pod + From<f32>> Routines<T> {
         let trans = trans_b(operands.case.layout);
         // gemv has W on the left, which inverts the flag.
         let inverted = if trans == PLAIN { TRANSPOSED } else { PLAIN };
+        let (trans_x, x_rows, ldx) =
+            if operands.case.form == Form::TransposedX { (TRANSPOSED, k, m) } else { (PLAIN, m, k) };
         let [zero, one] = [0.0, 1.0].map(T::from);
         operands.each(move |x, w, y| {
             let (x, w, y) = (x.as_ptr(), w.as_ptr(), y.as_mut_ptr());
@@ -75,8 +81,8 @@ impl<T: Pod + From<f32>> Routines<T> {
             unsafe {
                 match (m, n) {
                     (1, _) => gemv(ROW_MAJOR, inverted, rows, ldw, one, w, ldw, x, 1, zero, y, 1),
-                    (_, 1) => gemv(ROW_MAJOR, PLAIN, m, k, one, x, k, w, 1, zero, y, 1),
-                    _ => gemm(ROW_MAJOR, PLAIN, trans, m, n, k, one, x, k, w, ldw, zero, y, n),
+                    (_, 1) => gemv(ROW_MAJOR, trans_x, x_rows, ldx, one, x, ldx, w, 1, zero, y, 1),
+                    _ => gemm(ROW_MAJOR, trans_x, trans, m, n, k, one, x, ldx, w, ldw, zero, y, n),
                 }
             }
             Ok(())

@@ -8,11 +8,15 @@ use faer::{Accum, MatMut, MatRef, Par};
 
 use super::{Call, Operands, Peer};
 use crate::Element::{F32, F64};
-use crate::{Case, Layout, Problem};
+use crate::{Case, Form, Layout, Problem};
 
 pub struct Faer;
 
 impl Peer for Faer {
+    fn transposes_x(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
         Ok(match problem.case.types {
             (F32, F32) => call::<f32>(problem),
@@ -23,11 +27,14 @@ impl Peer for Faer {
 }
 
 fn call<T: ComplexField + Pod + From<f32>>(problem: &Problem) -> Option<Call<'_>> {
-    let Case { shape: [m, n, k], layout, threads, .. } = problem.case;
+    let Case { shape: [m, n, k], layout, form, threads, .. } = problem.case;
     let parallelism = if threads == 1 { Par::Seq } else { Par::rayon(threads) };
     Operands::new(problem).each(move |x: &[T], w: &[T], y| {
         let (x, y) = match layout {
             Layout::Columns => (MatRef::from_column_major_slice(x, m, k), MatMut::from_column_major_slice_mut(y, m, n)),
+            _ if form == Form::TransposedX => {
+                (MatRef::from_column_major_slice(x, m, k), MatMut::from_row_major_slice_mut(y, m, n))
+            }
             _ => (MatRef::from_row_major_slice(x, m, k), MatMut::from_row_major_slice_mut(y, m, n)),
         };
         let w = match layout {

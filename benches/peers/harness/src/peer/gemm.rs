@@ -11,6 +11,10 @@ use crate::Problem;
 pub struct Gemm;
 
 impl Peer for Gemm {
+    fn transposes_x(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
         Ok(match problem.case.types {
             (F32, F32) => call::<f32>(problem),

@@ -9,6 +9,10 @@ use crate::Problem;
 pub struct Matrixmultiply;
 
 impl Peer for Matrixmultiply {
+    fn transposes_x(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
         let [m, n, k] = problem.case.shape;
         let [xs, ws, ys] = problem.case.signed_strides();

@@ -36,6 +36,11 @@ pub trait Peer {
         false
     }
 
+    /// Whether the library enters the cases with a column-major X.
+    fn transposes_x(&self) -> bool {
+        false
+    }
+
     /// Whether the library enters the packed cases.
     fn packs(&self) -> bool {
         false
