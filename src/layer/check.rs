@@ -59,7 +59,7 @@ impl<'a> Epilogue<'a> {
         };
         let sum = depth as i128 * factor(kinds.a, &self.zero_points[0]) * factor(kinds.b, &self.zero_points[1]);
         let largest = |bias: &Per<'_, i32>| bias.values().iter().fold(0, |most, value| value.unsigned_abs().max(most));
-        let biases = self.biases.iter().flatten().map(i32::bias_values);
+        let biases = self.biases.iter().flatten().filter(|_| self.output.is_integer()).map(i32::bias_values);
         let biased = biases.fold(sum, |reach, bias| reach + i128::from(largest(bias)));
         if biased > i128::from(i64::MAX) {
             return Err(Cause::Unusable { option: "a product of bytes", needs: "a depth under 2^47" }.into());
