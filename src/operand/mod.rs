@@ -12,6 +12,6 @@ mod rearrange;
 mod stored;
 mod view;
 
-pub use self::{
-    blocks::*, element::*, geometry::*, layout::*, matrix::*, origins::*, packed::*, planes::*, stored::*, view::*,
-};
+#[cfg(feature = "blocks")]
+pub use self::blocks::*;
+pub use self::{element::*, geometry::*, layout::*, matrix::*, origins::*, packed::*, planes::*, stored::*, view::*};

@@ -34,7 +34,12 @@ pub struct Record {
 impl Record {
     pub const fn new<D: CodeDot, C: Coding>() -> Self {
         const { assert!(matches!(C::SUB_LEN, 16 | 32), "`Quantize` takes sub-blocks of 16 or 32") };
-        const { assert!(C::LEN % 32 == 0 && MAX_BLOCK_LEN % C::LEN == 0, "a block's length must divide the longest") };
+        const {
+            assert!(
+                C::LEN % 32 == 0 && MAX_BLOCK_LEN.is_multiple_of(C::LEN),
+                "a block's length must divide the longest"
+            )
+        };
         let (sums, sums_at, words) = if C::MINS {
             (RecordSums::Mins, C::LEN, C::SUBS.div_ceil(2))
         } else if C::SIGNED && D::SUMS_IN_WORDS {
