@@ -56,15 +56,17 @@ impl Runs {
     {
         for [m, n, k] in SIZES {
             let (a, b, sum) = (vec![a; m * k], vec![b; n * k], sum(k));
-            let (by_rows, by_columns) = (View::new(&a, &[m, k])?, View::new(&a, &[k, m])?.t());
-            let (nk, kn) = (View::new(&b, &[n, k])?, View::new(&b, &[k, n])?);
-            let small_caches = matmul.cache_sizes(1024, 8192);
-            self.check(matmul, by_rows, nk.t(), [m, n], false, sum)?;
-            self.check(matmul, by_rows, kn, [m, n], false, sum)?;
-            self.check(small_caches, by_columns, kn, [m, n], false, sum)?;
-            self.check(small_caches, by_rows.step_by(1, -1)?, nk.t().step_by(0, -1)?, [m, n], true, sum)?;
-            let tier = matmul.plan(by_rows, kn, &ViewMut::new(&mut vec![sum; m * n], &[m, n])?)?.tier();
-            self.check(matmul, by_rows, Packed::for_tier(nk, tier)?.t(), [m, n], false, sum)?;
+            let ([by_rows, by_columns, reversed], [nk, kn, nk_reversed]) = (layouts(&a, [m, k]), layouts(&b, [n, k]));
+            let (small_caches, mut tier) = (matmul.cache_sizes(1024, 8192), None);
+            for (matmul, a, b, by_columns) in [
+                (&matmul, &by_rows, &nk, false),
+                (&matmul, &by_rows, &kn, false),
+                (&small_caches, &by_columns, &kn, false),
+                (&small_caches, &reversed, &nk_reversed, true),
+            ] {
+                tier = Some(self.check(*matmul, *a, b.t(), [m, n], by_columns, sum)?);
+            }
+            self.check(matmul, by_rows, Packed::for_tier(nk, tier.unwrap())?.t(), [m, n], false, sum)?;
         }
         Ok(())
     }
@@ -110,6 +112,12 @@ impl Runs {
         assert_all(&output, sum, plan.path());
         Ok(plan.tier())
     }
+}
+
+/// By rows, by columns, and with each row reversed. Apart, since unoptimised every view keeps its place in a frame.
+fn layouts<T: Element>(elements: &[T], [rows, columns]: [usize; 2]) -> [View<'_, T>; 3] {
+    let by_rows = View::new(elements, &[rows, columns]).unwrap();
+    [by_rows, View::new(elements, &[columns, rows]).unwrap().t(), by_rows.step_by(1, -1).unwrap()]
 }
 
 fn indexed(matmul: Matmul) -> Result<(), Error> {
