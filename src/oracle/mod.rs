@@ -125,9 +125,12 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
             (weight, group.rounded(activation as f32))
         });
         let precision = if C::KIND == Kind::F64 { F64 } else { F32 };
-        let scaling = [self.options.alpha, self.options.beta]
+        let mut scaling = [self.options.alpha, self.options.beta]
             .map(|factor| if precision == F32 { f64::from(factor as f32) } else { factor });
         let scale = self.options.layer.scales.map(|_| f64::from(a_scale) * f64::from(b_scale));
+        if scale.is_some() {
+            scaling[0] = self.options.alpha;
+        }
         let sum = if A::FAMILY.kinds.sum == Kind::I32 {
             let sum: i128 = factors.map(|([a, _], b)| i128::from(a as i64 * b as i64)).sum();
             if C::KIND != Kind::F32 {

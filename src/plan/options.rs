@@ -111,7 +111,9 @@ impl<'a> Options<'a> {
         match output {
             _ if beta != 0.0 && !operands.c_initialised => Err(Cause::UninitOutput { beta }.into()),
             Kind::F32 | Kind::F16 | Kind::Bf16 => {
-                Ok(Scaling { alpha: f64::from(alpha as f32), beta: f64::from(beta as f32) })
+                // The epilogue multiplies scales by it in `f64`.
+                let alpha = if self.layer.scales.is_some() { alpha } else { f64::from(alpha as f32) };
+                Ok(Scaling { alpha, beta: f64::from(beta as f32) })
             }
             Kind::I32 | Kind::I64 | Kind::U8 | Kind::I8 if alpha != 1.0 => refuse("alpha", alpha, "1"),
             Kind::I32 | Kind::I64 if beta != 0.0 && beta != 1.0 => refuse("beta", beta, "0 or 1"),

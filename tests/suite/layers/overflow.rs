@@ -99,6 +99,10 @@ fn scales_neither_overflow_nor_underflow_before_the_result() {
         5f32,
         Some(3.0 * power(100)),
     );
+    for sign in [1, -1] {
+        let matmul = scaled(Matmul::new().alpha(libm::scalbn(1.0, 200 * sign)), power(-100 * sign), power(-100 * sign));
+        assert_result(matmul, (3, 1), 5f32, Some(3.0));
+    }
     assert_result(scaled(Matmul::new(), power(-76), power(-76)), (128, 64), 5f32, Some(power(-139)));
     assert_result(scaled(onnx(power(127)), power(64), power(64)), (3, 1), 0u8, Some(6));
     assert_result(scaled(onnx(power(-149)), power(-75), power(-76)), (200, 1), 0u8, Some(50));
