@@ -25,7 +25,7 @@ impl Group {
             return Self { outlier: f32::NAN, largest: f32::NAN };
         }
         let nonzero = sorted.iter().filter(|&&magnitude| magnitude != 0.0).count();
-        let typical = sorted[(format.block_len() / 8).min(nonzero / 2)];
+        let typical = sorted[(format.block_len() / 8).min(nonzero.saturating_sub(1))];
         // Sixteen times the power of two below it, with subnormals counted as one binade.
         let binade = if typical.is_normal() { libm::ilogbf(typical) } else { -127 };
         let mut outlier = libm::scalbnf(16.0, binade);

@@ -17,8 +17,8 @@ use crate::simd::{
 
 /// An outlier's binary exponent is at least this far above that of its group's typical value.
 const GAP: i32 = 4;
-/// The typical value is the largest after this share of the group, or after half of its nonzero values if those
-/// are fewer. So no more than that are outliers.
+/// The typical value is the largest after this share of the group, or its least nonzero one if that is larger. So no
+/// more than that are outliers.
 const SHARE: usize = 8;
 /// The activations that one mask covers.
 const RUN: usize = 32;
@@ -82,7 +82,7 @@ pub unsafe fn threshold<V: Ints>(floats: *const f32, len: usize, largest: f32) -
     if near_largest > len / SHARE {
         return None;
     }
-    let most = (len / SHARE).min(count_from::<V>(floats, len, 1) / 2);
+    let most = (len / SHARE).min(count_from::<V>(floats, len, 1).saturating_sub(1));
     if near_largest > most {
         return None;
     }

@@ -32,6 +32,17 @@ fn the_rest_of_the_group_is_kept() {
     }
 }
 
+#[test]
+fn spikes_may_outnumber_the_other_values_of_a_sparse_group() {
+    let mut block = [0; 34];
+    block[..5].copy_from_slice(&[0x00, 0x3c, 0, 0, 1]);
+    let w = Weights::new(Format::Q8_0, &[1, 32], &block, 0);
+    for (tier, m) in cpu::tiers().into_iter().flat_map(|tier| [(tier, 1), (tier, 5)]) {
+        let x = Tensor::from_fn(&[m, 32], Layout::ROW_MAJOR, |at| *[1e3, 1e3, 1.0].get(at[1]).unwrap_or(&0.0));
+        assert_eq!(Side::Right.product(Matmul::new().tier(tier), x.view(), w.blocks()), vec![1.0; m], "on {tier}");
+    }
+}
+
 /// Makes about one value in `period` a spike of 100 to 10^6 times the others.
 fn add_spikes(x: &mut Tensor<f32>, period: usize, rng: &mut Rng) {
     for run in x.buffer.chunks_mut(period) {
