@@ -110,7 +110,7 @@ impl Call {
 
 /// Where the command lacks the output's type, the sum type stands in for it.
 fn types(x: &str, w: &str, y: &str) -> Result<Types> {
-    let to_sums = || format!("{x}x{w}").parse().ok();
+    let to_sums = || format!("{x}x{w}:{y}").parse().or_else(|_| format!("{x}x{w}").parse()).ok();
     Types::find(x, w, y).or_else(to_sums).with_context(|| format!("no product takes {x} and {w}"))
 }
 

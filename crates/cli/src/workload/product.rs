@@ -105,9 +105,9 @@ where
             let expected = oracle.expect(&index, previous).expect("samples lie inside the output");
             let got = self.y[self.y_at.position(&index)];
             accuracy.merge(if expected.admits(got) {
-                Accuracy::admitted(got.into(), expected.value(), expected.bound())
+                Accuracy::admitted(got.real(), expected.value(), expected.bound())
             } else {
-                Accuracy::refused(&index, got.into(), expected.value(), expected.bound())
+                Accuracy::refused(&index, got.real(), expected.value(), expected.bound())
             });
         }
         Ok((accuracy, elapsed))

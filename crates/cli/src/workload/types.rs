@@ -15,7 +15,7 @@ use super::{Case, Shape, Workload};
 /// The types of X, W and Y.
 #[derive(Clone, Copy)]
 pub struct Types {
-    /// X's type, `x`, then W's. A narrow output follows a colon.
+    /// X's type, `x`, then W's. Another output than the usual follows a colon.
     pub name: &'static str,
     kind: Kind,
 }
@@ -46,6 +46,7 @@ const DENSE: &[&[Types]] = &[
     dense!(Floats => f16, ":f16": (f32, f32) (f16, f16)),
     dense!(Floats => bf16, ":bf16": (f32, f32) (bf16, bf16)),
     dense!(Integers => i32, "": (u8, u8) (u8, i8) (i8, u8) (i8, i8)),
+    dense!(Integers => i64, ":i64": (u8, u8) (u8, i8) (i8, u8) (i8, i8)),
     dense!(Floats => f32, "": (f32, u8) (f32, i8) (u8, f32) (i8, f32)),
 ];
 

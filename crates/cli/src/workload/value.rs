@@ -15,11 +15,12 @@ const DISTINCT_BLOCKS: usize = 64;
 /// For a block's largest weight: nothing overflows, and no subnormals slow the timing.
 const MODERATE: RangeInclusive<f32> = 0.25..=8.0;
 
-pub trait Value: Element + Pod + Into<f64> {
+pub trait Value: Element + Pod {
     /// Put in an output before a run, to show if it is read or left unwritten.
     const POISON: Self;
 
     fn random(rng: &mut Rng) -> Self;
+    fn real(self) -> f64;
 }
 
 impl Value for f32 {
@@ -28,6 +29,10 @@ impl Value for f32 {
     fn random(rng: &mut Rng) -> Self {
         2.0 * rng.f32() - 1.0
     }
+
+    fn real(self) -> f64 {
+        self.into()
+    }
 }
 
 impl Value for f64 {
@@ -35,6 +40,10 @@ impl Value for f64 {
 
     fn random(rng: &mut Rng) -> Self {
         2.0 * rng.f64() - 1.0
+    }
+
+    fn real(self) -> f64 {
+        self
     }
 }
 
@@ -45,6 +54,10 @@ macro_rules! half_values {
 
             fn random(rng: &mut Rng) -> Self {
                 Self::from_f32_const(f32::random(rng))
+            }
+
+            fn real(self) -> f64 {
+                self.to_f64_const()
             }
         }
     )*};
@@ -62,20 +75,34 @@ macro_rules! integer_values {
                 let any = rng.$integer(..);
                 [Self::MIN, Self::MAX, any, any, any, any, any, any][rng.usize(..8)]
             }
+
+            fn real(self) -> f64 {
+                self.into()
+            }
         }
     )*};
 }
 
 integer_values!(u8, i8);
 
-impl Value for i32 {
-    const POISON: Self = Self::MAX;
+macro_rules! sum_values {
+    ($($sum:ident),*) => {$(
+        impl Value for $sum {
+            const POISON: Self = Self::MAX;
 
-    /// It is only ever an output, and leaves room for the sum that is added to it.
-    fn random(rng: &mut Rng) -> Self {
-        rng.i32(..) / 2
-    }
+            /// It is only ever an output, and leaves room for the sum that is added to it.
+            fn random(rng: &mut Rng) -> Self {
+                (rng.i32(..) / 2).into()
+            }
+
+            fn real(self) -> f64 {
+                self as f64
+            }
+        }
+    )*};
 }
+
+sum_values!(i32, i64);
 
 /// `len` bytes of whole blocks, whose codes and sub-scales cover their full range.
 pub fn random_blocks(format: Format, len: usize, rng: &mut Rng) -> Result<Vec<u8>> {

@@ -22,7 +22,7 @@ fn times_and_checks_each_shape_on_each_tier() {
 fn every_pairing_of_types_runs() {
     let square = |types: [&'static str; 3]| types.into_iter().flat_map(move |x| types.map(|w| format!("{x}x{w}")));
     let blocks = tiermul::Format::all().flat_map(|format| [format!("f32x{format}"), format!("{format}xf32")]);
-    let others = ["f64xf64", "f16xf16:f16", "f32xf32:bf16"].map(String::from);
+    let others = ["f64xf64", "f16xf16:f16", "f32xf32:bf16", "u8xi8:i64"].map(String::from);
     let pairings: Vec<_> =
         square(["f32", "u8", "i8"]).chain(square(["f32", "f16", "bf16"])).chain(blocks).chain(others).collect();
     for mode in ["", "--packed", "--packed --f32-activations"] {
