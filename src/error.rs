@@ -68,7 +68,7 @@ causes! {
     Layout => {
         Rank(of: Text, rank: usize) => ("{of} has rank {rank}, but the limit is {MAX_RANK}"),
         StrideCount(of: Text, rank: usize, strides: usize) => ("{of} has rank {rank}, but {strides} strides"),
-        Overflow(of: Text, shape: Shape) => ("{of} of shape {shape:?} has a size that overflows"),
+        Size(of: Text, shape: Shape) => ("{of} of shape {shape:?} has a size that overflows"),
         Length(of: Text, shape: Shape, needed: usize, len: usize) =>
             ("{of} of shape {shape:?} needs {needed} elements, but its slice has {len}"),
         Outside(of: Text, shape: Brief<usize>, element: isize, len: usize) =>

@@ -22,6 +22,7 @@
 //! ```toml
 //! [profile.dev.package.tiermul]
 //! opt-level = 3
+//! debug-assertions = false
 //! ```
 //!
 //! | Feature | Adds |

@@ -142,5 +142,5 @@ where
     let mut dimension = <D as ProductDim<E>>::Output::zeros(shape.len());
     shape.iter().enumerate().for_each(|(axis, &size)| dimension[axis] = size);
     // ndarray also limits the sizes of an empty array's other axes.
-    Array::from_shape_vec(dimension, elements).map_err(|_| Cause::Overflow { of: "output", shape }.into())
+    Array::from_shape_vec(dimension, elements).map_err(|_| Cause::Size { of: "output", shape }.into())
 }

@@ -64,7 +64,7 @@ impl Layout {
         }
         Err(match isize::try_from(if first < 0 { first } else { last }) {
             Ok(element) => Cause::Outside { of, shape: layout.shape.into(), element, len }.into(),
-            Err(_) => Cause::Overflow { of, shape: layout.shape }.into(),
+            Err(_) => Cause::Size { of, shape: layout.shape }.into(),
         })
     }
 
@@ -74,7 +74,7 @@ impl Layout {
         let layout = Self::unbounded(of, shape, strides)?;
         let (below, above) = layout.reach();
         let fits = above - below < (isize::MAX as usize / element_bytes) as i128;
-        if fits { Ok(layout) } else { Err(Cause::Overflow { of, shape: layout.shape }.into()) }
+        if fits { Ok(layout) } else { Err(Cause::Size { of, shape: layout.shape }.into()) }
     }
 
     #[inline(always)]
@@ -200,5 +200,5 @@ fn counted(of: &'static str, shape: &[usize]) -> Result<(Axes<usize>, usize), Er
     }
     let count = shape.iter().fold(1_usize, |count, &size| count.saturating_mul(size));
     let shape = Axes::new(shape, 1);
-    if count > isize::MAX as usize { Err(Cause::Overflow { of, shape }.into()) } else { Ok((shape, count)) }
+    if count > isize::MAX as usize { Err(Cause::Size { of, shape }.into()) } else { Ok((shape, count)) }
 }

@@ -137,7 +137,7 @@ pub unsafe fn pack_weights(
     source.check("w", false)?;
     let (Layout { shape, strides }, layout) = (source.layout, Layout::row_major("w", &source.layout.shape)?);
     let [columns, depth] = shape.matrix();
-    let too_large = || Cause::Overflow { of: "w", shape };
+    let too_large = || Cause::Size { of: "w", shape };
     let [kept_columns, kept_depth] = if layout.is_empty() { [0; 2] } else { [columns, depth] };
     let panels = Panels::new(&packer, tier, kept_columns, kept_depth).ok_or_else(too_large)?;
     let entries = layout.len() / panels.matrix_len;

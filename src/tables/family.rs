@@ -46,6 +46,14 @@ pub type F32<T> = <Base<T> as Vectors>::F32;
 ///     tiermul::matmul(View::new(a, &[2, 2])?, View::new(a, &[2, 2])?, ViewMut::new(c, &[2, 2])?)
 /// }
 /// ```
+///
+/// Any other types don't compile:
+///
+/// ```compile_fail,E0277
+/// fn mixed(a: tiermul::View<f32>, b: tiermul::View<f64>, c: tiermul::ViewMut<f32>) {
+///     let _ = tiermul::matmul(a, b, c);
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "tiermul can't multiply `{Self}` by `{B}` into `{C}`",
     note = "docs/products.md lists the types; some need the Cargo feature `half`, `int8` or `blocks`"

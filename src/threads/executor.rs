@@ -24,7 +24,7 @@
 pub trait Executor: Sync {
     /// Calls `work` on up to `threads` threads at once, which may include this one.
     ///
-    /// If this panics, the product is finished as the panic passes through.
+    /// If this panics, the panic passes through, and the output may be partly written.
     fn run(&self, threads: usize, work: &(dyn Fn() + Sync));
 }
 
