@@ -75,8 +75,17 @@ install_oldest_rust() {
 
 # test_program TEST CARGO [ARGUMENTS]: builds one of the library's test programs, and prints its path.
 test_program() {
-    "$2" test --locked --test "$1" --no-run --message-format=json-render-diagnostics "${@:3}" |
-        sed -n 's/.*"executable":"\([^"]*\/'"$1"'-[^"]*\)".*/\1/p'
+    "$2" test --locked --test "$1" --no-run --message-format=json-render-diagnostics "${@:3}" | program_path "$1"
+}
+
+# emulated_program TEST TARGET [ARGUMENTS]: the same by the oldest Rust, without the tests that emulators skip.
+emulated_program() {
+    oldest_cargo rustc --locked --profile test --test "$1" --target "$2" --message-format=json-render-diagnostics "${@:3}" \
+        -- --cfg emulated --allow dead_code | program_path "$1"
+}
+
+program_path() {
+    sed -n 's/.*"executable":"\([^"]*\/'"$1"'-[^"]*\)".*/\1/p'
 }
 
 # measured CARGO [ARGUMENTS]: a release build with default target flags, whose symbols spell out their generics.

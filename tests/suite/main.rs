@@ -13,7 +13,7 @@ mod harness;
 mod indexed;
 mod known_faults;
 mod layers;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(not(any(target_family = "wasm", emulated)))]
 mod native;
 mod oracle;
 mod packed;
