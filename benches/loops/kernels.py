@@ -15,9 +15,9 @@ ENTRY = re.compile(
     r"<tiermul::(?P<path>[\w:]+)::(?P<type>\w+)(?P<arguments>.*)>"
 )
 # The modules and the kernels that multiply no matrices. Any other must have a hot loop.
-SUPPORT = {"pack", "panel", "activations", "outliers", "Reduce", "layer"}
-# Tiny tiles of one to four columns, which the compiler is free to give a narrower register.
-NARROW = re.compile(r"TinyTile<.*, \d, 1, [1-9]>")
+SUPPORT = {"pack", "byte_panels", "turn", "panel", "activations", "outliers", "Reduce", "layer"}
+# Tiles of one to four columns, which the compiler is free to give a narrower register, and rows that are only multiplied.
+NARROW = re.compile(r"OuterTile<.*, \d, 1, 1, [1-9]>|ShortRows<")
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Kernel:
     @property
     def finishes_each_turn(self) -> bool:
         """Whether a turn is a whole tile, whose sums then go to the output."""
-        return self.name.startswith("Streamed<")
+        return self.name.startswith(("Streamed<", "RankUpdate<", "ByColumns<"))
 
     def is_multiply(self, instruction: Instruction) -> bool:
         """Block formats have float multiplies too, which only scale their integer sums."""

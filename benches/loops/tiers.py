@@ -53,7 +53,7 @@ PORTABLE = {"sse2", "scalar"}
 
 # By kind of operand, the modules of `src/kernel` that must give each tier a hot loop.
 FAMILIES = {
-    "floats": ["outer", "fetching", "dot", "tiny"],
-    "bytes": ["outer", "fetching", "dot"],
+    "floats": ["outer", "fetching", "dot", "dots", "rank"],
+    "bytes": ["outer", "fetching", "dot", "by_columns"],
     "blocks": ["tile", "matvec"],
 }

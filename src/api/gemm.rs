@@ -4,7 +4,7 @@ use super::defaults;
 use super::matmul::Matmul;
 use crate::error::Error;
 use crate::operand::{View, ViewMut};
-use crate::path::tiny::plan::Tiny;
+use crate::path::direct::tiny::TINY_SIDE;
 use crate::simd::Lane;
 use crate::support::runs;
 use crate::tables::Multiplies;
@@ -109,7 +109,7 @@ impl<T: Multiplies + Lane + PartialEq> Gemm<T> {
         for rows in runs(if self.n == 0 { 0 } else { self.m }, SIDE) {
             for columns in runs(self.n, SIDE) {
                 let (mut sums, mut totals) = ([T::ZERO; SIDE * SIDE], [0.0; SIDE * SIDE]);
-                for steps in runs(depth, Tiny::MAX_SIZE) {
+                for steps in runs(depth, TINY_SIDE) {
                     let (a, b) = (self.a.at(rows.start, steps.start), self.b.at(steps.start, columns.start));
                     let c = Raw { origin: sums.as_mut_ptr(), strides: [SIDE as isize, 1] };
                     let (m, k, n, alpha, beta) = (rows.len(), steps.len(), columns.len(), T::from_f64(1.0), T::ZERO);

@@ -5,7 +5,7 @@ use super::verbose;
 use crate::error::{Cause, Error};
 use crate::layer::{Activation, BiasElement, Layer, Per, Requantize, Scale, ZeroPoint};
 use crate::operand::{Element, Layout, Operand, Origins, View, ViewMut};
-use crate::path::tiny::loops::run_once;
+use crate::path::direct::tiny::Tiny;
 use crate::plan::indexed::Indexed;
 use crate::plan::operands::Operands;
 use crate::plan::options::Options;
@@ -174,7 +174,7 @@ impl<'a> Matmul<'a> {
         unsafe {
             if verbose::is_known_off()
                 && let Some((tier, geometry, scaling)) = self.0.plain(&Operands::new(A::FAMILY, &a, &b, &c))
-                && run_once(A::FAMILY, tier, geometry, scaling, Origins::of(&a, &b, &c))
+                && Tiny::run_once(A::FAMILY, tier, geometry, scaling, Origins::of(&a, &b, &c))
             {
                 return Ok(());
             }

@@ -180,7 +180,7 @@ impl Plan<'_> {
         self.tier
     }
 
-    /// The loops that run it, for people to read: `empty`, `tiny`, `dots`, `streaming`, `blocked`, `packed` or
+    /// The loops that run it, for people to read: `empty`, `tiny`, `direct`, `dots`, `streaming`, `blocked`, `packed` or
     /// `quantized`.
     /// A later release may choose differently, or have more.
     pub fn path(&self) -> &'static str {

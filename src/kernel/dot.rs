@@ -1,4 +1,4 @@
-//! TinyArgs of dot products, for operands that both run along the depth. The right one is read in place.
+//! Tiles of dot products, for operands that both run along the depth. The right one is read in place.
 
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
@@ -23,6 +23,8 @@ pub struct DotArgs {
     pub left_stride: isize,
     pub right: *const u8,
     pub right_stride: isize,
+    /// For a shifted source: a lane for each column.
+    pub shifts: *const u8,
     pub sums: *mut u8,
     pub sums_stride: isize,
     pub sums_step: isize,
@@ -40,7 +42,11 @@ pub struct DotArgs {
 }
 
 type DotGrid<M> = [[<M as Multiply>::Vector; MAX_DOT_COLUMNS]; MAX_DOT_ROWS];
-type Columns = [*const u8; MAX_DOT_COLUMNS];
+
+struct Columns<V> {
+    starts: [*const u8; MAX_DOT_COLUMNS],
+    shifts: [V; MAX_DOT_COLUMNS],
+}
 
 pub struct Dot<I, M, S, const ROWS: usize>(PhantomData<(I, M, S)>);
 
@@ -53,9 +59,14 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     /// Whether there are registers to hold a vector of each row. If not, those of the columns are held.
     const HOLDS_ROWS: bool = ROWS * (Self::COLUMNS + 1) + 2 <= I::TILE.registers;
 
+    #[inline(always)]
+    unsafe fn shifted(right: M::Vector, columns: &Columns<M::Vector>, column: usize) -> M::Vector {
+        if S::SHIFTED { right.add(columns.shifts[column]) } else { right }
+    }
+
     /// Adds the products of whole vectors.
     #[inline(always)]
-    unsafe fn step(sums: &mut DotGrid<M>, rows: &[*const u8; ROWS], columns: &Columns, offsets: [usize; 2]) {
+    unsafe fn step(sums: &mut DotGrid<M>, rows: &[*const u8; ROWS], columns: &Columns<M::Vector>, offsets: [usize; 2]) {
         if const { Self::HOLDS_ROWS } {
             Self::step_holding_rows(sums, rows, columns, offsets);
         } else if const { LaneOf::<S>::IS_FLOAT } {
@@ -74,12 +85,12 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     unsafe fn step_holding_rows(
         sums: &mut DotGrid<M>,
         rows: &[*const u8; ROWS],
-        columns: &Columns,
+        columns: &Columns<M::Vector>,
         [left, right]: [usize; 2],
     ) {
         let mut held = [M::Vector::zero(); MAX_DOT_ROWS];
         for column in 0..Self::COLUMNS {
-            let right = S::load(columns[column].add(right));
+            let right = Self::shifted(S::load(columns.starts[column].add(right)), columns, column);
             for row in 0..ROWS {
                 if column == 0 {
                     held[row] = Vector::load(rows[row].add(left));
@@ -94,13 +105,13 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     unsafe fn step_holding_columns<const FIRST: usize, const END: usize>(
         sums: &mut DotGrid<M>,
         rows: &[*const u8; ROWS],
-        columns: &Columns,
+        columns: &Columns<M::Vector>,
         [left, right]: [usize; 2],
     ) {
         let end = const { if END < Self::COLUMNS { END } else { Self::COLUMNS } };
         let mut held = [M::Vector::zero(); MAX_DOT_COLUMNS];
         for column in FIRST..end {
-            held[column] = S::load(columns[column].add(right));
+            held[column] = Self::shifted(S::load(columns.starts[column].add(right)), columns, column);
         }
         for row in 0..ROWS {
             let left = Vector::load(rows[row].add(left));
@@ -162,9 +173,13 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
         }
         for first in 0..dots.tiles {
             let tile = dots.right.offset(first as isize * dots.right_stride);
-            let mut columns = [tile; MAX_DOT_COLUMNS];
-            for column in 1..Self::COLUMNS {
-                columns[column] = tile.offset(column.min(live - 1) as isize * gap);
+            let mut columns = Columns { starts: [tile; MAX_DOT_COLUMNS], shifts: [Vector::zero(); MAX_DOT_COLUMNS] };
+            for column in 0..Self::COLUMNS {
+                columns.starts[column] = tile.offset(column.min(live - 1) as isize * gap);
+                if S::SHIFTED {
+                    let index = first + column.min(live - 1) * dots.spacing;
+                    columns.shifts[column] = Vector::broadcast(dots.shifts.add(index * size_of::<LaneOf<S>>()));
+                }
             }
             let mut sums = [[Vector::zero(); MAX_DOT_COLUMNS]; MAX_DOT_ROWS];
             let (mut ahead, mut left) = (dots.ahead, 0);
@@ -172,7 +187,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 // With these hidden, one index serves all rows and one all columns, in place of a pointer for each.
                 let right = opaque(left / size_of::<M::Vector>() * Self::STEP * S::BYTES);
                 for column in 0..Self::COLUMNS {
-                    M::Vector::prefetch(columns[column], ahead);
+                    M::Vector::prefetch(columns.starts[column], ahead);
                 }
                 for within in 0..Self::UNROLL {
                     let offsets = [left + within * size_of::<M::Vector>(), right + within * Self::STEP * S::BYTES];
@@ -188,7 +203,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 let offset = index * Self::STEP * S::BYTES;
                 if const { S::NATIVE && I::TILE.tuned } {
                     for column in 0..Self::COLUMNS {
-                        right[column] = S::load_part(columns[column].add(offset), elements);
+                        right[column] = S::load_part(columns.starts[column].add(offset), elements);
                     }
                 } else {
                     let mut column = 0;
@@ -197,6 +212,9 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                             S::load_part(tile.offset(column as isize * gap).add(offset), elements);
                         column = opaque(column + 1);
                     }
+                }
+                for column in 0..Self::COLUMNS {
+                    right[column] = Self::shifted(right[column], &columns, column);
                 }
                 Self::last_step(&mut sums, &rows, &right, index, elements);
                 index = opaque(index + 1);

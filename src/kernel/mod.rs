@@ -5,6 +5,9 @@
 // Indexed loops with constant bounds unroll and keep arrays in registers. Iterator adapters may not.
 #![allow(clippy::needless_range_loop)]
 
+mod by_columns;
+mod byte_panels;
+pub mod direct;
 mod dot;
 mod fetching;
 mod layout;
@@ -13,6 +16,7 @@ mod pack;
 pub mod quantized;
 mod scaling;
 mod source;
-mod tiny;
 
-pub use self::{dot::*, fetching::*, layout::*, outer::*, pack::*, scaling::*, source::*, tiny::*};
+pub use self::{
+    by_columns::*, byte_panels::*, dot::*, fetching::*, layout::*, outer::*, pack::*, scaling::*, source::*,
+};

@@ -24,6 +24,8 @@ pub struct OuterArgs {
     pub right: *const u8,
     pub right_step: isize,
     pub panel_stride: isize,
+    /// For a shifted source: a lane for each column, padded to whole vectors.
+    pub shifts: *const u8,
     pub sums: *mut u8,
     pub sums_stride: isize,
     pub depth: usize,
@@ -183,6 +185,7 @@ pub struct Position {
     rows: [*const u8; MAX_ROWS],
     pub left: isize,
     pub right: *const u8,
+    shifts: *const u8,
 }
 
 pub type Accumulators<M> = [<M as Multiply>::Vector; MAX_ACCUMULATORS];
@@ -203,7 +206,8 @@ pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
         for row in 1..Self::ROWS {
             rows[row] = strip.left.offset(row as isize * strip.left_stride);
         }
-        ([Vector::zero(); MAX_ACCUMULATORS], Position { rows, left: 0, right })
+        let shifts = strip.shifts.wrapping_add(panel * Self::PANEL_VECTORS * size_of::<M::Vector>());
+        ([Vector::zero(); MAX_ACCUMULATORS], Position { rows, left: 0, right, shifts })
     }
 
     #[inline(always)]
@@ -214,13 +218,14 @@ pub trait Shape<M: Multiply, S: Source<Vector = M::Vector>> {
 
     #[inline(always)]
     unsafe fn load_right(at: Position, strip: &OuterArgs, vector: usize, last_lanes: Option<usize>) -> M::Vector {
-        match last_lanes {
+        let right = match last_lanes {
             // Integers only come in panels, which are padded, and whose lanes a tier may have rearranged.
             Some(lanes) if LaneOf::<S>::IS_FLOAT && vector + 1 == Self::VECTORS => {
                 S::load_part(Self::right_at(at, strip, vector), lanes)
             }
             _ => S::load(Self::right_at(at, strip, vector)),
-        }
+        };
+        if S::SHIFTED { right.add(Vector::load(at.shifts.add(vector * size_of::<M::Vector>()))) } else { right }
     }
 
     /// Adds one step of depth. The shorter side stays in registers while the longer passes through one.

@@ -11,7 +11,7 @@
 use core::marker::PhantomData;
 
 use super::source::Source;
-use crate::simd::{Floats, Ints, Kernel, MAX_LANES, Vector, Vectors, opaque, transpose};
+use crate::simd::{Kernel, MAX_LANES, Vector, Vectors, opaque, transpose};
 
 /// A matrix with contiguous rows, and where to put it. Strides are in bytes.
 ///
@@ -139,37 +139,6 @@ impl<I: Vectors, S: Source> Kernel for Transposing<I, S> {
                 for row in 0..lanes {
                     put::<I, S>(&packing, vector * lanes + row, band, S::panel_order(square[row]));
                 }
-            }
-        }
-    }
-}
-
-/// One packed panel of bytes, to become a panel of floats.
-///
-/// A kernel's caller promises `steps` rows of four bytes to a lane in `source`, and room for a row for each of their bytes.
-pub struct UngroupArgs {
-    pub source: *const u8,
-    pub steps: usize,
-    pub signed: bool,
-    pub target: *mut u8,
-}
-
-/// Lets weights that were packed for integer products meet floats.
-pub struct Ungroup<B>(PhantomData<B>);
-
-impl<B: Vectors> Kernel for Ungroup<B> {
-    type Args = UngroupArgs;
-
-    #[inline(always)]
-    unsafe fn run(&UngroupArgs { source, steps, signed, target }: &UngroupArgs) {
-        let (vectors, sign) = (B::TILE.vectors, if signed { 0x80 } else { 0 });
-        for index in 0..steps * vectors {
-            let groups = <B::F32 as Floats>::Ints::load(source.add(index * size_of::<B::F32>()));
-
-            for within in 0..4 {
-                let unsigned = groups.shift_right(8 * within as u32).xor(Vector::splat(sign)).and(Vector::splat(0xff));
-                let place = (index / vectors * 4 + within) * vectors + index % vectors;
-                B::F32::from_ints(unsigned.add(Vector::splat(-sign))).store(target.add(place * size_of::<B::F32>()));
             }
         }
     }

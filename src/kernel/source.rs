@@ -17,6 +17,9 @@ pub trait Source: 'static {
     /// Whether the elements are lanes already, whose partial loads are short enough to write out many times.
     const NATIVE: bool = Self::BYTES == size_of::<LaneOf<Self>>();
 
+    /// Whether the kernels add each column's shift to what they have loaded.
+    const SHIFTED: bool = false;
+
     /// Reads `LANES * GROUP` consecutive elements.
     unsafe fn load(from: *const u8) -> Self::Vector;
     /// Reads from one to that many, as if zeros followed.
@@ -84,10 +87,11 @@ impl Widen for i8 {
 }
 
 /// Elements of type `T`, widened to `f32`.
-pub struct Widened<V, T>(PhantomData<(V, T)>);
+pub struct Widened<V, T, const SHIFTED: bool = false>(PhantomData<(V, T)>);
 
-impl<V: Floats, T: Widen> Source for Widened<V, T> {
+impl<V: Floats, T: Widen, const SHIFTED: bool> Source for Widened<V, T, SHIFTED> {
     type Vector = V;
+    const SHIFTED: bool = SHIFTED;
     const BYTES: usize = size_of::<T>();
     inline_fns! {
         unsafe fn load(from: *const u8) -> V { T::widen(from) }

@@ -1,7 +1,7 @@
 //! Takes out of a product of bytes its zero points, and what the kernels added to suit their instruction.
 //!
 //! Σ(a − x)(b − y) = Σab − y·(Σa − k·x) − x·Σb, which holds modulo 2^32. A plain loop gives Σa, and an extra row of
-//! ones on the left gives Σb. Among floats, zero points are subtracted from the packed operands instead.
+//! ones on the left gives Σb. Among floats, zero points are subtracted from each element instead.
 
 use core::slice;
 
@@ -106,19 +106,16 @@ impl CorrectionTerms {
     }
 }
 
-/// Subtracts zero points from `rows` by `columns` widened bytes, whose first row and column is `corner`.
+/// Subtracts their zero points from widened bytes of the left operand, from its row `first` on.
 ///
 /// # Safety
 /// They are readable and writable `f32`s, in contiguous rows.
-pub unsafe fn subtract(floats: Matrix, [rows, columns]: [usize; 2], zero_points: &Per<'_, i32>, corner: [usize; 2]) {
+pub unsafe fn subtract(floats: Matrix, [rows, depth]: [usize; 2], zero_points: &Per<'_, i32>, first: usize) {
     for row in 0..rows {
+        let zero = zero_points.of(first + row, 0) as f32;
         // SAFETY: the row is the caller's.
-        let floats = unsafe { slice::from_raw_parts_mut(floats.at(row, 0).start.cast::<f32>(), columns) };
-        if let Per::Column(each) = zero_points {
-            floats.iter_mut().zip(&each[corner[1]..][..columns]).for_each(|(float, &zero)| *float -= zero as f32);
-        } else {
-            let zero = zero_points.of(corner[0] + row, 0) as f32;
-            floats.iter_mut().for_each(|float| *float -= zero);
-        }
+        unsafe { slice::from_raw_parts_mut(floats.at(row, 0).start.cast::<f32>(), depth) }
+            .iter_mut()
+            .for_each(|float| *float -= zero);
     }
 }

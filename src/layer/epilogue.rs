@@ -6,7 +6,7 @@ use crate::operand::Kind;
 
 /// The most depth that the kernels sum. That many products of bytes fit an `i32`, with any zero points, and that
 /// many equal `f32`s add up to within 0.1% in any order.
-const MAX_PIECE: usize = 1 << 15;
+pub const MAX_PIECE: usize = 1 << 15;
 
 /// The size of a total of pieces: an `f64` or an `i64`.
 pub const TOTAL_BYTES: usize = 8;

@@ -20,6 +20,8 @@ pub struct Origins {
 unsafe impl Sync for Origins {}
 
 impl Origins {
+    pub const NULL: Self = Self { a: core::ptr::null(), b: core::ptr::null(), c: core::ptr::null_mut(), planes: None };
+
     #[inline(always)]
     pub fn of<C>(a: &impl Operand, b: &impl Operand, c: &ViewMut<'_, C>) -> Self {
         Self { a: a.origin(), b: b.origin(), c: c.origin.cast(), planes: a.planes().or(b.planes()) }

@@ -1,16 +1,15 @@
 //! `blocked`: packs the right operand into panels in the second-level cache. It can read any operand.
 
 use super::blocking::{Blocking, even_part, unit};
-use super::cost::{MULTIPLY, Prices};
+use super::cost::{MULTIPLY, Prices, STRIP};
 use super::macro_kernel::{Prefetch, tiles};
 use super::packed::Prepacked;
 use super::request::{Form, Request};
 use super::route::Route;
 use super::schedule::{JobPath, Schedule, Subproduct, left_extent};
 use super::scratch::{Extent, Needs};
-use crate::kernel::UngroupArgs;
-use crate::layer::subtract;
-use crate::operand::{Kind, Matrix, Planes};
+use crate::kernel::BytePanelArgs;
+use crate::operand::{Kind, Matrix};
 use crate::pack::{dequantize, pack};
 use crate::simd::LaneGroup;
 use crate::support::runs;
@@ -31,7 +30,10 @@ impl JobPath for Blocked {
         let packing = prices.packing(geometry.right.transposed(), packers) + prices.miss(geometry.columns, packers);
         let edges = if prices.miss(geometry.rows, route.left) > 0 { prices.rows * prices.edge_vectors() } else { 0 };
         let each_step = prices.vectors(prices.columns) * packing + edges * (EDGE - MULTIPLY);
-        Some(prices.outer_products(MULTIPLY) + prices.steps * each_step + prices.staging())
+        // Transposing takes whole squares, and a last one that isn't full takes longer.
+        let (lanes, transposes) = (route.right.packed.lanes as u64, !route.reads_in_place(geometry.right.stride));
+        let steps = prices.steps + if transposes && prices.steps & (lanes - 1) != 0 { 2 * lanes } else { 0 };
+        Some(prices.outer_products(MULTIPLY) + steps * each_step + prices.strips() * STRIP + prices.staging())
     }
 
     fn blocking(route: &Route, caches: Caches) -> Blocking {
@@ -54,7 +56,7 @@ impl JobPath for Blocked {
     }
 
     unsafe fn multiply(schedule: &Schedule<'_>, scratch: *mut u8, whole: &Subproduct) {
-        let Schedule { route, blocking, epilogue, .. } = schedule;
+        let Schedule { route, blocking, .. } = schedule;
         let (kernels, layout) = (route.right.packed, route.right.packers.layout);
         // Sums in scratch have room for the panels' padding, which lets the fastest tile do more of the work.
         let pads = route.stages_sums && schedule.scaling.beta == 0.0;
@@ -67,13 +69,7 @@ impl JobPath for Blocked {
                 let part = whole.part(&columns, &depth, layout.group.elements(), packed);
                 // SAFETY: the part is inside the whole, and the map has room for its panels and for staged sums as wide.
                 unsafe {
-                    pack_right(route, source, whole.planes, [columns.len(), depth.len()], panels);
-                    if let (Some(zero_points), LaneGroup::Float) = (&epilogue.zero_points[1], layout.group) {
-                        for (panel, run) in runs(part.columns, layout.lines).enumerate() {
-                            let floats = Matrix { start: panels.at(panel, 0).start, ..packed.transposed() };
-                            subtract(floats, [part.depth, run.len()], zero_points, [0, part.first_column + run.start]);
-                        }
-                    }
+                    pack_right(route, &Subproduct { right: source, depth: depth.len(), ..part }, panels);
                     let columns = if pads { pad(kernels, &part, panels.stride as usize) } else { part.columns };
                     tiles(kernels, &Subproduct { columns, ..part }, panels.stride, Prefetch::Cached);
                 }
@@ -85,34 +81,39 @@ impl JobPath for Blocked {
 /// Turns a right operand of any form into panels, a row of `panels` for each.
 ///
 /// # Safety
-/// As for [`pack`], with `source` at a panel's first column and a whole step of depth.
-unsafe fn pack_right(
-    route: &Route,
-    source: Matrix,
-    planes: Option<Planes>,
-    [columns, depth]: [usize; 2],
-    panels: Matrix,
-) {
-    let packers = &route.right.packers;
+/// As for [`pack`], with the right operand at a panel's first column and a whole step of depth.
+unsafe fn pack_right(route: &Route, part: &Subproduct, panels: Matrix) {
+    let (&Subproduct { right: source, planes, columns, depth, .. }, packers) = (part, &route.right.packers);
+    let each_panel = runs(columns, packers.layout.lines).enumerate().map(|(panel, run)| {
+        let args = BytePanelArgs {
+            floats: panels.at(panel, 0).start,
+            steps: depth,
+            shifts: route.right.shift.map_or(core::ptr::null(), |_| part.shifts.wrapping_add(run.start).cast()),
+            vectors: run.len().div_ceil(route.right.packed.lanes),
+            groups: source.at(run.start, 0).start,
+            signed: route.right_kind == Kind::I8,
+        };
+        (run, args)
+    });
     // SAFETY: the contracts agree. A packed panel is whole, and holds its columns side by side.
     unsafe {
         match route.form {
-            Form::Plain => pack(packers, source, [columns, depth], panels.start, panels.stride as usize),
+            Form::Plain => {
+                pack(packers, source, [columns, depth], panels.start, panels.stride as usize);
+                if let Some(shift) = route.right.shift {
+                    each_panel.for_each(|(_, args)| shift(&args));
+                }
+            }
             Form::Blocks { kernels, .. } => {
                 dequantize(kernels, source, planes, [columns, depth], &packers.layout, panels)
             }
-            Form::Panels(group) => {
-                for (panel, run) in runs(columns, packers.layout.lines).enumerate() {
-                    let (from, target) = (source.at(run.start, 0), panels.at(panel, 0).start);
-                    if group == LaneGroup::Float {
-                        let from = Matrix { stride: route.right_kind.bytes() as isize, ..from };
-                        pack(packers, from, [run.len(), depth], target, 0);
-                    } else {
-                        let ungroup = route.right.ungroup.expect("only floats need packed bytes in another layout");
-                        let (steps, signed) = (depth.div_ceil(group.elements()), route.right_kind == Kind::I8);
-                        ungroup(&UngroupArgs { source: from.start, steps, signed, target });
-                    }
-                }
+            Form::Panels(LaneGroup::Float) => each_panel.for_each(|(run, args)| {
+                let from = Matrix { stride: route.right_kind.bytes() as isize, ..source.at(run.start, 0) };
+                pack(packers, from, [run.len(), depth], args.floats, 0);
+            }),
+            Form::Panels(_) => {
+                let ungroup = route.right.ungroup.expect("only floats need packed bytes in another layout");
+                each_panel.for_each(|(_, args)| ungroup(&BytePanelArgs { steps: depth.next_multiple_of(4), ..args }));
             }
         }
     }

@@ -8,9 +8,10 @@
 //!         for each tile of NR columns                          which stays in registers
 //! ```
 
-use super::route::Route;
+use super::route::{MAX_SLOTS, Route};
 use crate::layer::TOTAL_BYTES;
 use crate::operand::Geometry;
+use crate::support::CACHE_LINE;
 use crate::tier::Caches;
 
 /// The most scratch for the left operand, before a quarter more for padding. The sums take up to two thirds as
@@ -89,6 +90,15 @@ impl Blocking {
             slab_blocks = slab_blocks.min(buffer / 4 * 5 / (route.packed_left_rows(mc) * row_bytes)).max(1);
         }
         Self { mc, job_columns, slab: slab_blocks * kc, kc, nc }
+    }
+
+    /// Whether there is one job, of several pieces, whose sums are few enough to keep for many of those.
+    pub fn suits_slots(
+        &self,
+        &Route { geometry: Geometry { rows, columns, depth, .. }, piece, right, .. }: &Route,
+    ) -> bool {
+        let bytes = self.mc * (self.job_columns * right.packed.lane_bytes + CACHE_LINE);
+        piece < depth && rows <= self.mc && columns <= self.job_columns && bytes <= MAX_BUFFER / 2 / MAX_SLOTS
     }
 
     /// Makes about `each` jobs for each of the `threads` out of a batch of `entries`, cut between tiles.

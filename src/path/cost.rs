@@ -4,6 +4,7 @@
 
 use super::route::Route;
 use crate::operand::{Geometry, Strides};
+use crate::simd::MAX_ROWS;
 use crate::tables::Packers;
 use crate::tier::Caches;
 
@@ -19,6 +20,10 @@ const CONVERT: u64 = 40;
 const SCALAR: u64 = 48;
 /// Per sum that goes through scratch to a strided output.
 const SCATTER: u64 = 96;
+/// Per vector of sums that an outer-product tile writes.
+const STORE: u64 = 160;
+/// For setting the outer-product tiles going on a strip of rows.
+pub const STRIP: u64 = 6400;
 /// Larger sizes count as this one: the choice no longer changes, and no cost overflows.
 const MAX_SIZE: usize = 1 << 16;
 
@@ -43,9 +48,9 @@ pub struct Costs {
 
 impl Costs {
     /// Fitted on Zen 3.
-    const UP_TO_256_BITS: Self = Self { dot: 22, narrow_dot: 19, total: 256, reload: 9, miss: 96, narrow_miss: 96 };
+    const UP_TO_256_BITS: Self = Self { dot: 22, narrow_dot: 19, total: 320, reload: 9, miss: 96, narrow_miss: 96 };
     /// Fitted on Ice Lake, where widening takes the multipliers' ports.
-    const FOR_512_BITS: Self = Self { dot: 27, narrow_dot: 26, total: 208, reload: 18, miss: 320, narrow_miss: 160 };
+    const FOR_512_BITS: Self = Self { dot: 27, narrow_dot: 26, total: 256, reload: 18, miss: 320, narrow_miss: 160 };
 }
 
 /// A route's sizes, to price its work by.
@@ -86,7 +91,12 @@ impl<'a> Prices<'a> {
     pub fn outer_products(&self, each: u64) -> u64 {
         let is_lone = self.edge_vectors() == 1 || self.vectors(self.columns) == 1;
         let waiting = if is_lone { BROADCAST.saturating_sub(each) } else { 0 };
-        self.rows * self.steps * (self.vectors(self.columns) * each + waiting)
+        self.rows * (self.steps * (self.vectors(self.columns) * each + waiting) + self.vectors(self.columns) * STORE)
+    }
+
+    #[inline(always)]
+    pub fn strips(&self) -> u64 {
+        self.rows.div_ceil(MAX_ROWS as u64)
     }
 
     /// Per vector of an operand of that many lines, for not being in cache.
@@ -113,10 +123,13 @@ impl<'a> Prices<'a> {
     #[inline(always)]
     pub fn staging(&self) -> u64 {
         let Route { geometry, left, right, packs_left, stages_sums, .. } = *self.route;
-        // A large copy misses again when it is read.
-        let packing = || self.packing(geometry.left, left) + 2 * self.miss(geometry.rows, left);
+        // A large copy misses again when it is read, and transposing takes whole squares.
+        let packing = || {
+            let rows = self.route.packed_left_rows(self.rows as usize) as u64;
+            rows * self.packing(geometry.left, left) + self.rows * 2 * self.miss(geometry.rows, left)
+        };
         let each_sum = if geometry.output.step.unsigned_abs() > right.packed.lane_bytes { SCATTER } else { 1 };
         let packing = if packs_left { self.vectors(self.steps) * packing() } else { 0 };
-        self.rows * (packing + if stages_sums { self.columns * each_sum } else { 0 })
+        packing + if stages_sums { self.rows * self.columns * each_sum } else { 0 }
     }
 }

@@ -29,12 +29,14 @@ impl JobPath for Dots {
 
     #[inline(always)]
     fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
-        if !route.reads_in_place(request, route.geometry.right.step) || route.geometry.rows > MAX_STREAMED_ROWS {
+        if !route.reads_in_place(route.geometry.right.step) || route.geometry.rows > MAX_STREAMED_ROWS {
             return None;
         }
         let prices = Prices::new(route, request.caches);
         let each = if route.right.packers.native { prices.costs.dot } else { prices.costs.narrow_dot };
-        let columns = prices.columns.max(route.right.tile.dot_columns(route.geometry.rows) as u64);
+        // A last tile takes as long as a full one, which only tells among the first few.
+        let tile = route.right.tile.dot_columns(route.geometry.rows) as u64;
+        let columns = prices.columns.max(if prices.columns > tile { 2 * tile } else { tile });
         Some(prices.rows * columns * (prices.vectors(prices.steps) * each + prices.costs.total) + prices.staging())
     }
 
@@ -86,7 +88,8 @@ impl JobPath for Dots {
                     ];
                     let ahead = ahead.wrapping_add_unsigned(pass * bytes * ahead_step / CACHE_LINE);
                     let first = one_tile(corners, depth.len(), part.scaling.at_depth(depth.start));
-                    let dots = DotArgs { tiles: tiles.len(), spacing, columns, ahead, ahead_step, ..first };
+                    let shifts = part.shifts.wrapping_add(tiles.start).cast();
+                    let dots = DotArgs { shifts, tiles: tiles.len(), spacing, columns, ahead, ahead_step, ..first };
                     // SAFETY: these rows, columns and depth are inside the part, and the route's tier runs here.
                     unsafe { kernels.dots[rows.len() - 1](&dots) };
                 }
@@ -108,6 +111,7 @@ pub fn one_tile([left, right, sums]: [Matrix; 3], depth: usize, scaling: Scaling
         left_stride: left.stride,
         right: right.start,
         right_stride: right.stride,
+        shifts: core::ptr::null(),
         sums: sums.start,
         sums_stride: sums.stride,
         sums_step: sums.step,

@@ -38,7 +38,7 @@ impl Subproduct {
             columns: columns.len(),
             depth: depth.len().div_ceil(group),
             scaling: self.scaling.at_depth(depth.start),
-            first_column: self.first_column + columns.start,
+            shifts: self.shifts.wrapping_add(columns.start),
             ..*self
         }
     }
@@ -99,6 +99,7 @@ pub unsafe fn tiles(kernels: &OuterKernels, part: &Subproduct, panel_stride: isi
             right: part.right.start,
             right_step: part.right.step,
             panel_stride,
+            shifts: part.shifts.cast(),
             sums: sums.start,
             sums_stride: sums.stride,
             depth: part.depth,
@@ -115,7 +116,7 @@ pub unsafe fn tiles(kernels: &OuterKernels, part: &Subproduct, panel_stride: isi
             let panel = part.right.start.wrapping_offset((column >> panel_shift) as isize * panel_stride);
             strip.right = panel.wrapping_add((column & (kernels.nr - 1)) * kernels.lane_bytes);
             strip.sums = sums.at(0, column).start;
-            strip.columns = edge.len();
+            (strip.shifts, strip.columns) = (part.shifts.wrapping_add(column).cast(), edge.len());
             // SAFETY: the edge is inside the part and within one panel, and ends in this kernel's last vector.
             unsafe { kernels.edge_for(rows.count, edge.len())(&strip) };
         }

@@ -2,7 +2,9 @@
 
 mod blocked;
 mod blocking;
+mod by_columns;
 mod cost;
+pub mod direct;
 mod dots;
 pub mod job;
 mod macro_kernel;
@@ -13,17 +15,18 @@ mod route;
 pub mod schedule;
 mod scratch;
 mod streaming;
-pub mod tiny;
 pub mod worker;
 
 use self::blocked::Blocked;
+use self::by_columns::ByColumns;
+use self::direct::jobs::Direct;
+use self::direct::tiny::Tiny;
 use self::dots::Dots;
 use self::packed::Prepacked;
 use self::quantized::Quantized;
 use self::request::{Form, Request};
 use self::schedule::{JobPath, Schedule};
 use self::streaming::Streaming;
-use self::tiny::plan::Tiny;
 use crate::threads::Threads;
 
 /// How to run each entry of a batch.
@@ -45,12 +48,19 @@ impl<'a> Path<'a> {
         match request.form {
             _ if request.entries == 0 => return Self::Empty,
             Form::Plain => {
-                if let Some((tiny, threads)) = Tiny::for_request(request) {
+                if let Some((tiny, threads)) = Tiny::new(request) {
                     return Self::Tiny(tiny, threads);
                 }
-                best.consider::<Dots>(false).consider::<Streaming>(false).consider::<Blocked>(false);
+                best.consider::<Direct>(false).consider::<Direct>(true);
+                best.consider::<Dots>(false)
+                    .consider::<Streaming>(false)
+                    .consider::<ByColumns>(false)
+                    .consider::<Blocked>(false);
                 if !request.indexed {
-                    best.consider::<Dots>(true).consider::<Streaming>(true).consider::<Blocked>(true);
+                    best.consider::<Dots>(true)
+                        .consider::<Streaming>(true)
+                        .consider::<ByColumns>(true)
+                        .consider::<Blocked>(true);
                 }
             }
             // What these two can't read, `Blocked` can.

@@ -5,6 +5,9 @@ use crate::layer::Correction;
 use crate::operand::{Geometry, Kind, Kinds, Strides};
 use crate::tables::{Packers, RightKernels};
 
+/// The most pieces of depth that threads sum at a time.
+pub const MAX_SLOTS: usize = 16;
+
 #[derive(Clone, Copy)]
 pub struct Route {
     pub form: Form,
@@ -33,7 +36,7 @@ impl Route {
         let &Request { family, tier, geometry, form, indexed, ref epilogue, .. } = request;
         let (Kinds { a, b, sum, output }, tier) = (family.kinds, tier.index());
         let (mut pairing, geometry, left_kind, right_kind) =
-            if swapped { (family.swapped, geometry.swapped(), b, a) } else { (family.direct, geometry, a, b) };
+            if swapped { (family.swapped, geometry.swapped(), b, a) } else { (family.unswapped, geometry, a, b) };
         let offset = if geometry.depth > 0 { pairing.right[tier].offset } else { 0 };
         // Packed weights can't take an offset.
         let flips_left = offset != 0 && matches!(form, Form::Panels(_));
@@ -49,12 +52,13 @@ impl Route {
         );
 
         let (left, right, lane) = (&pairing.left[tier], &pairing.right[tier], sum.bytes() as isize);
+        let right = right.shifted.filter(|_| epilogue.zero_points[usize::from(!swapped)].is_some()).unwrap_or(right);
         let (piece, has_totals) = (epilogue.piece(geometry.depth), epilogue.has_totals(geometry.depth));
         let packs_left = !left.native || geometry.left.step != lane || indexed;
         let needs_rows = !writes_any_step || !epilogue.is_empty() || correction.sums_rows;
         let must_stage = output != sum || request.scales_late() || has_totals || correction.sums_columns || indexed;
         let stages_sums = must_stage || (needs_rows && geometry.output.step != lane);
-        Self {
+        let route = Self {
             form,
             swapped,
             geometry,
@@ -67,16 +71,31 @@ impl Route {
             stages_sums,
             piece,
             has_totals,
-        }
+        };
+        if geometry.depth >= 1024 && sum != Kind::I32 && !indexed { route.in_more_pieces() } else { route }
     }
 
-    /// Whether the kernels can read the right operand where it lies, if it has this stride in one direction.
+    /// Gives plain floats with few outputs and a great depth enough pieces for threads to share. That follows from the
+    /// shape alone.
+    fn in_more_pieces(self) -> Self {
+        /// In vector multiplications: about 30 µs.
+        const LEAST_WORK: u64 = 180_000;
+        let Geometry { rows, columns, depth, right, .. } = self.geometry;
+        // Threads that share the columns of a right operand that runs along them would cut its streams short.
+        let most_columns = if self.reads_in_place(right.step) { 64 } else { 4096 };
+        if !matches!(self.form, Form::Plain) || rows > 64 || columns > most_columns || rows * columns > 4096 {
+            return self;
+        }
+        // A power of two suits most numbers of threads. Each piece must repay adding its sums to the totals.
+        let pieces = (self.work(1) / LEAST_WORK).min(depth as u64 / 512).clamp(1, MAX_SLOTS as u64);
+        let piece = depth.div_ceil(1 << pieces.ilog2()).next_multiple_of(64).min(self.piece);
+        Self { piece, has_totals: piece < depth, stages_sums: self.stages_sums || piece < depth, ..self }
+    }
+
+    /// Whether the right operand's elements follow each other in the direction that has this stride.
     #[inline(always)]
-    pub fn reads_in_place(&self, request: &Request<'_>, stride: isize) -> bool {
-        // Among floats, zero points are subtracted from panels.
-        let is_whole =
-            request.epilogue.sum == Kind::I32 || request.epilogue.zero_points[usize::from(!self.swapped)].is_none();
-        is_whole && stride == self.right_kind.bytes() as isize
+    pub fn reads_in_place(&self, stride: isize) -> bool {
+        stride == self.right_kind.bytes() as isize
     }
 
     /// Elements in one step along the right operand's depth.

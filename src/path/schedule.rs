@@ -4,12 +4,13 @@ use core::ops::Range;
 
 use super::blocking::Blocking;
 use super::request::Request;
-use super::route::Route;
+use super::route::{MAX_SLOTS, Route};
 use super::scratch::{Extent, Needs, ScratchMap};
 use crate::kernel::Scaling;
 use crate::layer::Epilogue;
 use crate::operand::{Matrix, Planes};
 use crate::pack::pack;
+use crate::tables::Family;
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
 
@@ -27,14 +28,14 @@ pub struct Subproduct {
     pub columns: usize,
     pub depth: usize,
     pub scaling: Scaling,
-    /// The first of its columns within the product.
-    pub first_column: usize,
+    /// Where the route's kernels shift: minus the zero point of each column, and then a panel's width of any floats.
+    pub shifts: *const f32,
 }
 
 /// A way to multiply through jobs. It owns its cost, its blocking, its scratch and its loops.
 pub trait JobPath {
     const NAME: &str;
-    /// Many jobs for each thread even out uneven cores.
+    /// Many jobs for each thread even out uneven cores. At 0 the blocking stays as it is.
     const MOST_JOBS_EACH: u64 = 16;
 
     #[inline(always)]
@@ -98,6 +99,7 @@ pub struct Schedule<'a> {
     pub name: &'static str,
     pub pack_left: unsafe fn(&Schedule<'_>, *mut u8, Matrix, Range<usize>, usize) -> Matrix,
     pub multiply: unsafe fn(&Schedule<'_>, *mut u8, &Subproduct),
+    pub family: &'static Family,
     pub tier: Tier,
     pub caches: Caches,
     /// What the kernels apply. The epilogue may have the rest.
@@ -107,21 +109,28 @@ pub struct Schedule<'a> {
     pub blocking: Blocking,
     pub scratch: ScratchMap,
     pub threads: Threads<'a>,
+    /// The pieces of depth that threads sum at a time, if they share those of a single job, and 1 otherwise.
+    pub slots: usize,
+    /// About how many multiplications of vectors an entry is worth, if threads were asked for.
+    pub work: u64,
 }
 
 impl<'a> Schedule<'a> {
     /// For a request that the path can run that way round.
     pub fn new<P: JobPath>(request: &Request<'a>, swapped: bool) -> Self {
-        let &Request { tier, caches, entries, mut scaling, mut epilogue, mut threads, .. } = request;
+        let &Request { family, tier, caches, entries, mut scaling, mut epilogue, mut threads, .. } = request;
         let route = P::route(request, swapped);
         invariant!(P::cost(request, &route).is_some(), "the path can't run this product");
-        let mut blocking = P::blocking(&route, caches);
+        let (mut blocking, mut slots, mut work) = (P::blocking(&route, caches), 1, 0);
         if threads.count > 1 {
-            let work = P::work(&route).saturating_mul(entries as u64);
-            threads = threads.for_work(work);
-            if threads.count > 1 {
+            work = P::work(&route);
+            let all = work.saturating_mul(entries as u64);
+            threads = threads.for_work(all);
+            if threads.count > 1 && entries == 1 && !request.indexed && blocking.suits_slots(&route) {
+                slots = route.geometry.depth.div_ceil(route.piece).min(MAX_SLOTS);
+            } else if threads.count > 1 && P::MOST_JOBS_EACH > 0 {
                 // Each job should still be long.
-                let each = (work / threads.count as u64 / 200_000).clamp(1, P::MOST_JOBS_EACH) as usize;
+                let each = (all / threads.count as u64 / 200_000).clamp(1, P::MOST_JOBS_EACH) as usize;
                 blocking.share(&route.geometry, P::tile(&route), entries, threads.count, each);
             }
         }
@@ -131,9 +140,24 @@ impl<'a> Schedule<'a> {
         if request.scales_late() || route.correction.sums_columns {
             (epilogue.scaling, scaling) = (Some(scaling), Scaling::PLAIN);
         }
-        let scratch = ScratchMap::new(&route, &blocking, P::needs(&route, &blocking));
+        let scratch = ScratchMap::new(&route, &blocking, P::needs(&route, &blocking), slots);
         let (name, pack_left, multiply) = (P::NAME, P::pack_left, P::multiply);
-        Self { name, pack_left, multiply, tier, caches, scaling, epilogue, route, blocking, scratch, threads }
+        Self {
+            name,
+            pack_left,
+            multiply,
+            family,
+            tier,
+            caches,
+            scaling,
+            epilogue,
+            route,
+            blocking,
+            scratch,
+            threads,
+            slots,
+            work,
+        }
     }
 
     /// Jobs across the columns.

@@ -4,6 +4,7 @@ use super::blocking::Blocking;
 use super::route::Route;
 use crate::layer::TOTAL_BYTES;
 use crate::operand::Matrix;
+use crate::simd::MAX_PANEL_COLUMNS;
 use crate::support::CACHE_LINE;
 
 /// Rows of `bytes` each.
@@ -44,16 +45,19 @@ pub struct ScratchMap {
     pub left: Region,
     pub panels: Region,
     pub beside_left: Region,
+    /// One slot after another, if threads share the depth.
     pub sums: Region,
     pub totals: Region,
     /// One row, with an `i32` for each row of a job.
     pub row_sums: Region,
+    /// One row, for `Subproduct::shifts`.
+    pub shifts: Region,
     pub bytes: usize,
 }
 
 impl ScratchMap {
     #[inline]
-    pub fn new(route: &Route, &Blocking { mc, job_columns, .. }: &Blocking, needs: Needs) -> Self {
+    pub fn new(route: &Route, &Blocking { mc, job_columns, .. }: &Blocking, needs: Needs, slots: usize) -> Self {
         let mut end = 0;
         let mut region = |is_used: bool, Extent { rows, bytes }| {
             // An odd number of cache lines, so that rows fall in different sets.
@@ -68,10 +72,14 @@ impl ScratchMap {
             panels: region(true, needs.panels),
             sums: region(
                 route.stages_sums,
-                Extent { rows: mc + usize::from(correction.sums_columns), bytes: job_columns * lane },
+                Extent { rows: slots * (mc + usize::from(correction.sums_columns)), bytes: job_columns * lane },
             ),
             totals: region(route.has_totals, Extent { rows: mc, bytes: job_columns * TOTAL_BYTES }),
             row_sums: region(correction.sums_rows, Extent { rows: 1, bytes: mc * size_of::<i32>() }),
+            shifts: region(
+                route.right.shift.is_some(),
+                Extent { rows: 1, bytes: (job_columns + MAX_PANEL_COLUMNS) * lane },
+            ),
             beside_left: region(true, needs.beside_left),
             bytes: end,
         }

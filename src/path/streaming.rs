@@ -1,7 +1,7 @@
 //! `streaming`: outer-product tiles on a right operand that runs along its columns, read in place a few rows at a time.
 
 use super::blocking::{Blocking, even_part, l1_lanes, unit};
-use super::cost::{MAX_STREAMED_ROWS, MULTIPLY, Prices};
+use super::cost::{MAX_STREAMED_ROWS, MULTIPLY, Prices, STRIP};
 use super::macro_kernel::{Prefetch, STREAM_AHEAD, stream_ahead, tiles};
 use super::request::Request;
 use super::route::Route;
@@ -30,13 +30,14 @@ impl JobPath for Streaming {
     #[inline(always)]
     fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
         let (rows, is_small) = (route.geometry.rows, is_small(route, request.caches));
-        if !route.reads_in_place(request, route.geometry.right.stride) || (!is_small && rows > MAX_STREAMED_ROWS) {
+        if !route.reads_in_place(route.geometry.right.stride) || (!is_small && rows > MAX_STREAMED_ROWS) {
             return None;
         }
         let prices = Prices::new(route, request.caches);
         let widening = if rows > route.right.in_place?.mr && !route.right.packers.native { WIDEN } else { 0 };
         let reload = if is_small { 0 } else { prices.costs.reload };
-        Some(prices.outer_products(MULTIPLY + reload + widening) + prices.staging())
+        let passes = if is_small { 1 } else { prices.steps.div_ceil(STREAMS as u64) };
+        Some(prices.outer_products(MULTIPLY + reload + widening) + passes * prices.strips() * STRIP + prices.staging())
     }
 
     fn blocking(route: &Route, caches: Caches) -> Blocking {

@@ -8,6 +8,7 @@ use crate::layer::{
 };
 use crate::operand::{Kind, Matrix};
 use crate::pack::pack;
+use crate::simd::MAX_PANEL_COLUMNS;
 use crate::support::runs;
 use crate::tables::FINISH;
 
@@ -66,13 +67,30 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`run`](Self::run).
     unsafe fn add_piece(&mut self, job: &Job<'_>, writes: bool) {
-        let Schedule { route, blocking, epilogue, scratch: map, multiply, .. } = self.schedule;
-        invariant!(writes || route.has_totals);
+        invariant!(writes || self.schedule.route.has_totals);
+        let sums = if self.schedule.route.stages_sums { self.slot(job, 0) } else { job.in_place()[1] };
+        // SAFETY: the sums are the job's.
+        unsafe {
+            self.sum(job, sums);
+            self.finish(job, sums, writes);
+        }
+    }
+
+    /// A place for a job's staged sums in this worker's scratch.
+    pub fn slot(&self, job: &Job<'_>, slot: usize) -> Matrix {
+        let Schedule { route, epilogue, scratch: map, .. } = self.schedule;
+        let rows = job.rows + usize::from(route.correction.sums_columns);
+        map.sums.within(self.scratch, [(slot + 1) * rows, job.columns], epilogue.sum.bytes()).at(slot * rows, 0)
+    }
+
+    /// Writes the sums of a job of one piece.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), but in any order. `sums` is the job's output or a slot, as the route says, and nothing
+    /// else uses it.
+    pub unsafe fn sum(&mut self, job: &Job<'_>, sums: Matrix) {
+        let Schedule { route, blocking, epilogue, multiply, .. } = self.schedule;
         let (rows, columns) = (job.rows + usize::from(route.correction.sums_columns), job.columns);
-        let sums = match route.stages_sums {
-            true => map.sums.within(self.scratch, [rows, columns], epilogue.sum.bytes()),
-            false => job.in_place()[1],
-        };
         let mut scaling = self.schedule.scaling;
         if job.depth.start > 0 {
             scaling.beta = 0.0;
@@ -88,29 +106,38 @@ impl<'a> Worker<'a> {
             if job.depth.is_empty() {
                 scale(sums, job.rows, columns, epilogue.sum, scaling.beta);
             }
+            let shifts = self.shifts(job);
             for slab in runs(job.depth.len(), blocking.slab) {
                 let (start, depth, scaling) = (job.depth.start + slab.start, slab.len(), scaling.at_depth(slab.start));
                 let (left, right) = (self.left(job, start, depth), job.right.at(0, start / route.right_step_len()));
-                let part = Subproduct {
-                    left,
-                    right,
-                    planes: job.planes,
-                    sums,
-                    rows,
-                    columns,
-                    depth,
-                    scaling,
-                    first_column: job.corner[1],
-                };
+                let part = Subproduct { left, right, planes: job.planes, sums, rows, columns, depth, scaling, shifts };
                 multiply(self.schedule, self.scratch, &part);
             }
-            self.finish(job, sums, writes);
         }
     }
 
     /// # Safety
+    /// The scratch has the scheduled size.
+    unsafe fn shifts(&self, job: &Job<'_>) -> *const f32 {
+        let Schedule { route, epilogue, scratch: map, .. } = self.schedule;
+        let (Some(zero_points), Some(_)) = (&epilogue.zero_points[1], route.right.shift) else {
+            return core::ptr::null();
+        };
+        let shifts = map.shifts.within(self.scratch, [1, job.columns + MAX_PANEL_COLUMNS], 4).start.cast::<f32>();
+        // SAFETY: the buffer is aligned, and has room for these.
+        unsafe {
+            (0..job.columns)
+                .for_each(|column| shifts.add(column).write(-zero_points.of(0, job.corner[1] + column) as f32));
+            shifts.add(job.columns).write_bytes(0, MAX_PANEL_COLUMNS);
+        }
+        shifts
+    }
+
+    /// Adds a piece's sums to the totals. After the `last`, it writes the output.
+    ///
+    /// # Safety
     /// As for [`run`](Self::run), with all of the piece's sums written.
-    unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix, last: bool) {
+    pub unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix, last: bool) {
         let Schedule { tier, epilogue, route, .. } = self.schedule;
         // SAFETY: only routes for bytes sum their rows.
         let row_sums = if route.correction.sums_rows { unsafe { self.row_sums(job) } } else { core::ptr::null() };
@@ -165,7 +192,7 @@ impl<'a> Worker<'a> {
                 .map(|band| pack_left(self.schedule, self.scratch, band.left.at(0, start), band.rows, depth));
             let packed = each_band.reduce(|_, packed| packed).expect("a job has rows");
             if let Some(zero_points) = epilogue.zero_points[0].as_ref().filter(|_| epilogue.sum != Kind::I32) {
-                subtract(packed, [job.rows, depth], zero_points, job.corner);
+                subtract(packed, [job.rows, depth], zero_points, job.corner[0]);
             }
             route.correction.offset_left(packed, job.rows, depth);
             let ones = Matrix { start: ONES.as_ptr().cast_mut(), stride: 0, step: 1 };

@@ -1,13 +1,17 @@
 //! The gate for products whose rows each name their own weights.
 
+use core::ops::Range;
+
 use super::operands::{Operands, check_terms};
 use super::options::Options;
 use crate::error::{Cause, Error};
 use crate::operand::{Geometry, IndexedRow, Kind, Layout, Strides, View};
 use crate::path::Path;
-use crate::path::request::Request;
+use crate::path::direct::tiny::Tiny;
+use crate::path::request::{Form, Request};
 use crate::path::schedule::Schedule;
 use crate::support::{Axes, MAX_RANK};
+use crate::threads::Threads;
 
 /// A checked indexed product.
 pub struct Indexed<'a> {
@@ -16,6 +20,7 @@ pub struct Indexed<'a> {
     indices: View<'a, i32>,
     /// The indices of each token.
     choices: usize,
+    index_strides: [isize; 2],
     /// In bytes: from token to token and from choice to choice, and from expert to expert.
     left: [isize; 2],
     output: [isize; 2],
@@ -39,8 +44,9 @@ impl<'a> Indexed<'a> {
         let with_choices = |layout: Layout, rank| {
             if layout.shape.rank() < rank { layout.with_axis("view", 1) } else { Ok(layout) }
         };
-        let (x_layout, choice_shape) = (with_choices(x.layout, 3)?, with_choices(indices.layout, 2)?.shape);
-        let ([.., x_tokens, x_choices, depth], [tokens, choices]) = (x_layout.shape.padded, choice_shape.matrix());
+        let (x_layout, index_layout) = (with_choices(x.layout, 3)?, with_choices(indices.layout, 2)?);
+        let ([.., x_tokens, x_choices, depth], [tokens, choices]) =
+            (x_layout.shape.padded, index_layout.shape.matrix());
         let ([.., experts, w_depth, columns], [.., right, right_step, right_stride]) =
             (w.layout.shape.padded, w.layout.strides.padded);
         if depth != w_depth {
@@ -71,10 +77,20 @@ impl<'a> Indexed<'a> {
                 Cause::Unusable { option: "a value for each row", needs: "a product that is not indexed" }.into()
             );
         }
-        let indexed = Self { request, indices, choices, left, output, right: w.bytes(right, family.kinds.b) };
+        let indexed = Self {
+            request,
+            indices,
+            choices,
+            index_strides: index_layout.strides.matrix(),
+            left,
+            output,
+            right: w.bytes(right, family.kinds.b),
+        };
         let outside = |&(_, index): &(usize, i32)| usize::try_from(index).map_or(true, |index| index >= experts);
-        match (0..indexed.len()).map(|position| (position, indexed.index(position))).find(outside) {
-            Some((position, index)) => Err(Cause::Index { row: position / choices, index, experts }.into()),
+        let first_outside =
+            indexed.places(0..indexed.len()).map(|place| (place[0], indexed.index(place))).find(outside);
+        match first_outside {
+            Some((row, index)) => Err(Cause::Index { row, index, experts }.into()),
             None => Ok(indexed),
         }
     }
@@ -84,25 +100,48 @@ impl<'a> Indexed<'a> {
         if self.request.entries == 0 { 0 } else { self.indices.layout.len() }
     }
 
-    fn index(&self, position: usize) -> i32 {
-        let index = [position / self.choices, position % self.choices];
-        self.indices.get(&index[..self.indices.shape().len()]).expect("the position is that of an index")
+    /// The token and the choice of each of those rows.
+    #[inline(always)]
+    fn places(&self, positions: Range<usize>) -> impl Iterator<Item = [usize; 2]> {
+        let choices = self.choices.max(1);
+        let next = move |&[token, choice]: &[usize; 2]| {
+            Some(if choice + 1 < choices { [token, choice + 1] } else { [token + 1, 0] })
+        };
+        core::iter::successors(Some([positions.start / choices, positions.start % choices]), next)
+            .take(self.len().min(positions.end).saturating_sub(positions.start))
     }
 
-    pub fn row(&self, position: usize) -> IndexedRow {
-        let offset = |[token, choice]: [isize; 2]| {
-            (position / self.choices) as isize * token + (position % self.choices) as isize * choice
-        };
-        IndexedRow {
-            right: self.index(position) as isize * self.right,
-            output: offset(self.output),
-            left: offset(self.left),
-        }
+    #[inline(always)]
+    fn index(&self, [token, choice]: [usize; 2]) -> i32 {
+        let offset = token as isize * self.index_strides[0] + choice as isize * self.index_strides[1];
+        // SAFETY: `places` gives only those of the indices, which the view borrows.
+        unsafe { self.indices.origin.offset(offset).read() }
+    }
+
+    #[inline(always)]
+    pub fn rows(&self, positions: Range<usize>) -> impl Iterator<Item = IndexedRow> {
+        self.places(positions).map(|place| {
+            let offset = |[token, choice]: [isize; 2]| place[0] as isize * token + place[1] as isize * choice;
+            IndexedRow {
+                right: self.index(place) as isize * self.right,
+                output: offset(self.output),
+                left: offset(self.left),
+            }
+        })
+    }
+
+    /// How to multiply each row by itself, if that is tiny and grouping would save little: an expert that several rows
+    /// name is still in cache, or is as long as each of them.
+    pub fn row_by_row(&self) -> Option<(Tiny, Threads<'a>)> {
+        let geometry = Geometry { rows: 1, ..self.request.geometry };
+        let is_worthwhile = geometry.columns == 1 || geometry.columns.saturating_mul(geometry.depth) <= 1024;
+        let request = Request { geometry, entries: self.len(), indexed: false, ..self.request };
+        (is_worthwhile && matches!(request.form, Form::Plain) && self.len() > 0).then(|| Tiny::new(&request))?
     }
 
     /// How to multiply that many rows by one expert.
-    pub fn schedule(&self, rows: usize) -> Schedule<'a> {
-        match Path::choose(&Request { geometry: Geometry { rows, ..self.request.geometry }, ..self.request }) {
+    pub fn schedule(&self, rows: usize, threads: Threads<'a>) -> Schedule<'a> {
+        match Path::choose(&Request { geometry: Geometry { rows, ..self.request.geometry }, threads, ..self.request }) {
             Path::Jobs(schedule) => schedule,
             _ => unreachable!("indexed rows run as jobs"),
         }

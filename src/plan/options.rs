@@ -90,9 +90,10 @@ impl<'a> Options<'a> {
     /// to the rest of the gate, which also explains any error.
     #[inline(always)]
     pub fn plain(&self, operands: &Operands) -> Option<(Tier, Geometry, Scaling)> {
-        let are_floats = operands.family.tiny.is_some() && operands.a.is_view() && operands.b.is_view();
+        let are_floats = operands.family.direct.is_some() && operands.a.is_view() && operands.b.is_view();
         if !are_floats
             || !self.layer.is_plain()
+            || self.caches.is_some()
             || self.f32_activations
             || self.threads.count == 0
             || !operands.is_single()

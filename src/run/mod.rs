@@ -7,9 +7,8 @@ use self::task::Task;
 use crate::error::Error;
 use crate::operand::Origins;
 use crate::path::Path;
+use crate::path::direct::tiny::Tiny;
 use crate::path::schedule::Schedule;
-use crate::path::tiny::loops;
-use crate::path::tiny::plan::Tiny;
 use crate::plan::batch::Batch;
 use crate::threads::{Queue, Threads, Workspace};
 
@@ -29,7 +28,7 @@ pub unsafe fn run(
     unsafe {
         match path {
             Path::Empty => {}
-            Path::Tiny(tiny, _) if batch.is_none() => loops::run(tiny, origins),
+            Path::Tiny(tiny, _) if batch.is_none() => tiny.run(origins),
             Path::Tiny(tiny, threads) => run_tiny(tiny, batch, origins, *threads),
             Path::Jobs(schedule) => run_jobs(schedule, batch, origins, workspace)?,
         }
@@ -48,7 +47,7 @@ unsafe fn run_tiny(tiny: &Tiny, batch: &Batch, origins: Origins, threads: Thread
             while first < end {
                 let size = (end - first).min(axis.size - first % axis.size);
                 // SAFETY: these entries lie along the innermost axis, and only this share has them.
-                unsafe { loops::run_along(tiny, origins.moved(batch.offsets(first)), size, axis.strides) };
+                unsafe { tiny.run_along(origins.moved(batch.offsets(first)), size, axis.strides) };
                 first += size;
             }
         }

@@ -1,4 +1,5 @@
-//! Runs a schedule's jobs, on one thread or several. Jobs never split the depth, so no bit depends on who runs which.
+//! Runs a schedule's jobs, on one thread or several. Pieces of depth join their totals in order, so no bit
+//! depends on who runs which.
 
 use core::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,7 +10,7 @@ use crate::path::job::Job;
 use crate::path::schedule::Schedule;
 use crate::path::worker::Worker;
 use crate::plan::batch::Batch;
-use crate::threads::{Queue, Workspace};
+use crate::support::runs;
 
 /// One run of a schedule.
 pub struct Task<'a> {
@@ -21,8 +22,8 @@ pub struct Task<'a> {
     pub scratch: *mut u8,
 }
 
-// SAFETY: the operands are only read, each job writes its own part of the output, and only the calling thread
-// uses its scratch.
+// SAFETY: the operands are only read, and each job writes its own part of the output. Only the calling thread uses its
+// scratch, but for the slots that others have claimed.
 unsafe impl Sync for Task<'_> {}
 
 impl Task<'_> {
@@ -51,7 +52,39 @@ impl Task<'_> {
     /// The operands are readable, the output is writable and overlaps neither, and the scratch has the scheduled size.
     pub unsafe fn run(&self) {
         // SAFETY: the jobs are as `run` requires.
-        unsafe { self.each_job(&|worker, job| worker.run(job)) }
+        unsafe {
+            if self.schedule.slots > 1 { self.share_depth() } else { self.each_job(&|worker, job| worker.run(job)) }
+        }
+    }
+
+    /// Threads sum the pieces of the only job into this one's slots, and it adds those up.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    unsafe fn share_depth(&self) {
+        let (&Schedule { route, slots, threads, scratch: map, .. }, this) = (self.schedule, &self);
+        let piece = |index: usize| {
+            let mut job = Job::new(this.schedule, this.origins, &[], 0);
+            job.depth = index * route.piece..route.geometry.depth.min((index + 1) * route.piece);
+            job
+        };
+        let (mut owner, count) = (Worker::new(self.schedule, self.scratch), route.geometry.depth.div_ceil(route.piece));
+        for round in runs(count, slots) {
+            threads.share_with_scratch(round.len(), self.scratch, map.bytes, &|scratch, claimed| {
+                let (owner, mut worker) =
+                    (Worker::new(this.schedule, this.scratch), Worker::new(this.schedule, scratch));
+                for slot in claimed {
+                    let job = piece(round.start + slot);
+                    // SAFETY: only the thread that has claimed a slot uses it.
+                    unsafe { worker.sum(&job, owner.slot(&job, slot)) };
+                }
+            });
+            for (slot, index) in round.enumerate() {
+                let job = piece(index);
+                // SAFETY: every slot of the round has been summed, and the pieces come in order.
+                unsafe { owner.finish(&job, owner.slot(&job, slot), index + 1 == count) };
+            }
+        }
     }
 
     /// Visits each job once, with a worker whose scratch no other thread has.
@@ -70,20 +103,11 @@ impl Task<'_> {
                 visit(&mut worker, &Job::new(this.schedule, origins, this.indexed, job));
             }
         };
-        let count = self.batch.len() * jobs;
-        if self.schedule.threads.count == 1 {
-            return work(self.scratch, &mut (0..count));
-        }
-        let work = |scratch, queue: &Queue| work(scratch, &mut core::iter::from_fn(|| queue.claim()));
-        // A thread that can't get scratch leaves its share to the others.
-        let help = |queue: &Queue| {
-            let bytes = self.schedule.scratch.bytes;
-            let _ = queue
-                .any_left()
-                .then(|| Workspace::borrowed(|own| own.buffer.reserve(bytes).map(|scratch| work(scratch, queue))));
-        };
-        // All of `self`, which is `Sync`, and not just its pointer.
-        let this = &self;
-        self.schedule.threads.share(count, &|queue| work(this.scratch, queue), &help);
+        self.schedule.threads.share_with_scratch(
+            self.batch.len() * jobs,
+            self.scratch,
+            self.schedule.scratch.bytes,
+            &work,
+        );
     }
 }

@@ -68,6 +68,15 @@ pub trait Vector: Copy + 'static {
     inline_fns! {
         /// The even sections and the odd sections of `self` followed by `other`.
         unsafe fn unzip_sections(self, other: Self) -> (Self, Self) { (self, other) }
+        /// The sums of neighbouring lanes, of `self` followed by `other`. This default is for a single section.
+        unsafe fn add_pairs(self, other: Self) -> Self {
+            let (even, odd) = self.unzip(other);
+            even.add(odd)
+        }
+        /// Fills each 32-bit word from the one at its index, which is that of a word.
+        unsafe fn permute(self, indices: &[i32; MAX_LANES]) -> Self {
+            Self::load(indices.map(|index| *(&raw const self).cast::<i32>().add(index as usize)).as_ptr().cast())
+        }
         unsafe fn zero() -> Self { Self::splat(Self::Lane::ZERO) }
         unsafe fn load(from: *const u8) -> Self { from.cast::<Self>().read_unaligned() }
         unsafe fn store(self, to: *mut u8) { to.cast::<Self>().write_unaligned(self) }

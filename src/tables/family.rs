@@ -1,8 +1,8 @@
 //! How the types of a product lead to its kernels.
 
 use super::block_kernels::BlockKernels;
+use super::direct_kernels::DirectKernels;
 use super::kernels::{Packers, RightKernels};
-use super::tiny_kernels::TinyKernels;
 use crate::layer::{Finish, FinishArgs};
 use crate::operand::{Element, Kinds};
 use crate::simd::{Isa, KernelFn, Target, Vectors};
@@ -20,15 +20,15 @@ pub struct Pairing {
 pub struct Family {
     pub kinds: Kinds,
     /// By tier, if both operands and the output are floats of the sum type.
-    pub tiny: Option<&'static [TinyKernels; TIER_COUNT]>,
+    pub direct: Option<&'static [DirectKernels; TIER_COUNT]>,
     /// For `a · b`.
-    pub direct: Pairing,
+    pub unswapped: Pairing,
     /// For `bᵀ · aᵀ`.
     pub swapped: Pairing,
     /// By format, tier and whether they are packed, if one operand is blocks. The rest then describes the floats
     /// that they stand for.
     pub blocks: &'static [[[BlockKernels; 2]; TIER_COUNT]],
-    /// For bytes: `direct` and `swapped` with a left operand of the other signedness. Packed weights can't be flipped.
+    /// For bytes: `unswapped` and `swapped` with a left operand of the other signedness. Packed weights can't be flipped.
     pub flipped: [Pairing; 2],
 }
 

@@ -1,8 +1,8 @@
 //! `f32` and `f64`, and how any types that widen to those multiply.
 
+use super::direct_kernels::DirectKernels;
 use super::family::{Base, F32, Family, Multiplies, Pairing};
 use super::kernels::{Packers, RightKernels};
-use super::tiny_kernels::TinyKernels;
 use crate::kernel::{Native, Source};
 use crate::operand::{Element, Kind, Kinds};
 use crate::simd::{Lanewise, Vectors};
@@ -15,25 +15,29 @@ pub trait FloatOperand: Element {
 }
 
 float_operands! { |T|
-    f32 => F32, Native<F32<T>>;
-    f64 => F64, Native<<Base<T> as Vectors>::F64>;
+    f32 => F32, Native<F32<T>>, floats;
+    f64 => F64, Native<<Base<T> as Vectors>::F64>, floats;
 }
 
-static TINY_F32: [TinyKernels; TIER_COUNT] = for_each_tier!(|T| TinyKernels::new::<Base<T>, F32<T>>());
-static TINY_F64: [TinyKernels; TIER_COUNT] =
-    for_each_tier!(|T| TinyKernels::new::<Base<T>, <Base<T> as Vectors>::F64>());
+static DIRECT_F32: [DirectKernels; TIER_COUNT] = for_each_tier!(|T| DirectKernels::new::<Base<T>, F32<T>>());
+static DIRECT_F64: [DirectKernels; TIER_COUNT] =
+    for_each_tier!(|T| DirectKernels::new::<Base<T>, <Base<T> as Vectors>::F64>());
 
 pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
-    let direct = Pairing { left: A::KERNELS.left, right: B::KERNELS.right };
+    let unswapped = Pairing { left: A::KERNELS.left, right: B::KERNELS.right };
     let swapped = Pairing { left: B::KERNELS.left, right: A::KERNELS.right };
     let sum = A::SUM as u8;
     let all_native = A::KIND as u8 == sum && B::KIND as u8 == sum && C::KIND as u8 == sum;
     Family {
         kinds: Kinds { a: A::KIND, b: B::KIND, sum: A::SUM, output: C::KIND },
-        tiny: if all_native { Some(if matches!(A::SUM, Kind::F64) { &TINY_F64 } else { &TINY_F32 }) } else { None },
-        direct,
+        direct: if all_native {
+            Some(if matches!(A::SUM, Kind::F64) { &DIRECT_F64 } else { &DIRECT_F32 })
+        } else {
+            None
+        },
+        unswapped,
         swapped,
-        flipped: [direct, swapped],
+        flipped: [unswapped, swapped],
         blocks: &[],
     }
 }

@@ -11,8 +11,8 @@ use crate::simd::Lanewise;
 use crate::tier::arch::TIER_COUNT;
 
 float_operands! { |T|
-    f16 => F32, Widened<F32<T>, f16>;
-    bf16 => F32, Widened<F32<T>, bf16>;
+    f16 => F32, Widened<F32<T>, f16>, floats;
+    bf16 => F32, Widened<F32<T>, bf16>, floats;
 }
 
 multiplies!(floats: [f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);

@@ -9,8 +9,8 @@ use crate::simd::{Isa, Lanewise};
 use crate::tier::arch::TIER_COUNT;
 
 float_operands! { |T|
-    u8 => F32, Widened<F32<T>, u8>;
-    i8 => F32, Widened<F32<T>, i8>;
+    u8 => F32, Widened<F32<T>, u8>, widened_bytes<Widened<F32<T>, u8, true>>;
+    i8 => F32, Widened<F32<T>, i8>, widened_bytes<Widened<F32<T>, i8, true>>;
 }
 
 /// A type that is multiplied exactly by a right operand of type `Right`.
@@ -50,8 +50,8 @@ pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
     let (a, b) = (matches!(A::KIND, Kind::I8) as usize, matches!(B::KIND, Kind::I8) as usize);
     Family {
         kinds: Kinds { a: A::KIND, b: B::KIND, sum: Kind::I32, output: C::KIND },
-        tiny: None,
-        direct: B::ON_THE_RIGHT[a],
+        direct: None,
+        unswapped: B::ON_THE_RIGHT[a],
         swapped: A::ON_THE_RIGHT[b],
         flipped: [B::ON_THE_RIGHT[1 - a], A::ON_THE_RIGHT[1 - b]],
         blocks: &[],

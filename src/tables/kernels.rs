@@ -1,8 +1,8 @@
 //! The kernels of one stored type on one tier, as plain data for the paths.
 
 use crate::kernel::{
-    ByteQuads, Copying, Dot, DotArgs, Edge, LaneOf, Main, Native, OuterArgs, PackArgs, PanelLayout, Source, Streamed,
-    Transposing, Ungroup, UngroupArgs, Wide, WordPairs, layouts,
+    ByColumns, ByColumnsArgs, BytePanelArgs, ByteQuads, Copying, Dot, DotArgs, Edge, LaneOf, Main, Native, OuterArgs,
+    PackArgs, PanelLayout, Shift, Source, Streamed, Transposing, Ungroup, Wide, WordPairs, layouts,
 };
 use crate::simd::{
     ByteMultiply, Isa, KernelFn, Lane, LaneGroup, Lanewise, MAX_DOT_ROWS, MAX_ROWS, Multiply, Tile, Vector, Vectors,
@@ -132,7 +132,12 @@ pub struct RightKernels {
     /// For an operand that runs along the depth, where it lies; by rows less one.
     pub dots: [KernelFn<DotArgs>; MAX_DOT_ROWS],
     /// For bytes that meet floats, but were packed in groups of four.
-    pub ungroup: Option<KernelFn<UngroupArgs>>,
+    pub ungroup: Option<KernelFn<BytePanelArgs>>,
+    /// For bytes that meet bytes and run along their columns, where they lie.
+    pub by_columns: Option<KernelFn<ByColumnsArgs>>,
+    /// For bytes that meet floats: the same kernels for an operand with zero points. Those have a `shift`.
+    pub shifted: Option<&'static Self>,
+    pub shift: Option<KernelFn<BytePanelArgs>>,
 }
 
 impl RightKernels {
@@ -143,22 +148,40 @@ impl RightKernels {
     }
 
     pub const fn floats<B: Isa, S: Source>() -> Self {
-        Self::new::<B, Lanewise<S::Vector>, S>(0)
+        Self::new::<B, Lanewise<S::Vector>, S>(Packers::new::<B::Base, Lanewise<S::Vector>, S, false>())
+    }
+
+    /// For bytes that meet floats. `Z` is `S`, shifted.
+    pub const fn widened_bytes<B: Isa, S: Source, Z: Source<Vector = S::Vector>>() -> Self {
+        let shifted = const {
+            &Self {
+                shift: Some(B::enter::<Shift<B::Base>>),
+                ..Self::new::<B, Lanewise<S::Vector>, Z>(Packers::new::<B::Base, Lanewise<S::Vector>, S, false>())
+            }
+        };
+        Self { shifted: Some(shifted), ..Self::floats::<B, S>() }
     }
 
     pub const fn bytes<I: Isa, M: ByteMultiply, const SIGNED: bool>() -> Self {
         match (M::GROUP, M::RIGHT_SIGNED, SIGNED) {
-            (LaneGroup::TwoWords, ..) => Self::new::<I, M, WordPairs<M::Vector, SIGNED>>(0),
-            (_, true, false) => Self::new::<I, M, ByteQuads<M::Vector, true>>(-128),
-            (_, false, true) => Self::new::<I, M, ByteQuads<M::Vector, true>>(128),
-            _ => Self::new::<I, M, ByteQuads<M::Vector, false>>(0),
+            (LaneGroup::TwoWords, ..) => Self::integers::<I, M, WordPairs<M::Vector, SIGNED>, SIGNED>(0),
+            (_, true, false) => Self::integers::<I, M, ByteQuads<M::Vector, true>, false>(-128),
+            (_, false, true) => Self::integers::<I, M, ByteQuads<M::Vector, true>, false>(128),
+            _ => Self::integers::<I, M, ByteQuads<M::Vector, false>, false>(0),
         }
     }
 
-    const fn new<I: Isa, M: Multiply, S: Source<Vector = M::Vector>>(offset: i32) -> Self {
+    const fn integers<I: Isa, M: ByteMultiply, S: Source<Vector = M::Vector>, const SIGNED_WORDS: bool>(
+        offset: i32,
+    ) -> Self {
+        let by_columns: Option<KernelFn<ByColumnsArgs>> =
+            if cfg!(target_endian = "little") { Some(I::enter::<ByColumns<M, S, SIGNED_WORDS>>) } else { None };
+        Self { offset, by_columns, ..Self::new::<I, M, S>(Packers::new::<I::Base, M, S, false>()) }
+    }
+
+    const fn new<I: Isa, M: Multiply, S: Source<Vector = M::Vector>>(packers: Packers) -> Self {
         const { assert!(I::Base::TILE.is_sound(M::Vector::LANES), "see `Tile::is_sound`") };
-        let (tile, packers) = (I::Base::TILE, Packers::new::<I::Base, M, S, false>());
-        let packed = const { &OuterKernels::packed::<I, M>() };
+        let (tile, packed) = (I::Base::TILE, const { &OuterKernels::packed::<I, M>() });
         let in_place = match (packers.native, M::GROUP) {
             (true, _) => Some(packed),
             // With more rows, widening once into scratch costs about the same.
@@ -175,8 +198,8 @@ impl RightKernels {
         }
         fill!(2 3 4);
         let meets_floats = S::BYTES == 1 && matches!(M::GROUP, LaneGroup::Float) && tile.tuned;
-        let ungroup: Option<KernelFn<UngroupArgs>> =
+        let ungroup: Option<KernelFn<BytePanelArgs>> =
             if meets_floats { Some(I::enter::<Ungroup<I::Base>>) } else { None };
-        Self { tile, offset, packers, packed, in_place, dots, ungroup }
+        Self { tile, offset: 0, packers, packed, in_place, dots, ungroup, by_columns: None, shifted: None, shift: None }
     }
 }

@@ -10,12 +10,12 @@ macro_rules! pairing {
 }
 
 macro_rules! float_operands {
-    (|$tier:ident| $($element:ty => $sum:ident, $source:ty;)*) => {$(
+    (|$tier:ident| $($element:ty => $sum:ident, $source:ty, $right:ident$(<$shifted:ty>)?;)*) => {$(
         impl FloatOperand for $element {
             const SUM: Kind = Kind::$sum;
             const KERNELS: Pairing = pairing!(
                 |$tier| Packers::new::<Base<$tier>, Lanewise<<$source as Source>::Vector>, $source, true>(),
-                RightKernels::floats::<Base<$tier>, $source>()
+                RightKernels::$right::<Base<$tier>, $source $(, $shifted)?>()
             );
         }
     )*};
@@ -36,6 +36,7 @@ macro_rules! multiplies {
 mod block_kernels;
 #[cfg(feature = "blocks")]
 pub mod blocks;
+mod direct_kernels;
 mod family;
 mod floats;
 #[cfg(feature = "half")]
@@ -43,6 +44,5 @@ mod half;
 #[cfg(feature = "int8")]
 pub mod int8;
 mod kernels;
-mod tiny_kernels;
 
-pub use self::{block_kernels::*, family::*, floats::*, kernels::*, tiny_kernels::*};
+pub use self::{block_kernels::*, direct_kernels::*, family::*, floats::*, kernels::*};

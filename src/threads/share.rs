@@ -1,9 +1,10 @@
 //! Shares numbered work among the calling thread and its helpers.
 
 use core::fmt;
-use core::sync::atomic::{AtomicUsize, Ordering};
+use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use super::executor::Executor;
+use super::workspace::Workspace;
 #[cfg(feature = "std")]
 use super::{cores, pool};
 use crate::tier::{FloatMode, raise_float_flags};
@@ -33,7 +34,7 @@ impl Queue {
         self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, unclaimed).ok()
     }
 
-    pub fn any_left(&self) -> bool {
+    fn any_left(&self) -> bool {
         self.next.load(Ordering::Relaxed) < self.count
     }
 }
@@ -46,6 +47,29 @@ impl Threads<'_> {
         let worthwhile = usize::try_from(work / LEAST_SHARE).unwrap_or(usize::MAX);
         let count = self.count.min(worthwhile).max(1);
         Self { count: if count > 1 && self.executor.is_none() { pool_limit(count) } else { count }, ..self }
+    }
+
+    /// Has `count` items done by `work`, which gets a scratch of that many `bytes` and the items that its thread claims.
+    /// A helper that can't get one leaves its share to the others.
+    #[inline]
+    pub fn share_with_scratch(
+        self,
+        count: usize,
+        own: *mut u8,
+        bytes: usize,
+        work: &(dyn Fn(*mut u8, &mut dyn Iterator<Item = usize>) + Sync),
+    ) {
+        if self.count == 1 {
+            return work(own, &mut (0..count));
+        }
+        let work = |scratch, queue: &Queue| work(scratch, &mut core::iter::from_fn(|| queue.claim()));
+        let help = |queue: &Queue| {
+            if queue.any_left() {
+                let _ = Workspace::borrowed(|own| own.buffer.reserve(bytes).map(|scratch| work(scratch, queue)));
+            }
+        };
+        let own = AtomicPtr::new(own);
+        self.share(count, &|queue| work(own.load(Ordering::Relaxed), queue), &help);
     }
 
     /// Has `count` items done. Helpers call `help`, which may give up before it claims any. This thread

@@ -24,10 +24,12 @@ impl Caches {
 
     /// The sizes for choices that change a float's rounding. A hybrid CPU's cores report different sizes, and
     /// a result must not depend on which of them ran the probe.
+    #[inline]
     pub fn common(self) -> Self {
         Self { l1: self.l1.min(Self::COMMON.l1), l2: self.l2.min(Self::COMMON.l2) }
     }
 
+    #[inline]
     pub fn probed() -> Self {
         /// Both sizes in KiB, 16 bits each.
         static SIZES: AtomicU32 = AtomicU32::new(0);

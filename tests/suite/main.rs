@@ -13,6 +13,7 @@ mod harness;
 mod indexed;
 mod known_faults;
 mod layers;
+mod lopsided;
 #[cfg(not(any(target_family = "wasm", emulated)))]
 mod native;
 mod oracle;

@@ -88,7 +88,12 @@ impl<const N: usize> Ints for Portable<i32, N> {
             lanewise!(|i| byte::<SIGNED>(from, i))
         }
         unsafe fn bytes_to_words<const SIGNED: bool>(from: *const u8) -> Self {
-            lanewise!(|i| byte::<SIGNED>(from, 2 * i) & 0xffff | byte::<SIGNED>(from, 2 * i + 1) << 16)
+            let mut words = Self::zero();
+            for i in 0..2 * N {
+                let place = i ^ usize::from(cfg!(target_endian = "big"));
+                words.0.as_mut_ptr().cast::<i16>().add(place).write(byte::<SIGNED>(from, i) as i16);
+            }
+            words
         }
         unsafe fn load_bytes(from: *const u8, bytes: usize) -> Self {
             let mut padded = Self::zero();

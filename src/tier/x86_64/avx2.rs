@@ -94,6 +94,13 @@ impl<T: Lane> Vector for Ymm<T> {
             let (a, b) = (self.0, other.0);
             (Self::of(_mm256_permute2x128_si256::<0x20>(a, b)), Self::of(_mm256_permute2x128_si256::<0x31>(a, b)))
         }
+        unsafe fn add_pairs(self, other: Self) -> Self {
+            let (even, odd) = self.unzip(other);
+            Self::of(_mm256_permute4x64_epi64::<0xd8>(even.add(odd).0))
+        }
+        unsafe fn permute(self, indices: &[i32; MAX_LANES]) -> Self {
+            Self::of(_mm256_permutevar8x32_epi32(self.0, Self::load(indices.as_ptr().cast()).0))
+        }
         unsafe fn pinned(self) -> Self { Self::of(pin(self.0)) }
         unsafe fn prefetch(base: *const u8, offset: isize) {
             _mm_prefetch::<_MM_HINT_T0>(base.wrapping_offset(offset).cast())

@@ -91,6 +91,18 @@ impl<T: Lane> Vector for Zmm<T> {
             let (a, b) = (self.0, other.0);
             (Self::of(_mm512_shuffle_i32x4::<0x88>(a, b)), Self::of(_mm512_shuffle_i32x4::<0xdd>(a, b)))
         }
+        unsafe fn add_pairs(self, other: Self) -> Self {
+            let evens = match size_of::<T>() {
+                8 => _mm512_setr_epi32(0, 1, 4, 5, 8, 9, 12, 13, 16, 17, 20, 21, 24, 25, 28, 29),
+                _ => _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30),
+            };
+            let odds = _mm512_add_epi32(evens, _mm512_set1_epi32(size_of::<T>() as i32 / 4));
+            let even = Self::of(_mm512_permutex2var_epi32(self.0, evens, other.0));
+            even.add(Self::of(_mm512_permutex2var_epi32(self.0, odds, other.0)))
+        }
+        unsafe fn permute(self, indices: &[i32; MAX_LANES]) -> Self {
+            Self::of(_mm512_permutexvar_epi32(Self::of(*indices).0, self.0))
+        }
         unsafe fn pinned(self) -> Self { Self::of(pin(self.0)) }
         unsafe fn prefetch(base: *const u8, offset: isize) {
             _mm_prefetch::<_MM_HINT_T0>(base.wrapping_offset(offset).cast())

@@ -1,6 +1,9 @@
 //! `sse2`: the portable lanes, vectorised for any x86-64 and cloned for SSE4.2 and AVX.
 
-use crate::simd::{CodeDot, Isa, Kernel, LaneKind, Target, Tile, Vectors, Words};
+use core::arch::x86_64::{__m128i, _mm_add_epi32, _mm_madd_epi16};
+use core::mem::transmute;
+
+use crate::simd::{ByteMultiply, CodeDot, Isa, Kernel, LaneGroup, LaneKind, Multiply, Target, Tile, Vectors};
 use crate::tier::portable::lanes::Portable;
 
 describe!(Sse2, "sse2", []);
@@ -38,8 +41,29 @@ impl Vectors for Sse2 {
 
 impl Isa for Sse2 {
     type Base = Self;
-    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Words<Portable<i32, 8>>;
+    type Bytes<const LEFT_SIGNED: bool, const RIGHT_SIGNED: bool> = Pmaddwd;
     type Codes = Self;
+}
+
+/// The compiler doesn't find this instruction in the portable lanes.
+pub struct Pmaddwd;
+
+impl Multiply for Pmaddwd {
+    type Vector = Portable<i32, 8>;
+    const GROUP: LaneGroup = LaneGroup::TwoWords;
+
+    #[inline(always)]
+    unsafe fn accumulate(sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        let [mut sums, left, right] = transmute::<[Self::Vector; 3], [[__m128i; 2]; 3]>([sums, left, right]);
+        for half in 0..2 {
+            sums[half] = _mm_add_epi32(sums[half], _mm_madd_epi16(left[half], right[half]));
+        }
+        transmute(sums)
+    }
+}
+
+impl ByteMultiply for Pmaddwd {
+    const RIGHT_SIGNED: bool = true;
 }
 
 impl CodeDot for Sse2 {

@@ -30,7 +30,7 @@ pub fn run(tier: Tier) -> Result<(), Error> {
     Format::all().try_for_each(|format| runs.blocks(plain, format))?;
     assert_eq!(
         Vec::from_iter(runs.paths),
-        ["blocked", "dots", "packed", "quantized", "streaming", "tiny"],
+        ["blocked", "direct", "dots", "packed", "quantized", "streaming", "tiny"],
         "on {tier}"
     );
     indexed(plain)

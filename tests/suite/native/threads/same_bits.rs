@@ -108,6 +108,31 @@ where
 
 for_each_pairing!(plain);
 
+/// Too few outputs to cut, so the threads can only take pieces of the depth.
+#[test]
+fn deep_products() {
+    for (output, layouts) in [
+        ([16, 16], [COLUMNS, ROWS, ROWS]),
+        ([1, 1], [ROWS; 3]),
+        ([3, 5], [ROWS, COLUMNS, COLUMNS]),
+        ([1, 60], [ROWS; 3]),
+    ] {
+        assert_same_bits(&format!("{output:?}"), &|scale| {
+            let (a, b, c) = operands::<f32, f32, f32>(output, 32 * scale, layouts);
+            Box::new(move |matmul, _| {
+                product(matmul.alpha(0.3).beta(1.0).bias(Per::Tensor(1f32)), a.view(), b.view(), &c)
+            })
+        });
+    }
+    // More pieces than are summed at a time, each with a correction.
+    assert_same_bits("bytes", &|scale| {
+        let (a, b, c) = operands::<u8, i8, i64>([2, 3], 6000 * scale, [ROWS, COLUMNS, ROWS]);
+        Box::new(move |matmul, _| {
+            product(matmul.zero_points(ZeroPoint::Scalar(3), ZeroPoint::Scalar(-5)), a.view(), b.view(), &c)
+        })
+    });
+}
+
 #[test]
 fn small_caches() {
     for output in OUTPUTS {
@@ -204,9 +229,10 @@ fn tiny_batches() {
 
 #[test]
 fn indexed() {
-    let (experts, used) = (3, 2);
-    for [m, n] in [[1, 701], [301, 67]] {
-        let indices: Vec<_> = (0..m * used).map(|position| (position * position % 5 % experts) as i32).collect();
+    // Threads share each expert's columns, or its rows; they take whole experts; they take single rows.
+    for [m, n, experts] in [[1, 701, 3], [301, 67, 3], [40, 19, 61], [900, 1, 61]] {
+        let used = 2;
+        let indices: Vec<_> = (0..m * used).map(|position| (position * position % 101 % experts) as i32).collect();
         let indices = View::new(&indices, &[m, used]).unwrap();
         for form in ["floats", "packed", "blocks"] {
             assert_same_bits(&format!("{form} at {m}x{n}"), &|scale| {

@@ -1,0 +1,40 @@
+//! What every direct kernel is given, beside the corners of its three matrices.
+
+use crate::kernel::scaling::Scaling;
+use crate::simd::opaque;
+
+/// Evenly spaced tiles of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
+///
+/// A kernel's caller promises that `depth` is not 0; that the sizes and strides are as the kernel says; and that in
+/// each repeat, all of the tile's `left` and `right` are readable and its sums writable, and readable unless beta is 0.
+#[derive(Clone, Copy)]
+pub struct DirectArgs {
+    pub depth: usize,
+    /// Of one tile, for the kernels whose width is not a constant.
+    pub columns: usize,
+    pub left_stride: isize,
+    pub left_step: isize,
+    /// From column to column.
+    pub right_stride: isize,
+    pub right_step: isize,
+    pub sums_stride: isize,
+    pub sums_step: isize,
+    /// `None` if it is plain.
+    pub scaling: Option<Scaling>,
+    pub repeats: Repeats,
+}
+
+/// Tiles of a product or entries of a batch, at least one, and the strides between them.
+#[derive(Clone, Copy)]
+pub struct Repeats {
+    pub count: usize,
+    pub left: isize,
+    pub right: isize,
+    pub sums: isize,
+}
+
+/// Keeps LLVM from preparing an address for every row and repeat, which a short loop never repays.
+#[inline(always)]
+pub fn hidden<T>(pointer: *const T) -> *const T {
+    pointer.map_addr(opaque)
+}

@@ -1,0 +1,88 @@
+//! Larger products, cut into jobs by their shape alone: where a tile starts affects how its sums are rounded.
+
+use super::loops;
+use super::method::Choice;
+use super::product::InPlace;
+use crate::kernel::Scaling;
+use crate::operand::{Geometry, Origins, Strides};
+use crate::path::blocking::{Blocking, even_part};
+use crate::path::cost::{MULTIPLY, Prices};
+use crate::path::request::Request;
+use crate::path::route::Route;
+use crate::path::schedule::{JobPath, Schedule, Subproduct};
+use crate::tables::DirectKernels;
+use crate::tier::Caches;
+
+pub struct Direct;
+
+/// The route's product as the kernels will meet it, with no operands.
+#[inline(always)]
+fn unplaced(kernels: &'static DirectKernels, route: &Route) -> InPlace {
+    let mut geometry @ Geometry { rows, columns, depth, .. } = route.geometry;
+    if route.stages_sums {
+        geometry.output = Strides { stride: isize::MAX, step: kernels.lane_bytes as isize };
+    }
+    InPlace::new(kernels, [rows, columns, depth], Origins::NULL.matrices(&geometry, false), Scaling::PLAIN)
+}
+
+impl JobPath for Direct {
+    const NAME: &str = "direct";
+    const MOST_JOBS_EACH: u64 = 0;
+
+    #[inline(always)]
+    fn route(request: &Request<'_>, swapped: bool) -> Route {
+        Route { packs_left: false, ..Route::new(request, swapped, true) }
+    }
+
+    #[inline(always)]
+    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+        let kernels = &request.family.direct?[request.tier.index()];
+        // The method turns the product as it likes, unless the sums must lie in rows.
+        if request.indexed || route.geometry.depth == 0 || (route.swapped && !route.stages_sums) {
+            return None;
+        }
+        let choice = Choice::new(&unplaced(kernels, route))?;
+        Some(MULTIPLY * choice.cost + Prices::new(route, request.caches).staging())
+    }
+
+    /// Either operand may be the large one, or the output.
+    fn work(&Route { geometry: Geometry { rows, columns, depth, .. }, right, .. }: &Route) -> u64 {
+        let [m, n, k] = [rows, columns, depth].map(|size| size as u64);
+        let elements = m.saturating_mul(n).saturating_add((m + n).saturating_mul(k));
+        let multiplying = m.saturating_mul(n).saturating_mul(k) >> right.packed.lanes.ilog2();
+        multiplying.saturating_add(elements.saturating_mul(right.packed.lane_bytes as u64) / 2)
+    }
+
+    fn blocking(route: &Route, caches: Caches) -> Blocking {
+        let (Geometry { rows, columns, .. }, depth) = (route.geometry, route.piece);
+        // Threads need several jobs, but each cut shortens the streams, so their number grows slowly.
+        let jobs = if route.has_totals { 1 } else { 1 << ((Self::work(route) / 45_000).clamp(1, 1 << 12).ilog2() / 2) };
+        let mut area = rows.saturating_mul(columns).div_ceil(jobs);
+        // Sums that are visited again stay in the second-level cache.
+        if route.stages_sums || depth > 16 {
+            area = area.min(caches.common().l2 / 2 / route.right.packed.lane_bytes);
+        }
+        let (mc, nc) = if rows.saturating_mul(columns) <= area {
+            (rows, columns)
+        } else if rows >= columns {
+            let nc = even_part(columns, (area / 96).max(256), 64);
+            (even_part(rows, area / nc.min(columns), 48), nc)
+        } else {
+            let mc = even_part(rows, (area / 1024).max(48), 12);
+            (mc, even_part(columns, area / mc.min(rows), 192))
+        };
+        Blocking { mc: mc.min(rows), job_columns: nc.min(columns), slab: depth, kc: depth, nc }
+    }
+
+    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
+        let kernels = &schedule.family.direct.expect("the cost has required these")[schedule.tier.index()];
+        let &Subproduct { left, right, sums, rows, columns, depth, scaling, .. } = part;
+        let mut product = InPlace::new(kernels, [rows, columns, depth], [left, right, sums], scaling);
+        let choice = Choice::new(&product).expect("a part has the strides of the whole");
+        if choice.swaps {
+            product.swap();
+        }
+        // SAFETY: the method is chosen for this part, which is as its type requires.
+        unsafe { loops::run(&mut product, choice.method) }
+    }
+}

@@ -1,0 +1,9 @@
+//! `tiny` and `direct`: floats multiplied where they lie, with no scratch but the stack.
+//!
+//! A tiny product runs in one go. A larger one takes the same loops as jobs.
+
+pub mod jobs;
+mod loops;
+mod method;
+mod product;
+pub mod tiny;
