@@ -58,8 +58,8 @@ impl<'a> Matmul<'a> {
         Self(Options { tier: Some(tier), ..self.0 })
     }
 
-    /// Scales the product. Without [`scales`](Self::scales) it is rounded to the sum type. At 0, A and B are not read.
-    /// Integer outputs take only 1.
+    /// Scales the product. It is rounded to the sum type, though with [`scales`](Self::scales) it may exceed that type's
+    /// range. At 0, A and B are not read. Integer outputs take only 1.
     #[inline]
     pub const fn alpha(self, alpha: f64) -> Self {
         Self(Options { alpha, ..self.0 })

@@ -6,8 +6,8 @@ use crate::simd::{Floats, Ints, Kernel, Vector, Vectors};
 
 /// One panel of floats, and what to add to each of its columns.
 ///
-/// A kernel's caller promises that the panel has `steps` writable rows, and that `shifts`, unless it is null, has a
-/// lane for each column of a whole panel.
+/// A kernel's caller promises that the panel has `steps` writable rows, and that `shifts` has a lane for each column of
+/// a whole panel. For [`Ungroup`] it may be null instead.
 pub struct BytePanelArgs {
     pub floats: *mut u8,
     pub steps: usize,

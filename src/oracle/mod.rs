@@ -128,7 +128,7 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
         let mut scaling = [self.options.alpha, self.options.beta]
             .map(|factor| if precision == F32 { f64::from(factor as f32) } else { factor });
         let scale = self.options.layer.scales.map(|_| f64::from(a_scale) * f64::from(b_scale));
-        if scale.is_some() {
+        if scale.is_some() && !(scaling[0] as f32).is_normal() {
             scaling[0] = self.options.alpha;
         }
         let sum = if A::FAMILY.kinds.sum == Kind::I32 {

@@ -18,14 +18,14 @@ use crate::tier::Caches;
 /// much again, and panels 1 MiB.
 const MAX_BUFFER: usize = 3 << 20;
 
-/// Sizes in elements, each at least 1. Only `kc` affects rounding.
+/// Sizes in elements, each at least 1. Only `kc` affects rounding, but for paths whose jobs are never cut again.
 #[derive(Clone, Copy, Debug)]
 pub struct Blocking {
     pub mc: usize,
     pub job_columns: usize,
     /// A multiple of `kc`.
     pub slab: usize,
-    /// Whole vectors' worth of elements, unless the path is streaming.
+    /// Whole vectors' worth of elements, where the path packs panels or takes dot products.
     pub kc: usize,
     pub nc: usize,
 }
@@ -97,7 +97,8 @@ impl Blocking {
         &self,
         &Route { geometry: Geometry { rows, columns, depth, .. }, piece, right, .. }: &Route,
     ) -> bool {
-        let bytes = self.mc * (self.job_columns * right.packed.lane_bytes + CACHE_LINE);
+        let row_bytes = self.job_columns.saturating_mul(right.packed.lane_bytes).saturating_add(CACHE_LINE);
+        let bytes = self.mc.saturating_mul(row_bytes);
         piece < depth && rows <= self.mc && columns <= self.job_columns && bytes <= MAX_BUFFER / 2 / MAX_SLOTS
     }
 

@@ -126,12 +126,17 @@ impl<'a> Schedule<'a> {
             work = P::work(&route);
             let all = work.saturating_mul(entries as u64);
             threads = threads.for_work(all);
-            if threads.count > 1 && entries == 1 && !request.indexed && blocking.suits_slots(&route) {
-                slots = route.geometry.depth.div_ceil(route.piece).min(MAX_SLOTS);
+            let is_single = threads.count > 1 && entries == 1 && !request.indexed && blocking.suits_slots(&route);
+            let pieces = if is_single { route.geometry.depth.div_ceil(route.piece).min(MAX_SLOTS) } else { 1 };
+            let [mr, nr] = P::tile(&route);
+            let tiles = || route.geometry.rows.div_ceil(mr) * route.geometry.columns.div_ceil(nr);
+            // Cutting the output is for when that occupies more threads.
+            if is_single && (P::MOST_JOBS_EACH == 0 || pieces >= threads.count.min(tiles())) {
+                slots = pieces;
             } else if threads.count > 1 && P::MOST_JOBS_EACH > 0 {
                 // Each job should still be long.
                 let each = (all / threads.count as u64 / 200_000).clamp(1, P::MOST_JOBS_EACH) as usize;
-                blocking.share(&route.geometry, P::tile(&route), entries, threads.count, each);
+                blocking.share(&route.geometry, [mr, nr], entries, threads.count, each);
             }
         }
         if swapped {

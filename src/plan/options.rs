@@ -112,8 +112,9 @@ impl<'a> Options<'a> {
         match output {
             _ if beta != 0.0 && !operands.c_initialised => Err(Cause::UninitOutput { beta }.into()),
             Kind::F32 | Kind::F16 | Kind::Bf16 => {
-                // The epilogue multiplies scales by it in `f64`.
-                let alpha = if self.layer.scales.is_some() { alpha } else { f64::from(alpha as f32) };
+                // Scales may make up for an alpha beyond the range of `f32`.
+                let is_beyond = self.layer.scales.is_some() && !(alpha as f32).is_normal();
+                let alpha = if is_beyond { alpha } else { f64::from(alpha as f32) };
                 Ok(Scaling { alpha, beta: f64::from(beta as f32) })
             }
             Kind::I32 | Kind::I64 | Kind::U8 | Kind::I8 if alpha != 1.0 => refuse("alpha", alpha, "1"),

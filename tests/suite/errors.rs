@@ -169,10 +169,12 @@ fn an_uninitialised_output_refuses_beta() {
 #[cfg_attr(target_family = "wasm", ignore = "needs threads")]
 fn scratch_is_reserved_before_any_write() {
     let a = Tensor::filled(&[70, 70], Layout::ROW_MAJOR, 1f32);
+    // Rows that run backwards must be packed.
+    let reversed = a.view().step_by(1, -1).unwrap();
     for tier in cpu::tiers() {
         let (matmul, mut c) = (Matmul::new().tier(tier).beta(2.0), a.clone());
         allocator::on_new_thread(|| {
-            let mut run = || matmul.run(a.view(), a.view(), c.view_mut());
+            let mut run = || matmul.run(reversed, reversed, c.view_mut());
             assert_refused(ErrorKind::Memory, &["bytes"], || allocator::exhausted(&mut run));
             run().unwrap();
         });

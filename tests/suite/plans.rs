@@ -253,7 +253,8 @@ where
 fn repeated_runs_allocate_nothing() -> Result<(), Error> {
     let (ones, shape) = (vec![1f32; 2 * 96 * 96], [2, 96, 96]);
     let a = View::new(&ones, &shape)?;
-    assert_allocates_once(a, a.t(), &shape);
+    // Rows that run backwards must be packed.
+    assert_allocates_once(a.step_by(2, -1)?, a.step_by(2, -1)?.t(), &shape);
     assert_allocates_once(a, Blocks::new(Format::Q4_0, &[0; 96 * 3 * 18], &[96, 96])?.t(), &shape);
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::path::cost::{MULTIPLY, Prices};
 use crate::path::request::Request;
 use crate::path::route::Route;
 use crate::path::schedule::{JobPath, Schedule, Subproduct};
+use crate::support::CACHE_LINE;
 use crate::tables::DirectKernels;
 use crate::tier::Caches;
 
@@ -55,12 +56,17 @@ impl JobPath for Direct {
 
     fn blocking(route: &Route, caches: Caches) -> Blocking {
         let (Geometry { rows, columns, .. }, depth) = (route.geometry, route.piece);
+        let (lane, cache) = (route.right.packed.lane_bytes, caches.common().l2 / 2);
+        let whole = Blocking { mc: rows, job_columns: columns, slab: depth, kc: depth, nc: columns };
+        if whole.suits_slots(route) {
+            return whole;
+        }
         // Threads need several jobs, but each cut shortens the streams, so their number grows slowly.
-        let jobs = if route.has_totals { 1 } else { 1 << ((Self::work(route) / 45_000).clamp(1, 1 << 12).ilog2() / 2) };
+        let jobs = 1 << ((Self::work(route) / 45_000).clamp(1, 1 << 12).ilog2() / 2);
         let mut area = rows.saturating_mul(columns).div_ceil(jobs);
         // Sums that are visited again stay in the second-level cache.
         if route.stages_sums || depth > 16 {
-            area = area.min(caches.common().l2 / 2 / route.right.packed.lane_bytes);
+            area = area.min(cache / lane);
         }
         let (mc, nc) = if rows.saturating_mul(columns) <= area {
             (rows, columns)
@@ -71,7 +77,9 @@ impl JobPath for Direct {
             let mc = even_part(rows, (area / 1024).max(48), 12);
             (mc, even_part(columns, area / mc.min(rows), 192))
         };
-        Blocking { mc: mc.min(rows), job_columns: nc.min(columns), slab: depth, kc: depth, nc }
+        // In scratch even a short row takes a cache line.
+        let most_rows = if route.stages_sums { rows.min(cache / CACHE_LINE) } else { rows };
+        Blocking { mc: mc.min(most_rows), job_columns: nc.min(columns), nc, ..whole }
     }
 
     unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {

@@ -1,5 +1,8 @@
-//! The loops of each method. Each needs a product that can run and has the strides that it was chosen for, and leaves
-//! its arguments changed.
+//! The loops of each method. All leave the product's arguments changed.
+//!
+//! # Safety
+//! Each needs a product that can run, and whose right operand and depth suit its [`Method`]. The loops of dot products
+//! and short rows also need a left operand that runs along the depth. All but the former need contiguous rows of sums.
 
 use core::mem::MaybeUninit;
 
@@ -88,7 +91,7 @@ unsafe fn outer_block(product: &mut InPlace) {
     unsafe { if vectors <= kernels.vectors { outer_column(product, vectors) } else { outer_tiles(product) } }
 }
 
-/// A product that is one tile wide.
+/// A product that is one tile wide, of that many `vectors`.
 #[inline(never)]
 unsafe fn outer_column(product: &mut InPlace, vectors: usize) {
     let (tiles, most_rows) = (&product.kernels.tiles[vectors - 1], product.kernels.rows[vectors - 1]);
@@ -102,7 +105,7 @@ unsafe fn outer_column(product: &mut InPlace, vectors: usize) {
 #[inline(never)]
 unsafe fn outer_tiles(product: &mut InPlace) {
     let (kernels, rows, columns) = (product.kernels, product.rows, product.args.columns);
-    let is_small = product.args.depth * columns * kernels.lane_bytes <= BUFFER_BYTES;
+    let is_small = columns.saturating_mul(product.args.depth * kernels.lane_bytes) <= BUFFER_BYTES;
     whole_and_rest(columns, tile_width(product), |column, across, width| {
         let vectors = kernels.vectors_of(width) - 1;
         product.args.columns = width;
@@ -176,24 +179,24 @@ unsafe fn dots(product: &mut InPlace) {
             }
         }
     }
-    let is_small = product.args.columns * product.args.depth * product.kernels.lane_bytes <= BUFFER_BYTES;
+    let is_small = product.args.columns.saturating_mul(product.args.depth * product.kernels.lane_bytes) <= BUFFER_BYTES;
     // SAFETY: the contracts agree.
     unsafe {
         match product.rows {
-            1 => dot_row(product, 0),
+            1 => dot_row(product),
             _ if is_small => dot_tiles(product),
             _ => in_blocks(product),
         }
     }
 }
 
-/// The first row, from that column on.
+/// A product of one row.
 #[inline(never)]
-unsafe fn dot_row(product: &mut InPlace, first: usize) {
-    whole_and_rest(product.args.columns - first, product.kernels.matvec_columns, |column, count, width| {
+unsafe fn dot_row(product: &mut InPlace) {
+    whole_and_rest(product.args.columns, product.kernels.matvec_columns, |column, count, width| {
         product.repeat_along(count, width);
         // SAFETY: the tiles are inside the product.
-        unsafe { product.call(product.kernels.dots[0][width - 1], 0, first + column) };
+        unsafe { product.call(product.kernels.dots[0][width - 1], 0, column) };
     });
 }
 
@@ -237,14 +240,14 @@ unsafe fn short_rows(product: &mut InPlace) {
     }
 }
 
-/// Runs a kernel that takes a row at a time over the first `columns`.
+/// Runs a kernel that takes a row at a time over the first `columns`, which suit it.
 #[inline(always)]
 unsafe fn by_rows(product: &mut InPlace, kernel: Option<DirectFn>, columns: usize) {
     let (kernel, lanes) = (kernel.expect("the method was chosen for this depth"), product.kernels.lanes);
     product.repeat_down(product.rows, 1);
     // The right operand's part stays in the first-level cache for the next row.
     let column_bytes = product.args.depth * product.kernels.lane_bytes;
-    let is_held = product.rows == 1 || columns * column_bytes <= BUFFER_BYTES;
+    let is_held = product.rows == 1 || columns.saturating_mul(column_bytes) <= BUFFER_BYTES;
     let (held, mut first) = (if is_held { columns } else { (BUFFER_BYTES / column_bytes) & !(lanes - 1) }, 0);
     while first < columns {
         // No part is under a vector.

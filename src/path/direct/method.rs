@@ -14,7 +14,9 @@ pub enum Method {
     Transposed,
     /// Dot products. A left operand that doesn't run along the depth is copied to the stack.
     Dots,
+    /// The same over a dense right operand, of at least a vector of columns and a depth that has a kernel.
     ShortRows,
+    /// As `Outer` a row at a time, for over a vector of columns and a depth that has a kernel.
     Rank,
 }
 
@@ -81,7 +83,7 @@ pub fn outer_kc(&InPlace { kernels, ref args, .. }: &InPlace) -> usize {
     if step >= 1024 && step.saturating_mul(args.depth) > Caches::COMMON.l2 {
         // Each step is a stream from memory, and prefetchers follow only so many.
         16
-    } else if args.columns * kernels.lane_bytes > 128 {
+    } else if args.columns.saturating_mul(kernels.lane_bytes) > 128 {
         96
     } else {
         256

@@ -1,4 +1,4 @@
-//! `tiny` and `direct`: floats multiplied where they lie, with no scratch but the stack.
+//! `tiny` and `direct`: floats multiplied where they lie, with no panels but on the stack.
 //!
 //! A tiny product runs in one go. A larger one takes the same loops as jobs.
 

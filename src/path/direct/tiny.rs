@@ -13,7 +13,7 @@ use crate::tables::{DirectFn, DirectKernels, Family};
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
 
-/// Every product is tiny up to this on each side.
+/// A product with a contiguous input is tiny up to this on each side, whatever the caches.
 pub const TINY_SIDE: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -108,6 +108,7 @@ impl Tiny {
         scaling: Scaling,
         origins: Origins,
     ) -> bool {
+        /// Has the same contract.
         unsafe fn wide(product: &mut InPlace) -> bool {
             // SAFETY: the way is chosen for this product.
             choose(product, Caches::probed)
@@ -139,6 +140,7 @@ impl Tiny {
     /// The operands have the planned layouts and are readable, and the output is writable and overlaps neither.
     #[inline(always)]
     pub unsafe fn run(&self, Origins { a, b, c: sums, .. }: Origins) {
+        /// Has the same contract.
         unsafe fn in_loops(product: &InPlace, left: *const u8, right: *const u8, sums: *mut u8, method: Method) {
             // SAFETY: the method was chosen for these operands.
             unsafe { loops::run(&mut InPlace { left, right, sums, ..*product }, method) }

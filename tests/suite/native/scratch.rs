@@ -122,8 +122,9 @@ fn blocks_ask_for_under_8_mib() {
 fn a_second_call_allocates_nothing() {
     let a = Tensor::filled(&[70, 70], Layout::ROW_MAJOR, 1f32);
     for tier in cpu::tiers() {
-        let mut c = a.clone();
-        let mut run = || Matmul::new().tier(tier).run(a.view(), a.view(), c.view_mut()).unwrap();
+        // Rows that run backwards must be packed.
+        let (reversed, mut c) = (a.view().step_by(1, -1).unwrap(), a.clone());
+        let mut run = || Matmul::new().tier(tier).run(reversed, reversed, c.view_mut()).unwrap();
         let allocated = allocator::on_new_thread(|| [(); 2].map(|()| allocator::measure(&mut run).1.allocations > 0));
         assert_eq!(allocated, [true, false], "on {tier}");
     }
