@@ -119,7 +119,8 @@ impl Choice {
         };
         let exceeds = |lines: u64, cache: usize| lines * k * lane as u64 > cache as u64;
         // No kernel here prefetches.
-        let waiting = if exceeds(n, Caches::COMMON.l2) { 3 * ((n * k) >> kernels.lanes.ilog2()) } else { 0 };
+        let waiting_for = |lines| if exceeds(lines, Caches::COMMON.l2) { 3 * lines * along } else { 0 };
+        let waiting = waiting_for(m) + waiting_for(n);
         // Kernels that store vectors need rows of sums. Others go through the stack.
         let each_staged = if product.turn_back().is_some() { 2 } else { 5 };
         let common = waiting + if sums.step == lane { 0 } else { each_staged * m * n + DETOUR };

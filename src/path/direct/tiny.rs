@@ -63,7 +63,7 @@ fn choose(product: &mut InPlace, caches: impl FnOnce() -> Caches) -> Option<(Way
     let fits = |l2: u64| {
         let ([m, n, k], lanes, lane) =
             (sizes.map(|size| size as u64), product.kernels.lanes as u64, product.lane() as u64);
-        (m * k + n * k + m * n) * lane <= l2 && m * n * k <= l2 / 4 * lanes
+        (m * k + n * k + m * n) * lane <= l2 && m * n * k <= l2 / 8 * lanes
     };
     if longest >= TINY_SIDE && (longest >= MAX_PIECE || !fits(caches().common().l2 as u64)) {
         return None;
@@ -125,8 +125,7 @@ impl Tiny {
         // SAFETY: the contracts agree.
         unsafe {
             if let Some(kernel) = narrow(&product, lane) {
-                // A copy, so that this branch puts no more than the arguments in memory.
-                kernel(&{ product.args }, product.left, product.right, product.sums);
+                kernel(&product.args, product.left, product.right, product.sums);
                 return true;
             }
             cold_path();
