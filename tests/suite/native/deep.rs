@@ -60,6 +60,12 @@ fn ten_million_equal_floats_add_up() -> Result<(), Error> {
     let near = |exact: f32| move |found: f32| (found / exact - 1.0).abs() < 1e-3;
     let mut paths = uniform(Matmul::new(), (1f32, 0.1f32), 10_000_000, near(1e6))?;
     paths.extend(uniform(Matmul::new(), (0.1f32, bf16::ONE), 10_000_000, near(1e6))?);
+    // Only a wide operand is streamed.
+    let a = View::new(&[0.1f32], &[1])?.broadcast_to(&[1, 10_000_000])?;
+    let b = View::new(&[bf16::ONE; 128], &[128])?.broadcast_to(&[10_000_000, 128])?;
+    for tier in cpu::tiers() {
+        assert_all((Matmul::new().tier(tier), &mut paths), (a, b), [1, 128], near(1e6))?;
+    }
     assert_eq!(Vec::from_iter(paths), ["blocked", "direct", "dots", "packed", "streaming"]);
     let halved = Matmul::new().alpha(0.5).cache_sizes(1024, 8192);
     uniform(halved, (0.1f32, bf16::ONE), 1_000_000, near(5e4)).map(drop)
