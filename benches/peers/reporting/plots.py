@@ -137,9 +137,28 @@ def curves(results: Results) -> Figure | None:
     return figure
 
 
+def drawn(results: Results) -> Figure | None:
+    cases = [case for case in results.cases if case.group == "drawn"]
+    if not cases:
+        return None
+    ratios = numbers(cases, "Ratio")
+    figure = Figure(figsize=(8.5, 3.6), layout="constrained")
+    axes = figure.subplots()
+    terms = [math.prod(case.shape) for case in cases]
+    axes.scatter(terms, ratios, s=12, c=[SLOWER if ratio < 1 else OURS for ratio in ratios], linewidths=0, zorder=3)
+    axes.axhline(1, color=INK, linewidth=1, linestyle="--")
+    axes.set(xscale="log", yscale="log", xlabel="m · n · k", ylabel="times as fast")
+    ticks = [tick for tick in (0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10) if min(ratios) <= tick <= max(ratios)]
+    axes.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.yaxis.set_minor_locator(NullLocator())
+    figure.suptitle("Shapes drawn at random, against the fastest other library on each", fontweight="bold")
+    axes.set_title(f"{len(cases)} products in f32 and f64; one thread; {host(cases[0])}", fontsize=9)
+    return figure
+
+
 def draw(results: Results, folder: Path) -> Iterator[Path]:
     with rc_context({"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}):
-        for plot in (headline, ratios, curves):
+        for plot in (headline, ratios, curves, drawn):
             if figure := plot(results):
                 folder.mkdir(parents=True, exist_ok=True)
                 path = folder / f"{plot.__name__}.png"
