@@ -42,11 +42,8 @@ pub struct DotArgs {
 }
 
 type DotGrid<M> = [[<M as Multiply>::Vector; MAX_DOT_COLUMNS]; MAX_DOT_ROWS];
-
-struct Columns<V> {
-    starts: [*const u8; MAX_DOT_COLUMNS],
-    shifts: [V; MAX_DOT_COLUMNS],
-}
+type Columns = [*const u8; MAX_DOT_COLUMNS];
+type Shifts<M> = [<M as Multiply>::Vector; MAX_DOT_COLUMNS];
 
 pub struct Dot<I, M, S, const ROWS: usize>(PhantomData<(I, M, S)>);
 
@@ -60,24 +57,29 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     const HOLDS_ROWS: bool = ROWS * (Self::COLUMNS + 1) + 2 <= I::TILE.registers;
 
     #[inline(always)]
-    unsafe fn shifted(right: M::Vector, columns: &Columns<M::Vector>, column: usize) -> M::Vector {
-        if S::SHIFTED { right.add(columns.shifts[column]) } else { right }
+    unsafe fn shifted(right: M::Vector, shifts: &Shifts<M>, column: usize) -> M::Vector {
+        if S::SHIFTED { right.add(shifts[column]) } else { right }
     }
 
     /// Adds the products of whole vectors.
     #[inline(always)]
-    unsafe fn step(sums: &mut DotGrid<M>, rows: &[*const u8; ROWS], columns: &Columns<M::Vector>, offsets: [usize; 2]) {
+    unsafe fn step(
+        sums: &mut DotGrid<M>,
+        rows: &[*const u8; ROWS],
+        (columns, shifts): (&Columns, &Shifts<M>),
+        offsets: [usize; 2],
+    ) {
         if const { Self::HOLDS_ROWS } {
-            Self::step_holding_rows(sums, rows, columns, offsets);
+            Self::step_holding_rows(sums, rows, (columns, shifts), offsets);
         } else if const { LaneOf::<S>::IS_FLOAT } {
-            Self::step_holding_columns::<0, MAX_DOT_COLUMNS>(sums, rows, columns, offsets);
+            Self::step_holding_columns::<0, MAX_DOT_COLUMNS>(sums, rows, (columns, shifts), offsets);
         } else {
             // An integer product needs a register too, which leaves room for two columns. The fences make the
             // compiler read the rows again for the rest, where it would keep them and spill sums.
             compiler_fence(Ordering::AcqRel);
-            Self::step_holding_columns::<0, 2>(sums, rows, columns, offsets);
+            Self::step_holding_columns::<0, 2>(sums, rows, (columns, shifts), offsets);
             compiler_fence(Ordering::AcqRel);
-            Self::step_holding_columns::<2, MAX_DOT_COLUMNS>(sums, rows, columns, offsets);
+            Self::step_holding_columns::<2, MAX_DOT_COLUMNS>(sums, rows, (columns, shifts), offsets);
         }
     }
 
@@ -85,12 +87,12 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     unsafe fn step_holding_rows(
         sums: &mut DotGrid<M>,
         rows: &[*const u8; ROWS],
-        columns: &Columns<M::Vector>,
+        (columns, shifts): (&Columns, &Shifts<M>),
         [left, right]: [usize; 2],
     ) {
         let mut held = [M::Vector::zero(); MAX_DOT_ROWS];
         for column in 0..Self::COLUMNS {
-            let right = Self::shifted(S::load(columns.starts[column].add(right)), columns, column);
+            let right = Self::shifted(S::load(columns[column].add(right)), shifts, column);
             for row in 0..ROWS {
                 if column == 0 {
                     held[row] = Vector::load(rows[row].add(left));
@@ -105,13 +107,13 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
     unsafe fn step_holding_columns<const FIRST: usize, const END: usize>(
         sums: &mut DotGrid<M>,
         rows: &[*const u8; ROWS],
-        columns: &Columns<M::Vector>,
+        (columns, shifts): (&Columns, &Shifts<M>),
         [left, right]: [usize; 2],
     ) {
         let end = const { if END < Self::COLUMNS { END } else { Self::COLUMNS } };
         let mut held = [M::Vector::zero(); MAX_DOT_COLUMNS];
         for column in FIRST..end {
-            held[column] = Self::shifted(S::load(columns.starts[column].add(right)), columns, column);
+            held[column] = Self::shifted(S::load(columns[column].add(right)), shifts, column);
         }
         for row in 0..ROWS {
             let left = Vector::load(rows[row].add(left));
@@ -173,12 +175,14 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
         }
         for first in 0..dots.tiles {
             let tile = dots.right.offset(first as isize * dots.right_stride);
-            let mut columns = Columns { starts: [tile; MAX_DOT_COLUMNS], shifts: [Vector::zero(); MAX_DOT_COLUMNS] };
-            for column in 0..Self::COLUMNS {
-                columns.starts[column] = tile.offset(column.min(live - 1) as isize * gap);
-                if S::SHIFTED {
+            let (mut columns, mut shifts) = ([tile; MAX_DOT_COLUMNS], [Vector::zero(); MAX_DOT_COLUMNS]);
+            for column in 1..Self::COLUMNS {
+                columns[column] = tile.offset(column.min(live - 1) as isize * gap);
+            }
+            if const { S::SHIFTED } {
+                for column in 0..Self::COLUMNS {
                     let index = first + column.min(live - 1) * dots.spacing;
-                    columns.shifts[column] = Vector::broadcast(dots.shifts.add(index * size_of::<LaneOf<S>>()));
+                    shifts[column] = Vector::broadcast(dots.shifts.add(index * size_of::<LaneOf<S>>()));
                 }
             }
             let mut sums = [[Vector::zero(); MAX_DOT_COLUMNS]; MAX_DOT_ROWS];
@@ -187,11 +191,11 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 // With these hidden, one index serves all rows and one all columns, in place of a pointer for each.
                 let right = opaque(left / size_of::<M::Vector>() * Self::STEP * S::BYTES);
                 for column in 0..Self::COLUMNS {
-                    M::Vector::prefetch(columns.starts[column], ahead);
+                    M::Vector::prefetch(columns[column], ahead);
                 }
                 for within in 0..Self::UNROLL {
                     let offsets = [left + within * size_of::<M::Vector>(), right + within * Self::STEP * S::BYTES];
-                    Self::step(&mut sums, &rows, &columns, offsets);
+                    Self::step(&mut sums, &rows, (&columns, &shifts), offsets);
                 }
                 ahead = opaque(ahead_step.wrapping_add_signed(ahead)) as isize;
                 left += Self::UNROLL * size_of::<M::Vector>();
@@ -203,7 +207,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                 let offset = index * Self::STEP * S::BYTES;
                 if const { S::NATIVE && I::TILE.tuned } {
                     for column in 0..Self::COLUMNS {
-                        right[column] = S::load_part(columns.starts[column].add(offset), elements);
+                        right[column] = S::load_part(columns[column].add(offset), elements);
                     }
                 } else {
                     let mut column = 0;
@@ -213,8 +217,10 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
                         column = opaque(column + 1);
                     }
                 }
-                for column in 0..Self::COLUMNS {
-                    right[column] = Self::shifted(right[column], &columns, column);
+                if const { S::SHIFTED } {
+                    for column in 0..Self::COLUMNS {
+                        right[column] = right[column].add(shifts[column]);
+                    }
                 }
                 Self::last_step(&mut sums, &rows, &right, index, elements);
                 index = opaque(index + 1);

@@ -2,6 +2,7 @@
 //!
 //! Rust never fuses float steps, so every tier gives the same bits.
 
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::AddAssign;
 use core::slice;
@@ -14,13 +15,13 @@ use super::requantize::{Integer, requantize};
 use super::segment::{MAX_SEGMENT, Segment, SegmentBuffer, buffer};
 use crate::kernel::Scaling;
 use crate::operand::{Kind, Matrix, copy};
-use crate::simd::Kernel;
+use crate::simd::{Kernel, Lane, LaneKind};
 use crate::support::runs;
 
 /// Some rows of a job, after a piece of its depth. After the last, `sums` holds `f32`s for a float output and the sum
 /// type otherwise, but the results for an `i64` output are the totals.
 ///
-/// A kernel's caller promises that `epilogue` is alive and has values for these rows and columns; that the sums
+/// A kernel's caller promises that `epilogue` is alive, has its type of sums, and has values for these rows and columns; that the sums
 /// and any totals have contiguous rows and are writable, and readable once written; and that `old` is readable if the
 /// epilogue has a beta.
 pub struct FinishArgs {
@@ -44,9 +45,10 @@ pub struct Totals {
     pub last: bool,
 }
 
-pub struct Finish;
+/// For sums of type `S`, so that a program links only those that it has.
+pub struct Finish<S>(PhantomData<S>);
 
-impl Kernel for Finish {
+impl<S: Lane> Kernel for Finish<S> {
     type Args = FinishArgs;
 
     #[inline(always)]
@@ -62,7 +64,7 @@ impl Kernel for Finish {
                 // SAFETY: the segment is inside the job, and each slice has the type that the sums then have. Where
                 // there is a beta, the output has that type too, unless it is `i64`.
                 unsafe {
-                    if epilogue.sum == Kind::F64 {
+                    if const { matches!(S::KIND, LaneKind::F64) } {
                         let sums = slice::from_raw_parts_mut(sums.cast::<f64>(), segment.len);
                         if let Some(totals) = totals {
                             let Some(whole) = totals.add::<_, f64>(sums) else { continue };
@@ -73,7 +75,7 @@ impl Kernel for Finish {
                         continue;
                     }
                     let mut wide = buffer::<f64>();
-                    let mut wide = if epilogue.sum == Kind::I32 {
+                    let mut wide = if const { matches!(S::KIND, LaneKind::I32) } {
                         let ints = slice::from_raw_parts_mut(sums.cast::<i32>(), segment.len);
                         job.correction.apply(ints, &epilogue.zero_points, segment, [row, columns.start]);
                         match totals.map(|totals| totals.add::<_, i64>(ints)) {

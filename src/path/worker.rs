@@ -10,7 +10,6 @@ use crate::operand::{Kind, Matrix};
 use crate::pack::pack;
 use crate::simd::MAX_PANEL_COLUMNS;
 use crate::support::runs;
-use crate::tables::FINISH;
 
 /// A thread's scratch, and what it holds from the job before.
 pub struct Worker<'a> {
@@ -138,7 +137,7 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`run`](Self::run), with all of the piece's sums written.
     pub unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix, last: bool) {
-        let Schedule { tier, epilogue, route, .. } = self.schedule;
+        let Schedule { family, tier, epilogue, route, .. } = self.schedule;
         // SAFETY: only routes for bytes sum their rows.
         let row_sums = if route.correction.sums_rows { unsafe { self.row_sums(job) } } else { core::ptr::null() };
         let (column_sums, depth) = (sums.at(job.rows, 0).start.cast_const().cast(), job.depth.len() as i32);
@@ -159,7 +158,7 @@ impl<'a> Worker<'a> {
             // the sums' rows contiguous for it, and a beta needs an initialised output.
             unsafe {
                 if route.correction.is_needed() || route.has_totals || !epilogue.is_empty() {
-                    FINISH[tier.index()](&args);
+                    family.finish[tier.index()](&args);
                 }
                 if route.stages_sums && last {
                     let results = totals.filter(|_| epilogue.output == Kind::I64).unwrap_or(args.sums);

@@ -5,7 +5,7 @@ use super::direct_kernels::DirectKernels;
 use super::kernels::{Packers, RightKernels};
 use crate::layer::{Finish, FinishArgs};
 use crate::operand::{Element, Kinds};
-use crate::simd::{Isa, KernelFn, Target, Vectors};
+use crate::simd::{Isa, KernelFn, Lane, Target, Vectors};
 use crate::tier::arch::TIER_COUNT;
 use crate::tier::portable::scalar::Scalar;
 
@@ -21,6 +21,7 @@ pub struct Family {
     pub kinds: Kinds,
     /// By tier, if both operands and the output are floats of the sum type.
     pub direct: Option<&'static [DirectKernels; TIER_COUNT]>,
+    pub finish: &'static Finishes,
     /// For `a · b`.
     pub unswapped: Pairing,
     /// For `bᵀ · aᵀ`.
@@ -64,8 +65,10 @@ pub trait Multiplies<B: Element = Self, C: Element = Self>: Element {
     const FAMILY: &'static Family;
 }
 
-/// By tier: the kernels that serve every family.
-pub static FINISH: [KernelFn<FinishArgs>; TIER_COUNT] = for_each_tier!(|T| {
+pub type Finishes = [KernelFn<FinishArgs>; TIER_COUNT];
+
+/// The epilogue for that type of sums, by tier.
+pub const fn finishes<S: Lane>() -> Finishes {
     // The portable tiers would compile it alike.
-    if Base::<T>::TILE.tuned { Base::<T>::enter::<Finish> } else { Scalar::enter::<Finish> }
-});
+    for_each_tier!(|T| if Base::<T>::TILE.tuned { Base::<T>::enter::<Finish<S>> } else { Scalar::enter::<Finish<S>> })
+}

@@ -1,7 +1,7 @@
 //! `f32` and `f64`, and how any types that widen to those multiply.
 
 use super::direct_kernels::DirectKernels;
-use super::family::{Base, F32, Family, Multiplies, Pairing};
+use super::family::{Base, F32, Family, Finishes, Multiplies, Pairing, finishes};
 use super::kernels::{Packers, RightKernels};
 use crate::kernel::{Native, Source};
 use crate::operand::{Element, Kind, Kinds};
@@ -19,6 +19,8 @@ float_operands! { |T|
     f64 => F64, Native<<Base<T> as Vectors>::F64>, floats;
 }
 
+static FINISH_F32: Finishes = finishes::<f32>();
+static FINISH_F64: Finishes = finishes::<f64>();
 static DIRECT_F32: [DirectKernels; TIER_COUNT] = for_each_tier!(|T| DirectKernels::new::<Base<T>, F32<T>>());
 static DIRECT_F64: [DirectKernels; TIER_COUNT] =
     for_each_tier!(|T| DirectKernels::new::<Base<T>, <Base<T> as Vectors>::F64>());
@@ -35,6 +37,7 @@ pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
         } else {
             None
         },
+        finish: if matches!(A::SUM, Kind::F64) { &FINISH_F64 } else { &FINISH_F32 },
         unswapped,
         swapped,
         flipped: [unswapped, swapped],

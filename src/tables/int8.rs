@@ -1,6 +1,6 @@
 //! `u8` and `i8`: by each other, exactly, and by `f32`.
 
-use super::family::{Base, F32, Family, Multiplies, Pairing};
+use super::family::{Base, F32, Family, Finishes, Multiplies, Pairing, finishes};
 use super::floats::{FloatOperand, floats};
 use super::kernels::{Packers, RightKernels};
 use crate::kernel::{Source, Widened};
@@ -46,11 +46,14 @@ where
     const ON_THE_RIGHT: [Pairing; 2] = [<u8 as ByteOperand<T>>::KERNELS, <i8 as ByteOperand<T>>::KERNELS];
 }
 
+static FINISH: Finishes = finishes::<i32>();
+
 pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
     let (a, b) = (matches!(A::KIND, Kind::I8) as usize, matches!(B::KIND, Kind::I8) as usize);
     Family {
         kinds: Kinds { a: A::KIND, b: B::KIND, sum: Kind::I32, output: C::KIND },
         direct: None,
+        finish: &FINISH,
         unswapped: B::ON_THE_RIGHT[a],
         swapped: A::ON_THE_RIGHT[b],
         flipped: [B::ON_THE_RIGHT[1 - a], A::ON_THE_RIGHT[1 - b]],

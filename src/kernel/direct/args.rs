@@ -19,9 +19,18 @@ pub struct DirectArgs {
     pub right_step: isize,
     pub sums_stride: isize,
     pub sums_step: isize,
-    /// `None` if it is plain.
-    pub scaling: Option<Scaling>,
+    /// Never an `Option`: LLVM may convert them before it tests for one, and stale bits would raise a flag.
+    pub factors: Scaling,
+    /// Whether those are not plain.
+    pub scales: bool,
     pub repeats: Repeats,
+}
+
+impl DirectArgs {
+    #[inline(always)]
+    pub fn scaling(&self) -> Option<Scaling> {
+        self.scales.then_some(self.factors)
+    }
 }
 
 /// Tiles of a product or entries of a batch, at least one, and the strides between them.

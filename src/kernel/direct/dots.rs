@@ -88,7 +88,7 @@ impl<V: Vector, const ROWS: usize, const COLUMNS: usize> DotTile<V, ROWS, COLUMN
         let mut kept = core::mem::MaybeUninit::<[V; MAX_LANES]>::uninit();
         kept.as_mut_ptr().cast::<V>().copy_from_nonoverlapping(values.as_ptr(), count.div_ceil(V::LANES));
         let values = if count > 2 { hidden(kept.as_ptr()) } else { kept.as_ptr() }.cast::<V::Lane>();
-        if let Some(scaling) = args.scaling {
+        if let Some(scaling) = args.scaling() {
             return store_scaled(values, [ROWS, COLUMNS], to, args, scaling);
         }
         for row in 0..ROWS {

@@ -158,7 +158,7 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const CHAINS: usize, co
         loop {
             let mut sums = Self::multiply(args, left, right);
             args = &*hidden(args);
-            if let (0, Some(scaling)) = (COLUMNS, args.scaling) {
+            if let (0, Some(scaling)) = (COLUMNS, args.scaling()) {
                 Self::scale(&mut sums, scaling, to, args);
             }
             Self::store(&sums, to, args.sums_stride, if COLUMNS > 0 { COLUMNS } else { args.columns });

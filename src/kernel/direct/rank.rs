@@ -68,7 +68,7 @@ impl<V: Vector, const DEPTH: usize> CornerKernel for RankUpdate<V, DEPTH> {
 
     #[inline(always)]
     unsafe fn run(args: &DirectArgs, left: *const u8, right: *const u8, to: *mut u8) {
-        match args.scaling {
+        match args.scaling() {
             None => Self::rows(args, left, right, to, None),
             scaling => Self::rows(args, left, right, to, scaling),
         }

@@ -39,8 +39,8 @@ impl<V: Vector, const SLOT: usize> ShortRows<V, SLOT> {
         to: *mut u8,
         spread: &[i32; MAX_LANES],
     ) {
-        let (lanes, Scaling { alpha, beta }) = (V::LANES / SLOT * args.depth, args.scaling.unwrap_or(Scaling::PLAIN));
-        let (mut offset, end, scales) = (0, args.columns * size_of::<V::Lane>(), args.scaling.is_some());
+        let (lanes, Scaling { alpha, beta }) = (V::LANES / SLOT * args.depth, args.factors);
+        let (mut offset, end, scales) = (0, args.columns * size_of::<V::Lane>(), args.scales);
         while offset < end {
             let mut sums = [V::zero(); SLOT];
             for vector in 0..SLOT {

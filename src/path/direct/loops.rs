@@ -231,7 +231,7 @@ unsafe fn short_rows(product: &mut InPlace) {
     // SAFETY: the kernel takes whole vectors. The last may write some sums again, unless it adds to them.
     unsafe {
         by_rows(product, kernel, whole);
-        if let Some(kernel) = kernel.filter(|_| whole < columns && product.args.scaling.is_none()) {
+        if let Some(kernel) = kernel.filter(|_| whole < columns && !product.args.scales) {
             product.args.columns = lanes;
             product.call(kernel, 0, columns - lanes);
         } else if whole < columns {
@@ -296,7 +296,7 @@ unsafe fn with_sums_staged(product: &InPlace, method: Method) {
             (part.sums, part.args.sums_stride, part.args.sums_step) = (start, staged.stride, staged.step);
             // SAFETY: the buffer holds these sums, and stands in for them.
             unsafe {
-                if part.args.scaling.is_some_and(|scaling| scaling.beta != 0.0) {
+                if part.args.factors.beta != 0.0 {
                     copy(sums, staged, rows.len(), end - first, lane);
                 }
                 run(&mut part, method);

@@ -52,7 +52,8 @@ impl InPlace {
             right_step: right.step,
             sums_stride: sums.stride,
             sums_step: sums.step,
-            scaling: (scaling.alpha != 1.0 || scaling.beta != 0.0).then_some(scaling),
+            factors: scaling,
+            scales: scaling.alpha != 1.0 || scaling.beta != 0.0,
             repeats: Repeats { count: 1, left: 0, right: 0, sums: 0 },
         };
         Self { args, rows, left: left.start, right: right.start, sums: sums.start, kernels }
@@ -98,7 +99,7 @@ impl InPlace {
 
     #[inline(always)]
     pub fn part(&self, rows: Range<usize>, columns: Range<usize>, depth: Range<usize>) -> Self {
-        let ([left, right, sums], scaling) = (self.matrices(), self.args.scaling.unwrap_or(Scaling::PLAIN));
+        let ([left, right, sums], scaling) = (self.matrices(), self.args.factors);
         let corners = [
             left.at(rows.start, depth.start),
             right.at(columns.start, depth.start),

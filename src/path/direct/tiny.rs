@@ -50,7 +50,7 @@ fn narrow(&InPlace { kernels, rows, ref args, .. }: &InPlace, lane: usize) -> Op
     let fits = args.sums_step == lane as isize
         && args.depth.wrapping_sub(1) < 4 * NARROW
         && args.columns <= kernels.narrow_columns;
-    (fits && args.scaling.is_none())
+    (fits && !args.scales)
         .then(|| kernels.narrow.get(args.columns.wrapping_sub(1))?.get(rows.wrapping_sub(1)).copied())?
 }
 

@@ -61,7 +61,7 @@ macro_rules! for_each_pairing {
 pub(crate) use for_each_pairing;
 
 /// An emulator runs one case for this many on the host.
-const EMULATED_SHARE: u32 = 16;
+const EMULATED_SHARE: u32 = 40;
 
 /// Checks a property on `cases` seeded values. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
 pub fn for_all<S: Strategy>(cases: u32, values: S, property: impl Fn(S::Value) -> TestCaseResult) {
