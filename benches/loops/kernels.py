@@ -11,7 +11,7 @@ from machine import Instruction, Machine
 from tiers import PORTABLE
 
 ENTRY = re.compile(
-    r"<tiermul::tier::\w+::(?P<tier>\w+)::\w+ as tiermul::simd::target::Target>::enter(?:_at)?::"
+    r"<tiermul::tier::\w+::(?P<tier>\w+)::(?:blocks::)?\w+ as tiermul::simd::target::Target>::enter(?:_at)?::"
     r"<tiermul::(?P<path>[\w:]+)::(?P<type>\w+)(?P<arguments>.*)>"
 )
 # The modules and the kernels that multiply no matrices. Any other must have a hot loop.

@@ -124,13 +124,7 @@ impl<T: Multiplies + Lane + PartialEq> Gemm<T> {
                     let product =
                         T::from_f64(if depth == 0 { 0.0 } else { T::as_f64(self.alpha) * totals[row * SIDE + column] });
                     // SAFETY: the element is inside C, and is read only if beta isn't 0.
-                    unsafe {
-                        to.write(if self.beta == T::ZERO {
-                            product
-                        } else {
-                            product.plus(self.beta.times(to.read_volatile()))
-                        })
-                    };
+                    unsafe { product.update(to, Some(self.beta).filter(|&beta| beta != T::ZERO)) };
                 }
             }
         }

@@ -47,7 +47,7 @@ impl<'a> Matmul<'a> {
             caches: None,
             f32_activations: false,
             grouped_heads: false,
-            threads: Threads { count: 1, executor: None },
+            threads: Threads::ALONE,
             layer: Layer::PLAIN,
         })
     }

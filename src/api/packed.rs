@@ -53,9 +53,10 @@ impl<T> Packed<T> {
     /// # Errors
     /// As for [`new`](Self::new).
     pub fn for_tier<W: Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
+        let packer = weights.packer(tier);
         // SAFETY: the operand borrows what its layout reaches, and the packer is the one for its type.
         let (lines, stored) = unsafe {
-            pack_weights(weights.packer(tier), (weights.origin(), weights.planes()), &weights.stored(), tier)
+            pack_weights((&packer, packer.fill()), (weights.origin(), weights.planes()), &weights.stored(), tier)
         }?;
         Ok(Self { lines, stored, tier, weights: PhantomData })
     }
@@ -124,6 +125,7 @@ macro_rules! packable {
         }
 
         impl HasPacker for View<'_, $element> {
+            #[inline]
             fn packer(&self, tier: Tier) -> Packer {
                 Packer::$packer::<$element>(tier)
             }

@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::source::Source;
-use crate::simd::{ByteMultiply, Ints, Kernel, LaneGroup, LaneKind, MAX_LANES, ZERO_BYTE, opaque};
+use crate::simd::{ByteMultiply, Ints, Kernel, LaneGroup, LaneKind, MAX_LANES, ZERO_BYTE, hidden, opaque};
 use crate::support::CacheLine;
 
 /// The most sums of a call, with each row's rounded up to whole cache lines of the right operand.
@@ -66,7 +66,7 @@ impl<V: Ints, M: ByteMultiply<Vector = V>, S: Source<Vector = V>, const SIGNED: 
                     true => V::load(from).xor(V::splat_bytes(if SIGNED { 0x80 } else { 0 })),
                     false => S::load(from),
                 };
-                from = from.wrapping_offset(stride).map_addr(opaque);
+                from = hidden(from.wrapping_offset(stride));
             }
             // Pinned, or LLVM makes a slower permutation of each.
             let moved = [two[1].shift_left(16).pinned(), two[0].shift_right(16).pinned()];

@@ -264,17 +264,21 @@ impl<I: Vectors, V: Vector, const ROWS: usize> Kernel for Reduce<I, V, ROWS> {
             }
             total.store(values.as_mut_ptr().add(group * V::LANES).cast());
         }
-        let beta = V::Lane::from_f64(dots.scaling.beta);
-        let mut column = 0;
-        while column < dots.columns {
-            let top = dots.sums.offset((first + column * dots.spacing) as isize * dots.sums_step);
-            for row in 0..ROWS {
-                let to = top.offset(row as isize * dots.sums_stride).cast::<V::Lane>();
-                let value = values[row * Self::COLUMNS + column % MAX_DOT_COLUMNS];
-                // Volatile, or LLVM multiplies whatever is there by a beta of 0 too, which can raise a flag.
-                to.write(if dots.scaling.beta == 0.0 { value } else { value.plus(to.read_volatile().times(beta)) });
+        let (&DotArgs { columns, spacing, sums_stride, sums_step, scaling, .. }, mut column) = (dots, 0);
+        let (mut top, gap) = (dots.sums.offset(first as isize * sums_step), sums_step.wrapping_mul(spacing as isize));
+        let beta = scaling.nonzero_beta();
+        if ROWS == 1 && columns == Self::COLUMNS && beta.is_none() {
+            for column in 0..Self::COLUMNS {
+                top.offset(column as isize * gap).cast::<V::Lane>().write(values[column]);
             }
-            column = opaque(column + 1);
+            return;
+        }
+        while column < columns {
+            for row in 0..ROWS {
+                let value = values[row * Self::COLUMNS + column % MAX_DOT_COLUMNS];
+                value.update(top.offset(row as isize * sums_stride).cast(), beta);
+            }
+            (column, top) = (opaque(column + 1), top.wrapping_offset(gap));
         }
     }
 }

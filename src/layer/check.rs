@@ -122,7 +122,7 @@ impl Checker {
         for (side, &per) in layer.zero_points.iter().flatten().enumerate() {
             let (option, (range, allowed)) =
                 (["a's zero point", "b's zero point"][side], range([kinds.a, kinds.b][side]));
-            let per = self.values(option, per, allowed, |value| range.contains(&value))?;
+            let per = self.integers(option, per, allowed, range)?;
             epilogue.zero_points[side] = per.values().iter().any(|&value| value != 0).then_some(per);
         }
         if let Some([a, b]) = layer.scales {
@@ -133,7 +133,7 @@ impl Checker {
             *checked = Some(match bias {
                 Bias::F32(per) => Bias::F32(self.values("the bias", per, "", |_| true)?),
                 Bias::F64(per) => Bias::F64(self.values("the bias", per, "", |_| true)?),
-                Bias::I32(per) => Bias::I32(self.values("the bias", per, "", |_| true)?),
+                Bias::I32(per) => Bias::I32(self.integers("the bias", per, "", i32::MIN..=i32::MAX)?),
             });
         }
         epilogue.activation = layer.activation;
@@ -161,16 +161,25 @@ impl Checker {
                 Convention::Onnx { scale: self.values("the output's scale", scale, "finite and not 0", usable)? }
             }
             Convention::Tosa { multiplier, shift, rounding } => Convention::Tosa {
-                multiplier: self.values("the multiplier", multiplier, "0 or more", |value| value >= 0)?,
-                shift: self.values("the shift", shift, "2 to 62", |value| (2..=62).contains(&value))?,
+                multiplier: self.integers("the multiplier", multiplier, "0 or more", 0..=i32::MAX)?,
+                shift: self.integers("the shift", shift, "2 to 62", 2..=62)?,
                 rounding,
             },
         };
         let (range, allowed) = range(output);
-        Ok(Requantize {
-            convention,
-            zero_point: self.values("the output's zero point", zero_point, allowed, |value| range.contains(&value))?,
-        })
+        Ok(Requantize { convention, zero_point: self.integers("the output's zero point", zero_point, allowed, range)? })
+    }
+
+    #[inline(never)]
+    fn integers<'a>(
+        &mut self,
+        option: &'static str,
+        per: Per<'a, i32>,
+        allowed: &'static str,
+        range: RangeInclusive<i32>,
+    ) -> Result<Per<'a, i32>, Error> {
+        let (least, greatest) = range.into_inner();
+        self.values(option, per, allowed, |value| (least <= value) & (value <= greatest))
     }
 
     /// Checks the number of values and each of them.
@@ -186,15 +195,7 @@ impl Checker {
             Per::Column(values) if values.len() != 1 => (Some(1), values),
             _ => (None, &[][..]),
         };
-        if let Some(axis) = axis.filter(|&axis| values.len() != self.sizes[axis]) {
-            return Err(Cause::ValueCount {
-                option,
-                len: values.len(),
-                needed: self.sizes[axis],
-                of: ["rows", "columns"][axis],
-            }
-            .into());
-        }
+        self.count(option, axis, values.len())?;
         // Without an early exit the usual case, where all pass, vectorises.
         if !per.values().iter().fold(true, |all, &value| all & is_allowed(value)) {
             let index = per.values().iter().position(|&value| !is_allowed(value)).unwrap_or(0);
@@ -203,8 +204,14 @@ impl Checker {
                 .map_or(Cause::Value { option, value, allowed }, |_| Cause::ValueAt { option, index, value, allowed })
                 .into());
         }
-        let Some(axis) = axis else { return Ok(per.at(0, 0).map_or(per, Per::Tensor)) };
+        Ok(if axis.is_none() { Per::Tensor(per.values()[0]) } else { per })
+    }
+
+    #[inline(never)]
+    fn count(&mut self, option: &'static str, axis: Option<usize>, len: usize) -> Result<(), Error> {
+        let Some(axis) = axis else { return Ok(()) };
+        let (needed, of) = (self.sizes[axis], ["rows", "columns"][axis]);
         self.varies[axis] = true;
-        Ok(per)
+        if len == needed { Ok(()) } else { Err(Cause::ValueCount { option, len, needed, of }.into()) }
     }
 }

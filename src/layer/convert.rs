@@ -16,73 +16,70 @@ fn each<From: Copy, To>(to: &mut [To], from: &[From], convert: impl Fn(From) -> 
     to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from));
 }
 
-/// Reads `rows` by `columns` elements of the output into the sums.
-///
-/// # Safety
-/// Those are readable in `output`, and writable in `sums`, whose rows are contiguous.
-pub unsafe fn load(output: Matrix, kind: Kind, sums: Matrix, rows: usize, columns: usize) {
-    unsafe fn widen<T: Copy + Default>(
-        output: Matrix,
-        sums: Matrix,
-        [rows, columns]: [usize; 2],
-        convert: fn(&mut [f32], &[T]),
-    ) {
-        let (mut narrow, mut wide) = ([T::default(); RUN], [0.0; RUN]);
-        for row in 0..rows {
-            for run in runs(columns, RUN) {
-                let (narrow, wide) = (&mut narrow[..run.len()], &mut wide[..run.len()]);
-                // SAFETY: the run is inside the output and the sums, and as long as the buffers.
-                unsafe {
-                    copy(output.at(row, run.start), Matrix::row(narrow), 1, run.len(), size_of::<T>());
-                    convert(wide, narrow);
-                    copy(Matrix::row(wide), sums.at(row, run.start), 1, run.len(), size_of::<f32>());
-                }
+/// Moves that many rows and columns from the first matrix, where they are readable, to the second, where they are
+/// writable. The sums' rows are contiguous.
+type Move = unsafe fn(Matrix, Matrix, [usize; 2]);
+
+/// From an output to its sums, and back.
+pub struct Convert {
+    pub load: Move,
+    pub store: Move,
+}
+
+impl Convert {
+    pub const fn for_output(kind: Kind) -> Self {
+        // SAFETY: the types are the output's and its sums', and the rest is the contract of a `Move`.
+        unsafe {
+            match kind {
+                Kind::F16 => Self {
+                    load: |from, to, sizes| converted(from, to, sizes, halves::widen),
+                    store: |from, to, sizes| converted(from, to, sizes, halves::narrow),
+                },
+                #[cfg(feature = "half")]
+                Kind::Bf16 => Self {
+                    load: |from, to, sizes| converted(from, to, sizes, |to, from| each(to, from, bf16::to_f32_const)),
+                    store: |from, to, sizes| {
+                        converted(from, to, sizes, |to, from| each(to, from, bf16::from_f32_const))
+                    },
+                },
+                Kind::U8 | Kind::I8 => Self {
+                    load: |_, _, _| unreachable!("bytes take no beta"),
+                    store: |from, to, sizes| {
+                        converted(from, to, sizes, |to, from| each(to, from, |sum: i32| sum as u8))
+                    },
+                },
+                Kind::F64 | Kind::I64 => Self { load: copied::<8>, store: copied::<8> },
+                _ => Self { load: copied::<4>, store: copied::<4> },
             }
-        }
-    }
-    // SAFETY: the type is the output's.
-    unsafe {
-        match kind {
-            Kind::F16 => widen(output, sums, [rows, columns], halves::widen),
-            #[cfg(feature = "half")]
-            Kind::Bf16 => widen(output, sums, [rows, columns], |to, from| each(to, from, bf16::to_f32_const)),
-            _ => copy(output, sums, rows, columns, kind.bytes()),
         }
     }
 }
 
-/// Writes `rows` by `columns` sums to the output.
-///
-/// # Safety
-/// Those are readable in `sums`, whose rows are contiguous, and writable in `output`.
-pub unsafe fn store(sums: Matrix, output: Matrix, kind: Kind, rows: usize, columns: usize) {
-    unsafe fn narrow<Sum, T: Copy + Default>(
-        sums: Matrix,
-        output: Matrix,
-        [rows, columns]: [usize; 2],
-        convert: fn(&mut [T], &[Sum]),
-    ) {
-        let mut narrow = [T::default(); RUN];
-        for row in 0..rows {
-            for run in runs(columns, RUN) {
-                let narrow = &mut narrow[..run.len()];
-                // SAFETY: the run is inside the sums and the output, and as long as the buffer.
-                unsafe {
-                    convert(narrow, core::slice::from_raw_parts(sums.at(row, run.start).start.cast(), run.len()));
-                    copy(Matrix::row(narrow), output.at(row, run.start), 1, run.len(), size_of::<T>());
+unsafe fn copied<const BYTES: usize>(from: Matrix, to: Matrix, [rows, columns]: [usize; 2]) {
+    // SAFETY: the contracts agree.
+    unsafe { copy(from, to, rows, columns, BYTES) }
+}
+
+unsafe fn converted<From: Copy + Default, To: Copy + Default>(
+    from: Matrix,
+    to: Matrix,
+    [rows, columns]: [usize; 2],
+    convert: fn(&mut [To], &[From]),
+) {
+    let (mut gathered, mut results) = ([From::default(); RUN], [To::default(); RUN]);
+    for row in 0..rows {
+        for run in runs(columns, RUN) {
+            let (from, results) = (from.at(row, run.start), &mut results[..run.len()]);
+            // SAFETY: the run is inside both matrices, and as long as the buffers.
+            unsafe {
+                if from.step == size_of::<From>() as isize {
+                    convert(results, core::slice::from_raw_parts(from.start.cast(), run.len()));
+                } else {
+                    copy(from, Matrix::row(&mut gathered), 1, run.len(), size_of::<From>());
+                    convert(results, &gathered[..run.len()]);
                 }
+                copy(Matrix::row(results), to.at(row, run.start), 1, run.len(), size_of::<To>());
             }
-        }
-    }
-    let low_bytes = |bytes: &mut [u8], sums: &[i32]| bytes.iter_mut().zip(sums).for_each(|(to, &sum)| *to = sum as u8);
-    // SAFETY: the type is the output's.
-    unsafe {
-        match kind {
-            Kind::F16 => narrow(sums, output, [rows, columns], halves::narrow),
-            #[cfg(feature = "half")]
-            Kind::Bf16 => narrow(sums, output, [rows, columns], |to, from| each(to, from, bf16::from_f32_const)),
-            Kind::U8 | Kind::I8 => narrow(sums, output, [rows, columns], low_bytes),
-            _ => copy(sums, output, rows, columns, kind.bytes()),
         }
     }
 }

@@ -41,8 +41,10 @@ pub struct Epilogue<'a> {
 
 impl Epilogue<'_> {
     /// Whether it changes no sum. The paths subtract zero points from floats beforehand.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        let keeps_sums = self.sum != Kind::I32 || (self.output == Kind::I32 && self.zero_points == [None; 2]);
+        let keeps_sums =
+            self.sum != Kind::I32 || (self.output == Kind::I32 && matches!(self.zero_points, [None, None]));
         let scales_nothing = self.scaling.is_none_or(|Scaling { alpha, beta }| alpha == 1.0 && beta == 0.0);
         keeps_sums && scales_nothing && self.scales.is_none() && self.biases[0].is_none() && self.activation.is_none()
     }

@@ -123,7 +123,8 @@ impl Totals {
     ///
     /// # Safety
     /// The matrix has a writable `T` for each sum, which is initialised unless this piece is the first.
-    #[inline(always)]
+    // A piece is deep, so one copy for all tiers is quick enough.
+    #[inline(never)]
     unsafe fn add<'a, S: Copy, T: Copy + From<S> + AddAssign>(self, sums: &[S]) -> Option<&'a mut [T]> {
         let start = self.matrix.start.cast::<T>();
         // SAFETY: these are the caller's totals, and are written before they are read.

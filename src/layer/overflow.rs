@@ -2,7 +2,21 @@
 
 use super::epilogue::Epilogue;
 use super::options::IntoBias;
-use crate::operand::{Kind, Matrix};
+use crate::error::Error;
+use crate::operand::{Kind, Kinds, Matrix};
+
+/// The checks that only integer sums need, behind pointers so that other programs don't link them.
+pub struct IntegerChecks {
+    pub size: fn(&mut Epilogue<'_>, Kinds, usize, bool) -> Result<(), Error>,
+    pub within: unsafe fn(Matrix, Kind, [usize; 2], u64) -> bool,
+    pub results_fit: unsafe fn(&Epilogue<'_>, [Matrix; 2], [usize; 2], [usize; 2]) -> bool,
+}
+
+pub static INTEGER_CHECKS: IntegerChecks = IntegerChecks {
+    size: |epilogue, kinds, depth, adds_old| epilogue.size_integers(kinds, depth, adds_old),
+    within,
+    results_fit,
+};
 
 /// # Safety
 /// The matrix starts at a readable element of `kind`, which is `i32` or `i64`.
@@ -16,7 +30,7 @@ unsafe fn read(matrix: Matrix, kind: Kind) -> i64 {
 ///
 /// # Safety
 /// `rows` by `columns` elements of `kind`, which is `i32` or `i64`, are readable.
-pub unsafe fn within(output: Matrix, kind: Kind, [rows, columns]: [usize; 2], room: u64) -> bool {
+unsafe fn within(output: Matrix, kind: Kind, [rows, columns]: [usize; 2], room: u64) -> bool {
     (0..rows).all(|row| {
         // SAFETY: the element is one of the caller's.
         let magnitude = |column| unsafe { read(output.at(row, column), kind) }.unsigned_abs();
@@ -28,7 +42,7 @@ pub unsafe fn within(output: Matrix, kind: Kind, [rows, columns]: [usize; 2], ro
 ///
 /// # Safety
 /// `rows` by `columns` `i64`s are readable in `totals`, and as many of the output in `old` if the epilogue has a beta.
-pub unsafe fn results_fit(
+unsafe fn results_fit(
     epilogue: &Epilogue<'_>,
     [totals, old]: [Matrix; 2],
     [rows, columns]: [usize; 2],

@@ -50,6 +50,7 @@ impl Panels {
 }
 
 impl Packer {
+    #[inline]
     pub fn for_floats<T: FloatOperand>(tier: Tier) -> Self {
         Self::Floats(&T::KERNELS.right[tier.index()], T::KIND)
     }
@@ -62,62 +63,73 @@ impl Packer {
         if keeps_bytes { Self::Bytes(kernels, T::KIND) } else { Self::Rows(T::KIND) }
     }
 
-    pub fn kind(&self) -> Kind {
+    /// Inlined where the type is known, so that a program links only the one that it needs.
+    #[inline(always)]
+    pub fn fill(&self) -> Fill {
+        if matches!(self, Self::Blocks(_)) { fill_blocks } else { fill_elements }
+    }
+
+    fn kind(&self) -> Kind {
         match *self {
             Self::Floats(_, kind) | Self::Bytes(_, kind) | Self::Rows(kind) => kind,
             Self::Blocks(_) => Kind::F32,
         }
     }
+}
 
-    /// # Safety
-    /// `columns` by `depth` weights of `source` are readable, and `to` has one matrix of `panels`, which are for
-    /// those sizes.
-    unsafe fn pack(
-        &self,
-        source: Matrix,
-        planes: Option<Planes>,
-        [columns, depth]: [usize; 2],
-        to: *mut u8,
-        panels: &Panels,
-    ) {
-        let target = Matrix::new(to, panels.strides);
-        match *self {
-            Self::Floats(kernels, kind) => {
-                for panel in runs(columns, kernels.packed.nr) {
-                    let to = Matrix { stride: kind.bytes() as isize, ..target.at(panel.start, 0) };
-                    // SAFETY: the panel is inside both.
-                    unsafe { copy(source.at(panel.start, 0), to, panel.len(), depth, kind.bytes()) };
-                }
+/// Fills one matrix of panels with `columns` by `depth` weights, which must be readable.
+type Fill = unsafe fn(&Packer, Matrix, Option<Planes>, [usize; 2], Matrix);
+
+/// The [`Fill`] for floats and bytes.
+unsafe fn fill_elements(
+    packer: &Packer,
+    source: Matrix,
+    _: Option<Planes>,
+    [columns, depth]: [usize; 2],
+    target: Matrix,
+) {
+    match *packer {
+        Packer::Floats(kernels, kind) => {
+            for panel in runs(columns, kernels.packed.nr) {
+                let to = Matrix { stride: kind.bytes() as isize, ..target.at(panel.start, 0) };
+                // SAFETY: the panel is inside both.
+                unsafe { copy(source.at(panel.start, 0), to, panel.len(), depth, kind.bytes()) };
             }
-            // SAFETY: the target has as many rows, each at least as long.
-            Self::Rows(_) => unsafe { copy(source, target, columns, depth, 1) },
-            Self::Bytes(kernels, _) => {
-                let panel_stride = target.stride as usize * kernels.packed.nr;
-                // SAFETY: the panels have their depth rounded up to whole vectors.
-                unsafe { pack(&kernels.packers, source, [columns, depth], to, panel_stride) };
-            }
-            Self::Blocks(kernels) => {
-                let (widths, lanes) = ((kernels.field_widths)(), kernels.lanes);
-                for (row, block) in
-                    (0..columns).flat_map(|row| (0..depth / kernels.record.len).map(move |block| (row, block)))
-                {
-                    let (from, to) = (source.at(row, block).start, target.at(row - row % lanes, block).start);
-                    // SAFETY: the block is one of the source's.
-                    let joined = planes.map(|planes| unsafe { planes.join(from) });
-                    let from = joined.as_ref().map_or(from.cast_const(), |block| block.as_ptr());
-                    for (offset, &width) in
-                        widths[..kernels.block_bytes].iter().enumerate().filter(|(_, width)| **width > 0)
-                    {
-                        let place = to.wrapping_add(offset * lanes + row % lanes * usize::from(width));
-                        // SAFETY: the field is inside the block, and its lane inside the interleaved one.
-                        unsafe {
-                            match (width, from.add(offset)) {
-                                (4, from) => place.cast::<u32>().write_unaligned(u32::from_le_bytes(*from.cast())),
-                                (2, from) => place.cast::<u16>().write_unaligned(u16::from_le_bytes(*from.cast())),
-                                (_, from) => *place = *from,
-                            }
-                        }
-                    }
+        }
+        // SAFETY: the target has as many rows, each at least as long.
+        Packer::Rows(_) => unsafe { copy(source, target, columns, depth, 1) },
+        Packer::Bytes(kernels, _) => {
+            let panel_stride = target.stride as usize * kernels.packed.nr;
+            // SAFETY: the panels have their depth rounded up to whole vectors.
+            unsafe { pack(&kernels.packers, source, [columns, depth], target.start, panel_stride) };
+        }
+        Packer::Blocks(_) => unreachable!("blocks have a fill of their own"),
+    }
+}
+
+/// The [`Fill`] for blocks.
+unsafe fn fill_blocks(
+    packer: &Packer,
+    source: Matrix,
+    planes: Option<Planes>,
+    [columns, depth]: [usize; 2],
+    target: Matrix,
+) {
+    let Packer::Blocks(kernels) = packer else { unreachable!("elements have a fill of their own") };
+    let (widths, lanes) = ((kernels.field_widths)(), kernels.lanes);
+    for (row, block) in (0..columns).flat_map(|row| (0..depth / kernels.record.len).map(move |block| (row, block))) {
+        let (from, to) = (source.at(row, block).start, target.at(row - row % lanes, block).start);
+        // SAFETY: the block is one of the source's.
+        let joined = planes.map(|planes| unsafe { planes.join(from) });
+        let from = joined.as_ref().map_or(from.cast_const(), |block| block.as_ptr());
+        for (offset, &width) in widths[..kernels.block_bytes].iter().enumerate().filter(|(_, width)| **width > 0) {
+            let place = to.wrapping_add(offset * lanes + row % lanes * usize::from(width));
+            // SAFETY: the field is inside the block, and its lane inside the interleaved one.
+            unsafe {
+                match (width, from.add(offset)) {
+                    (4, from) => place.cast::<u32>().write_unaligned(u32::from_le_bytes(*from.cast())),
+                    (2, from) => place.cast::<u16>().write_unaligned(u16::from_le_bytes(*from.cast())),
+                    (_, from) => *place = *from,
                 }
             }
         }
@@ -127,9 +139,9 @@ impl Packer {
 /// Packs every matrix of an operand.
 ///
 /// # Safety
-/// `origin` is that of a readable operand stored as `source`, of the type that `packer` is for.
+/// `origin` is that of a readable operand stored as `source`, of the type that the packer and its fill are for.
 pub unsafe fn pack_weights(
-    packer: Packer,
+    (packer, fill): (&Packer, Fill),
     (origin, planes): (*const u8, Option<Planes>),
     source: &Stored,
     tier: Tier,
@@ -139,7 +151,7 @@ pub unsafe fn pack_weights(
     let [columns, depth] = shape.matrix();
     let too_large = || Cause::Size { of: "w", shape };
     let [kept_columns, kept_depth] = if layout.is_empty() { [0; 2] } else { [columns, depth] };
-    let panels = Panels::new(&packer, tier, kept_columns, kept_depth).ok_or_else(too_large)?;
+    let panels = Panels::new(packer, tier, kept_columns, kept_depth).ok_or_else(too_large)?;
     let entries = layout.len() / panels.matrix_len;
     let count = entries
         .checked_mul(panels.matrix_bytes / size_of::<CacheLine>())
@@ -155,7 +167,9 @@ pub unsafe fn pack_weights(
         let from = origin.wrapping_offset(source.bytes(offset, packer.kind()));
         let to = lines.as_mut_ptr().cast::<u8>().wrapping_add(entry * panels.matrix_bytes);
         // SAFETY: this is one of the source's matrices, and its own zeroed part of the lines.
-        unsafe { packer.pack(Matrix::new(from, matrix_strides), planes, [columns, depth], to, &panels) };
+        unsafe {
+            fill(packer, Matrix::new(from, matrix_strides), planes, [columns, depth], Matrix::new(to, panels.strides))
+        };
         index.advance(&shape, MAX_RANK - 2);
     }
     Ok((lines, Stored { layout, blocks: source.blocks, panels: Some(panels), scales_apart: false }))

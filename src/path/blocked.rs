@@ -1,7 +1,7 @@
 //! `blocked`: packs the right operand into panels in the second-level cache. It can read any operand.
 
 use super::blocking::{Blocking, even_part, unit};
-use super::cost::{MULTIPLY, Prices, STRIP};
+use super::cost::{Bid, MULTIPLY, Prices, STRIP};
 use super::macro_kernel::{Prefetch, tiles};
 use super::packed::Prepacked;
 use super::request::{Form, Request};
@@ -10,7 +10,7 @@ use super::schedule::{JobPath, Schedule, Subproduct, left_extent};
 use super::scratch::{Extent, Needs};
 use crate::kernel::BytePanelArgs;
 use crate::operand::{Kind, Matrix};
-use crate::pack::{dequantize, pack};
+use crate::pack::pack;
 use crate::simd::LaneGroup;
 use crate::support::runs;
 use crate::tables::OuterKernels;
@@ -19,13 +19,24 @@ use crate::tier::Caches;
 /// A multiplication in a tile narrower than a panel, which doesn't prefetch, when the left operand isn't in cache.
 const EDGE: u64 = 22;
 
-pub struct Blocked;
+pub struct Blocked {
+    /// Turns the right operand into panels, a row of the matrix for each. The contract is that of [`pack`], with the
+    /// operand at a panel's first column and a whole step of depth.
+    pack_right: unsafe fn(&Route, &Subproduct, Matrix),
+}
+
+impl Blocked {
+    pub const PACKING: Self = Self { pack_right: pack_elements };
+    #[cfg(feature = "blocks")]
+    pub const DEQUANTIZING: Self = Self { pack_right: pack_blocks };
+}
 
 impl JobPath for Blocked {
-    const NAME: &str = "blocked";
+    fn name(&self) -> &'static str {
+        "blocked"
+    }
 
-    #[inline(always)]
-    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+    fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid> {
         let (prices, geometry, packers) = (Prices::new(route, request.caches), &route.geometry, &route.right.packers);
         let packing = prices.packing(geometry.right.transposed(), packers) + prices.miss(geometry.columns, packers);
         let edges = if prices.miss(geometry.rows, route.left) > 0 { prices.rows * prices.edge_vectors() } else { 0 };
@@ -33,12 +44,13 @@ impl JobPath for Blocked {
         // Transposing takes whole squares, and a last one that isn't full takes longer.
         let (lanes, transposes) = (route.right.packed.lanes as u64, !route.reads_in_place(geometry.right.stride));
         let steps = prices.steps + if transposes && prices.steps & (lanes - 1) != 0 { 2 * lanes } else { 0 };
-        Some(prices.outer_products(MULTIPLY) + steps * each_step + prices.strips() * STRIP + prices.staging())
+        let loops = prices.outer_products(MULTIPLY) + steps * each_step + prices.strips() * STRIP;
+        Some(prices.bid(loops, route.packs_left, route.stages_sums))
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking {
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
         if matches!(route.form, Form::Panels(_)) {
-            return Prepacked::blocking(route, caches);
+            return Prepacked.blocking(route, caches);
         }
         let (&OuterKernels { lane_bytes, lanes, nr, .. }, group) = (route.right.packed, route.right.group_len());
         let (columns, unit, room) = (route.geometry.columns, unit(route, caches), caches.common().l2 / 2 / lane_bytes);
@@ -49,13 +61,13 @@ impl JobPath for Blocked {
         Blocking::around(route, caches, kc, even_part(columns, limit, nr))
     }
 
-    fn needs(route: &Route, blocking: &Blocking) -> Needs {
+    fn needs(&self, route: &Route, blocking: &Blocking) -> Needs {
         let layout = route.right.packers.layout;
         let panels = Extent { rows: blocking.nc / layout.lines, bytes: layout.panel_bytes(blocking.kc) };
         Needs { left: left_extent(route, blocking.mc, blocking.slab), panels, ..Needs::default() }
     }
 
-    unsafe fn multiply(schedule: &Schedule<'_>, scratch: *mut u8, whole: &Subproduct) {
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, scratch: *mut u8, whole: &Subproduct) {
         let Schedule { route, blocking, .. } = schedule;
         let (kernels, layout) = (route.right.packed, route.right.packers.layout);
         // Sums in scratch have room for the panels' padding, which lets the fastest tile do more of the work.
@@ -69,7 +81,7 @@ impl JobPath for Blocked {
                 let part = whole.part(&columns, &depth, layout.group.elements(), packed);
                 // SAFETY: the part is inside the whole, and the map has room for its panels and for staged sums as wide.
                 unsafe {
-                    pack_right(route, &Subproduct { right: source, depth: depth.len(), ..part }, panels);
+                    (self.pack_right)(route, &Subproduct { right: source, depth: depth.len(), ..part }, panels);
                     let columns = if pads { pad(kernels, &part, panels.stride as usize) } else { part.columns };
                     tiles(kernels, &Subproduct { columns, ..part }, panels.stride, Prefetch::Cached);
                 }
@@ -78,12 +90,15 @@ impl JobPath for Blocked {
     }
 }
 
-/// Turns a right operand of any form into panels, a row of `panels` for each.
-///
-/// # Safety
-/// As for [`pack`], with the right operand at a panel's first column and a whole step of depth.
-unsafe fn pack_right(route: &Route, part: &Subproduct, panels: Matrix) {
-    let (&Subproduct { right: source, planes, columns, depth, .. }, packers) = (part, &route.right.packers);
+#[cfg(feature = "blocks")]
+unsafe fn pack_blocks(route: &Route, part: &Subproduct, panels: Matrix) {
+    let (sizes, layout) = ([part.columns, part.depth], &route.right.packers.layout);
+    // SAFETY: the contracts agree.
+    unsafe { crate::pack::dequantize(route.form.blocks(), part.right, part.planes, sizes, layout, panels) }
+}
+
+unsafe fn pack_elements(route: &Route, part: &Subproduct, panels: Matrix) {
+    let (&Subproduct { right: source, columns, depth, .. }, packers) = (part, &route.right.packers);
     let each_panel = runs(columns, packers.layout.lines).enumerate().map(|(panel, run)| {
         let args = BytePanelArgs {
             floats: panels.at(panel, 0).start,
@@ -104,9 +119,7 @@ unsafe fn pack_right(route: &Route, part: &Subproduct, panels: Matrix) {
                     each_panel.for_each(|(_, args)| shift(&args));
                 }
             }
-            Form::Blocks { kernels, .. } => {
-                dequantize(kernels, source, planes, [columns, depth], &packers.layout, panels)
-            }
+            Form::Blocks { .. } => unreachable!("blocks have rivals of their own"),
             Form::Panels(LaneGroup::Float) => each_panel.for_each(|(run, args)| {
                 let from = Matrix { stride: route.right_kind.bytes() as isize, ..source.at(run.start, 0) };
                 pack(packers, from, [run.len(), depth], args.floats, 0);

@@ -1,7 +1,7 @@
 //! `streaming`, for bytes: a right operand that runs along its columns is read in place, a few steps at a time.
 
 use super::blocking::{Blocking, even_part};
-use super::cost::{MULTIPLY, Prices};
+use super::cost::{Bid, MULTIPLY, Prices};
 use super::request::Request;
 use super::route::Route;
 use super::schedule::{JobPath, Schedule, Subproduct};
@@ -15,26 +15,31 @@ const MAX_ROWS: usize = 8;
 pub struct ByColumns;
 
 impl JobPath for ByColumns {
-    const NAME: &str = "streaming";
-    /// Streams should be as long as they can.
-    const MOST_JOBS_EACH: u64 = 1;
+    fn name(&self) -> &'static str {
+        "streaming"
+    }
 
-    #[inline(always)]
-    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+    /// Streams should be as long as they can.
+    fn most_jobs_each(&self) -> u64 {
+        1
+    }
+
+    fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid> {
         route.right.by_columns.filter(|_| route.geometry.right.stride == 1 && route.geometry.rows <= MAX_ROWS)?;
         let prices = Prices::new(route, request.caches);
         let each_step = 2 * MULTIPLY * (4 * prices.vectors(prices.columns.div_ceil(4)) + 2);
-        Some(prices.rows * (prices.steps * each_step + MULTIPLY * prices.columns) + prices.staging())
+        let loops = prices.rows * (prices.steps * each_step + MULTIPLY * prices.columns);
+        Some(prices.bid(loops, route.packs_left, route.stages_sums))
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking {
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
         let rows = route.geometry.rows.max(1) + usize::from(route.correction.sums_columns);
         let nc = even_part(route.geometry.columns, MAX_BY_COLUMNS_SUMS / rows, CACHE_LINE);
         Blocking::around(route, caches, even_part(route.piece, caches.common().l1, CACHE_LINE), nc)
     }
 
-    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
-        let kernel = schedule.route.right.by_columns.expect("the cost has required it");
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
+        let kernel = schedule.route.right.by_columns.expect("the bid has required it");
         for columns in runs(part.columns, schedule.blocking.nc) {
             let args = ByColumnsArgs {
                 left: part.left.start,

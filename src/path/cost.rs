@@ -25,10 +25,25 @@ const STORE: u64 = 160;
 /// For setting the outer-product tiles going on a strip of rows.
 pub const STRIP: u64 = 6400;
 /// Larger sizes count as this one: the choice no longer changes, and no cost overflows.
-const MAX_SIZE: usize = 1 << 16;
+pub const MAX_SIZE: usize = 1 << 16;
 
 /// Beyond this the left operand of the paths that read in place no longer stays in cache.
 pub const MAX_STREAMED_ROWS: usize = 48;
+
+/// What a path would cost on a route, and what it would take through scratch.
+#[derive(Clone, Copy)]
+pub struct Bid {
+    pub cost: u64,
+    pub packs_left: bool,
+    pub stages_sums: bool,
+}
+
+impl Bid {
+    /// For a path that should take whatever it can.
+    pub fn free(route: &Route) -> Self {
+        Self { cost: 0, packs_left: route.packs_left, stages_sums: route.stages_sums }
+    }
+}
 
 /// The costs that depend on the size of a vector.
 pub struct Costs {
@@ -119,10 +134,10 @@ impl<'a> Prices<'a> {
         }
     }
 
-    /// For taking the left operand and the sums through scratch, where the route does.
+    /// Adds to the cost of a path's loops that of taking the left operand and the sums through scratch.
     #[inline(always)]
-    pub fn staging(&self) -> u64 {
-        let Route { geometry, left, right, packs_left, stages_sums, .. } = *self.route;
+    pub fn bid(&self, loops: u64, packs_left: bool, stages_sums: bool) -> Bid {
+        let Route { geometry, left, right, .. } = self.route;
         // A large copy misses again when it is read, and transposing takes whole squares.
         let packing = || {
             let rows = self.route.packed_left_rows(self.rows as usize) as u64;
@@ -130,6 +145,7 @@ impl<'a> Prices<'a> {
         };
         let each_sum = if geometry.output.step.unsigned_abs() > right.packed.lane_bytes { SCATTER } else { 1 };
         let packing = if packs_left { self.vectors(self.steps) * packing() } else { 0 };
-        packing + if stages_sums { self.rows * self.columns * each_sum } else { 0 }
+        let cost = loops + packing + if stages_sums { self.rows * self.columns * each_sum } else { 0 };
+        Bid { cost, packs_left, stages_sums }
     }
 }

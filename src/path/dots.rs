@@ -1,13 +1,12 @@
 //! `dots`: tiles of dot products on a right operand that runs along its depth, read in place.
 
 use super::blocking::{Blocking, even_part, unit};
-use super::cost::{MAX_STREAMED_ROWS, Prices};
+use super::cost::{Bid, MAX_STREAMED_ROWS, Prices};
 use super::macro_kernel::STREAM_AHEAD;
 use super::request::Request;
 use super::route::Route;
 use super::schedule::{JobPath, Schedule, Subproduct};
-use crate::kernel::{DotArgs, Scaling};
-use crate::operand::Matrix;
+use crate::kernel::DotArgs;
 use crate::simd::MAX_DOT_ROWS;
 use crate::support::{CACHE_LINE, runs, strips};
 use crate::tier::Caches;
@@ -18,17 +17,11 @@ const LEAST_STREAM: usize = 1024;
 pub struct Dots;
 
 impl JobPath for Dots {
-    const NAME: &str = "dots";
-
-    #[inline(always)]
-    fn route(request: &Request<'_>, swapped: bool) -> Route {
-        let route = Route::new(request, swapped, true);
-        // The tiles load the left operand in vectors, again and again: worth a copy that is aligned.
-        Route { packs_left: route.packs_left || route.geometry.columns > 16 * route.right.tile.dot_columns(1), ..route }
+    fn name(&self) -> &'static str {
+        "dots"
     }
 
-    #[inline(always)]
-    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+    fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid> {
         if !route.reads_in_place(route.geometry.right.step) || route.geometry.rows > MAX_STREAMED_ROWS {
             return None;
         }
@@ -37,14 +30,17 @@ impl JobPath for Dots {
         // A last tile takes as long as a full one, which only tells among the first few.
         let tile = route.right.tile.dot_columns(route.geometry.rows) as u64;
         let columns = prices.columns.max(if prices.columns > tile { 2 * tile } else { tile });
-        Some(prices.rows * columns * (prices.vectors(prices.steps) * each + prices.costs.total) + prices.staging())
+        let loops = prices.rows * columns * (prices.vectors(prices.steps) * each + prices.costs.total);
+        // The tiles load the left operand in vectors, again and again: worth a copy that is aligned.
+        let packs_left = route.packs_left || route.geometry.columns > 16 * route.right.tile.dot_columns(1);
+        Some(prices.bid(loops, packs_left, route.must_stage))
     }
 
-    fn tile(route: &Route) -> [usize; 2] {
+    fn tile(&self, route: &Route) -> [usize; 2] {
         [route.right.packed.mr, 16 * route.right.tile.dot_columns(route.geometry.rows)]
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking {
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
         let (kernels, group) = (route.right.packed, route.right.group_len());
         // Long dot products repay their totals, so the left operand is left to the second-level cache.
         let held = caches.common().l2 / 4 / kernels.lane_bytes / route.geometry.rows.clamp(1, 2 * MAX_DOT_ROWS);
@@ -52,7 +48,7 @@ impl JobPath for Dots {
         Blocking::around(route, caches, kc, even_part(route.geometry.columns, 4 * unit(route, caches), 24))
     }
 
-    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
         let kernels = schedule.route.right;
         let (tile_rows, tile_columns) = (kernels.tile.dot_columns.len(), kernels.tile.dot_columns(part.rows));
         let passes = part.rows.div_ceil(tile_rows);
@@ -81,15 +77,23 @@ impl JobPath for Dots {
                 .map(|run| (whole + run.start..whole + run.start + 1, 1, run.len()));
             for (tiles, spacing, columns) in spaced.chain(rest) {
                 for (pass, rows) in strips(part.rows, tile_rows).enumerate() {
-                    let corners = [
-                        part.left.at(rows.start, depth.start / kernels.group_len()),
-                        part.right.at(tiles.start, depth.start),
-                        part.sums.at(rows.start, tiles.start),
-                    ];
-                    let ahead = ahead.wrapping_add_unsigned(pass * bytes * ahead_step / CACHE_LINE);
-                    let first = one_tile(corners, depth.len(), part.scaling.at_depth(depth.start));
-                    let shifts = part.shifts.wrapping_add(tiles.start).cast();
-                    let dots = DotArgs { shifts, tiles: tiles.len(), spacing, columns, ahead, ahead_step, ..first };
+                    let dots = DotArgs {
+                        left: part.left.at(rows.start, depth.start / kernels.group_len()).start,
+                        left_stride: part.left.stride,
+                        right: part.right.at(tiles.start, depth.start).start,
+                        right_stride: part.right.stride,
+                        shifts: part.shifts.wrapping_add(tiles.start).cast(),
+                        sums: part.sums.at(rows.start, tiles.start).start,
+                        sums_stride: part.sums.stride,
+                        sums_step: part.sums.step,
+                        depth: depth.len(),
+                        tiles: tiles.len(),
+                        spacing,
+                        columns,
+                        scaling: part.scaling.at_depth(depth.start),
+                        ahead: ahead.wrapping_add_unsigned(pass * bytes * ahead_step / CACHE_LINE),
+                        ahead_step,
+                    };
                     // SAFETY: these rows, columns and depth are inside the part, and the route's tier runs here.
                     unsafe { kernels.dots[rows.len() - 1](&dots) };
                 }
@@ -101,26 +105,4 @@ impl JobPath for Dots {
 /// Whether streams this many rows apart would crowd into one or two sets of the first-level cache.
 fn shares_cache_sets(stride: isize, rows: usize) -> bool {
     stride.unsigned_abs().wrapping_mul(rows).is_multiple_of(2048)
-}
-
-/// The arguments for one column of these matrices, with no prefetching.
-#[inline]
-pub fn one_tile([left, right, sums]: [Matrix; 3], depth: usize, scaling: Scaling) -> DotArgs {
-    DotArgs {
-        left: left.start,
-        left_stride: left.stride,
-        right: right.start,
-        right_stride: right.stride,
-        shifts: core::ptr::null(),
-        sums: sums.start,
-        sums_stride: sums.stride,
-        sums_step: sums.step,
-        depth,
-        tiles: 1,
-        spacing: 1,
-        columns: 1,
-        scaling,
-        ahead: 0,
-        ahead_step: 0,
-    }
 }

@@ -9,6 +9,7 @@ mod dots;
 pub mod job;
 mod macro_kernel;
 mod packed;
+#[cfg(feature = "blocks")]
 mod quantized;
 pub mod request;
 mod route;
@@ -23,11 +24,65 @@ use self::direct::jobs::Direct;
 use self::direct::tiny::Tiny;
 use self::dots::Dots;
 use self::packed::Prepacked;
-use self::quantized::Quantized;
 use self::request::{Form, Request};
+use self::route::Route;
 use self::schedule::{JobPath, Schedule};
 use self::streaming::Streaming;
+use crate::operand::Kind;
+use crate::tables::Family;
 use crate::threads::Threads;
+
+/// The paths that compete for a product.
+pub struct Rivals {
+    plain: &'static [&'static dyn JobPath],
+    /// For packed weights and blocks. The first that can read them does.
+    prepared: &'static [&'static dyn JobPath],
+}
+
+impl Rivals {
+    /// Inlined where the types are known, so that a program links only its own paths.
+    #[inline(always)]
+    pub fn of(family: &Family) -> &'static Self {
+        const PANELS: &[&dyn JobPath] = &[&Prepacked, &Blocked::PACKING];
+        match family.kinds.sum {
+            #[cfg(feature = "blocks")]
+            _ if !family.blocks.is_empty() => {
+                &Self { plain: &[], prepared: &[&quantized::Quantized, &Blocked::DEQUANTIZING] }
+            }
+            Kind::I32 => &Self { plain: &[&Dots, &ByColumns, &Blocked::PACKING], prepared: PANELS },
+            _ => &Self { plain: &[&Direct, &Dots, &Streaming, &Blocked::PACKING], prepared: PANELS },
+        }
+    }
+
+    /// The cheapest path that can read the operands, and its route.
+    #[inline(always)]
+    fn cheapest(&self, request: &Request<'_>) -> (&'static dyn JobPath, Route) {
+        let bids = |paths: &[&'static dyn JobPath], route: &Route, most| {
+            let mut best = None;
+            for &path in paths {
+                let most = best.map_or(most, |(_, bid): (_, cost::Bid)| bid.cost);
+                if most > 0
+                    && let Some(bid) = path.bid(request, route).filter(|bid| bid.cost < most)
+                {
+                    best = Some((path, bid));
+                }
+            }
+            best
+        };
+        let is_plain = matches!(request.form, Form::Plain);
+        let mut route = Route::new(request, !is_plain && request.weights_first);
+        let paths = if is_plain { self.plain } else { self.prepared };
+        let (mut path, mut bid) = bids(paths, &route, u64::MAX).expect("`blocked` reads any operand");
+        if is_plain && !request.indexed {
+            let swapped = Route::new(request, true);
+            if let Some(better) = bids(paths, &swapped, bid.cost) {
+                (route, (path, bid)) = (swapped, better);
+            }
+        }
+        (route.packs_left, route.stages_sums) = (bid.packs_left, bid.stages_sums);
+        (path, route)
+    }
+}
 
 /// How to run each entry of a batch.
 #[derive(Clone, Copy)]
@@ -41,33 +96,15 @@ pub enum Path<'a> {
 }
 
 impl<'a> Path<'a> {
-    /// The cheapest that can read the operands.
-    pub fn choose(request: &Request<'a>) -> Self {
-        let mut best =
-            Cheapest { request, cost: u64::MAX, schedule: Schedule::new::<Blocked>, swapped: request.weights_first };
-        match request.form {
-            _ if request.entries == 0 => return Self::Empty,
-            Form::Plain => {
-                if let Some((tiny, threads)) = Tiny::new(request) {
-                    return Self::Tiny(tiny, threads);
-                }
-                best.consider::<Direct>(false).consider::<Direct>(true);
-                best.consider::<Dots>(false)
-                    .consider::<Streaming>(false)
-                    .consider::<ByColumns>(false)
-                    .consider::<Blocked>(false);
-                if !request.indexed {
-                    best.consider::<Dots>(true)
-                        .consider::<Streaming>(true)
-                        .consider::<ByColumns>(true)
-                        .consider::<Blocked>(true);
-                }
-            }
-            // What these two can't read, `Blocked` can.
-            Form::Panels(_) => _ = best.consider::<Prepacked>(request.weights_first),
-            Form::Blocks { .. } => _ = best.consider::<Quantized>(request.weights_first),
+    pub fn choose(request: &Request<'a>, rivals: &Rivals) -> Self {
+        if request.entries == 0 {
+            Self::Empty
+        } else if let Some((tiny, threads)) = Tiny::new(request) {
+            Self::Tiny(tiny, threads)
+        } else {
+            let (path, route) = rivals.cheapest(request);
+            Self::Jobs(Schedule::new(request, path, &route))
         }
-        Self::Jobs((best.schedule)(request, best.swapped))
     }
 
     /// Its name, and its threads.
@@ -75,29 +112,11 @@ impl<'a> Path<'a> {
         match self {
             Self::Empty => ("empty", 1),
             Self::Tiny(_, threads) => ("tiny", threads.count),
-            Self::Jobs(schedule) => (schedule.name, schedule.threads.count),
+            Self::Jobs(schedule) => (schedule.path.name(), schedule.threads.count),
         }
     }
 
     pub fn scratch_bytes(&self) -> usize {
         if let Self::Jobs(schedule) = self { schedule.scratch.bytes } else { 0 }
-    }
-}
-
-struct Cheapest<'r, 'a> {
-    request: &'r Request<'a>,
-    cost: u64,
-    schedule: fn(&Request<'a>, bool) -> Schedule<'a>,
-    swapped: bool,
-}
-
-impl Cheapest<'_, '_> {
-    /// Inlined, with the path and the side constant, most of the work folds away or is shared.
-    #[inline(always)]
-    fn consider<P: JobPath>(&mut self, swapped: bool) -> &mut Self {
-        if let Some(cost) = P::cost(self.request, &P::route(self.request, swapped)).filter(|&cost| cost < self.cost) {
-            (self.cost, self.schedule, self.swapped) = (cost, Schedule::new::<P>, swapped);
-        }
-        self
     }
 }

@@ -1,6 +1,7 @@
 //! `packed`: reads the right operand from panels that were packed beforehand.
 
 use super::blocking::{Blocking, even_part, unit};
+use super::cost::Bid;
 use super::macro_kernel::{Prefetch, tiles};
 use super::request::{Form, Request};
 use super::route::Route;
@@ -15,23 +16,25 @@ const KC_BYTES: usize = 4096;
 pub struct Prepacked;
 
 impl JobPath for Prepacked {
-    const NAME: &str = "packed";
+    fn name(&self) -> &'static str {
+        "packed"
+    }
 
-    fn cost(_: &Request<'_>, Route { form, right, geometry, .. }: &Route) -> Option<u64> {
+    fn bid(&self, _: &Request<'_>, route @ Route { form, right, geometry, .. }: &Route) -> Option<Bid> {
         let has_its_group = matches!(form, Form::Panels(group) if *group == right.packers.layout.group);
         // Narrow floats are widened as they are read, which only one strip repays.
         let suits = |kernels: &OuterKernels| right.packers.native || geometry.rows <= kernels.mr;
-        (has_its_group && right.in_place.is_none_or(suits)).then_some(0)
+        (has_its_group && right.in_place.is_none_or(suits)).then(|| Bid::free(route))
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking {
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
         let (kernels, group) = (route.right.packed, route.right.group_len());
         let kc = even_part(route.piece, KC_BYTES / kernels.lane_bytes * group, 64);
         let limit = (caches.l2 / 2 / (kc / group * kernels.lane_bytes)).min(4 * unit(route, caches));
         Blocking::around(route, caches, kc, even_part(route.geometry.columns, limit, kernels.wide_columns[0]))
     }
 
-    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, whole: &Subproduct) {
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, _: *mut u8, whole: &Subproduct) {
         let (right, blocking) = (schedule.route.right, &schedule.blocking);
         let kernels = right.in_place.unwrap_or(right.packed);
         let panel_stride = whole.right.stride * kernels.nr as isize;

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::blocking::{Blocking, even_part, job_rows, l1_lanes, unit};
+use super::cost::Bid;
 use super::request::{Form, Request};
 use super::route::Route;
 use super::schedule::{JobPath, Schedule, Subproduct};
@@ -20,11 +21,6 @@ const MAX_ACTIVATION_BYTES: usize = 5 << 20;
 
 pub struct Quantized;
 
-fn kernels(route: &Route) -> &'static BlockKernels {
-    let Form::Blocks { kernels, .. } = route.form else { unreachable!("the cost has required blocks") };
-    kernels
-}
-
 /// A token's records, and its progress with its list of outliers.
 fn token_bytes(kernels: &BlockKernels, depth: usize) -> [usize; 2] {
     [depth / kernels.record.len * kernels.record.bytes, Progress::bytes_with_list(&kernels.record, depth)]
@@ -35,26 +31,24 @@ fn list(progress: Matrix, row: usize) -> *mut Outlier {
 }
 
 impl JobPath for Quantized {
-    const NAME: &str = "quantized";
-
-    fn route(request: &Request<'_>, swapped: bool) -> Route {
-        Route { packs_left: true, ..Route::new(request, swapped, false) }
+    fn name(&self) -> &'static str {
+        "quantized"
     }
 
-    fn cost(_: &Request<'_>, route: &Route) -> Option<u64> {
-        matches!(route.form, Form::Blocks { quantizes: true, .. }).then_some(0)
+    fn bid(&self, _: &Request<'_>, route: &Route) -> Option<Bid> {
+        matches!(route.form, Form::Blocks { quantizes: true, .. }).then(|| Bid { packs_left: true, ..Bid::free(route) })
     }
 
-    fn work(route: &Route) -> u64 {
+    fn work(&self, route: &Route) -> u64 {
         route.work(2)
     }
 
-    fn tile(route: &Route) -> [usize; 2] {
-        [kernels(route).tile_tokens, kernels(route).tile_columns]
+    fn tile(&self, route: &Route) -> [usize; 2] {
+        [route.form.blocks().tile_tokens, route.form.blocks().tile_columns]
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking {
-        let (kernels, rows, unit) = (kernels(route), route.geometry.rows, unit(route, caches));
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
+        let (kernels, rows, unit) = (route.form.blocks(), route.geometry.rows, unit(route, caches));
         // Every tile of columns reads a job's rows again, so they should stay in the second-level cache.
         let most_rows = (caches.l2 / 4 * 3 / token_bytes(kernels, route.piece)[0].max(1)).clamp(unit.div_ceil(4), unit);
         // Few rows wait for memory, and short panels keep its prefetches flowing.
@@ -69,21 +63,22 @@ impl JobPath for Quantized {
         Blocking { mc: job_rows(route, caches, nc, most_rows, kernels.tile_tokens), job_columns: nc, slab, kc, nc }
     }
 
-    fn needs(route: &Route, &Blocking { mc, slab, kc, .. }: &Blocking) -> Needs {
-        let kernels = kernels(route);
+    fn needs(&self, route: &Route, &Blocking { mc, slab, kc, .. }: &Blocking) -> Needs {
+        let kernels = route.form.blocks();
         let [left, beside_left] = token_bytes(kernels, slab).map(|bytes| Extent { rows: mc, bytes });
         let bytes = kc / kernels.record.len * kernels.decoded_bytes;
         Needs { left, panels: Extent { rows: kernels.tile_columns / kernels.lanes, bytes }, beside_left }
     }
 
     unsafe fn pack_left(
+        &self,
         schedule: &Schedule<'_>,
         scratch: *mut u8,
         source: Matrix,
         rows: Range<usize>,
         depth: usize,
     ) -> Matrix {
-        let (kernels, map) = (kernels(&schedule.route), &schedule.scratch);
+        let (kernels, map) = (schedule.route.form.blocks(), &schedule.scratch);
         let [record_bytes, list_bytes] = token_bytes(kernels, depth);
         let records = map.left.within(scratch, [rows.end, record_bytes], 1);
         let progress = map.beside_left.within(scratch, [rows.end, list_bytes], 1);
@@ -94,8 +89,8 @@ impl JobPath for Quantized {
         records
     }
 
-    unsafe fn multiply(schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct) {
-        let (kernels, map) = (kernels(&schedule.route), &schedule.scratch);
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct) {
+        let (kernels, map) = (schedule.route.form.blocks(), &schedule.scratch);
         let (len, vectors, kc) = (kernels.record.len, kernels.tile_columns / kernels.lanes, schedule.blocking.kc);
         let panels = map.panels.within(scratch, [vectors, kc / len], kernels.decoded_bytes);
         let (panel, vector_stride) = (panels.start, panels.stride as usize);

@@ -16,6 +16,14 @@ pub enum Form {
     Blocks { kernels: &'static BlockKernels, quantizes: bool },
 }
 
+impl Form {
+    #[inline]
+    pub fn blocks(&self) -> &'static BlockKernels {
+        let Self::Blocks { kernels, .. } = self else { unreachable!("this path is only for blocks") };
+        kernels
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub family: &'static Family,

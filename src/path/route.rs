@@ -23,6 +23,8 @@ pub struct Route {
     pub packs_left: bool,
     /// Whether the sums do.
     pub stages_sums: bool,
+    /// Whether they would even for kernels that write at any step, and not only in contiguous rows.
+    pub must_stage: bool,
     /// The depth that the kernels sum before the epilogue takes over.
     pub piece: usize,
     /// Whether the epilogue adds those sums to totals of 64 bits.
@@ -30,9 +32,8 @@ pub struct Route {
 }
 
 impl Route {
-    /// For kernels that write sums at any step, or else only in contiguous rows.
-    #[inline(always)]
-    pub fn new(request: &Request<'_>, swapped: bool, writes_any_step: bool) -> Self {
+    /// With the staging that most paths need. A bid may change that.
+    pub fn new(request: &Request<'_>, swapped: bool) -> Self {
         let &Request { family, tier, geometry, form, indexed, ref epilogue, .. } = request;
         let (Kinds { a, b, sum, output }, tier) = (family.kinds, tier.index());
         let (mut pairing, geometry, left_kind, right_kind) =
@@ -55,10 +56,13 @@ impl Route {
         let right = right.shifted.filter(|_| epilogue.zero_points[usize::from(!swapped)].is_some()).unwrap_or(right);
         let (piece, has_totals) = (epilogue.piece(geometry.depth), epilogue.has_totals(geometry.depth));
         let packs_left = !left.native || geometry.left.step != lane || indexed;
-        let needs_rows = !writes_any_step || !epilogue.is_empty() || correction.sums_rows;
-        let must_stage = output != sum || request.scales_late() || has_totals || correction.sums_columns || indexed;
-        let stages_sums = must_stage || (needs_rows && geometry.output.step != lane);
-        let route = Self {
+        let has_rows = geometry.output.step == lane;
+        let changes_type = output != sum || request.scales_late() || has_totals;
+        let must_stage = changes_type
+            || correction.sums_columns
+            || indexed
+            || (!has_rows && (correction.sums_rows || !epilogue.is_empty()));
+        let mut route = Self {
             form,
             swapped,
             geometry,
@@ -68,28 +72,34 @@ impl Route {
             right,
             correction,
             packs_left,
-            stages_sums,
+            stages_sums: must_stage || !has_rows,
+            must_stage,
             piece,
             has_totals,
         };
-        if geometry.depth >= 1024 && sum != Kind::I32 && !indexed { route.in_more_pieces() } else { route }
+        if geometry.depth >= 1024 && sum != Kind::I32 && !indexed {
+            route.cut_more_pieces();
+        }
+        route
     }
 
     /// Gives plain floats with few outputs and a great depth enough pieces for threads to share. That follows from the
     /// shape alone.
-    fn in_more_pieces(self) -> Self {
+    fn cut_more_pieces(&mut self) {
         /// In vector multiplications: about 30 µs.
         const LEAST_WORK: u64 = 180_000;
         let Geometry { rows, columns, depth, right, .. } = self.geometry;
         // Threads that share the columns of a right operand that runs along them would cut its streams short.
         let most_columns = if self.reads_in_place(right.step) { 64 } else { 4096 };
         if !matches!(self.form, Form::Plain) || rows > 64 || columns > most_columns || rows * columns > 4096 {
-            return self;
+            return;
         }
         // A power of two suits most numbers of threads. Each piece must repay adding its sums to the totals.
         let pieces = (self.work(1) / LEAST_WORK).min(depth as u64 / 512).clamp(1, MAX_SLOTS as u64);
         let piece = depth.div_ceil(1 << pieces.ilog2()).next_multiple_of(64).min(self.piece);
-        Self { piece, has_totals: piece < depth, stages_sums: self.stages_sums || piece < depth, ..self }
+        (self.piece, self.has_totals) = (piece, piece < depth);
+        self.stages_sums |= self.has_totals;
+        self.must_stage |= self.has_totals;
     }
 
     /// Whether the right operand's elements follow each other in the direction that has this stride.

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::blocking::Blocking;
+use super::cost::Bid;
 use super::request::Request;
 use super::route::{MAX_SLOTS, Route};
 use super::scratch::{Extent, Needs, ScratchMap};
@@ -33,33 +34,31 @@ pub struct Subproduct {
 }
 
 /// A way to multiply through jobs. It owns its cost, its blocking, its scratch and its loops.
-pub trait JobPath {
-    const NAME: &str;
-    /// Many jobs for each thread even out uneven cores. At 0 the blocking stays as it is.
-    const MOST_JOBS_EACH: u64 = 16;
+pub trait JobPath: Sync {
+    fn name(&self) -> &'static str;
 
-    #[inline(always)]
-    fn route(request: &Request<'_>, swapped: bool) -> Route {
-        Route::new(request, swapped, false)
+    /// Many jobs for each thread even out uneven cores. At 0 the blocking stays as it is.
+    fn most_jobs_each(&self) -> u64 {
+        16
     }
 
-    /// `None` if it can't run that route. A path that has no rival needs no more than that.
-    fn cost(request: &Request<'_>, route: &Route) -> Option<u64>;
+    /// `None` if it can't run that route. One that should take whatever it can costs 0.
+    fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid>;
 
     /// About how many multiplications of vectors the route is worth.
-    fn work(route: &Route) -> u64 {
+    fn work(&self, route: &Route) -> u64 {
         route.work(route.right.group_len())
     }
 
     /// Rows and columns that suit the kernels. Packed weights can only be split at multiples of these columns.
-    fn tile(route: &Route) -> [usize; 2] {
+    fn tile(&self, route: &Route) -> [usize; 2] {
         let kernels = route.right.packed;
         [kernels.mr, kernels.wide_columns[route.geometry.rows.clamp(1, kernels.mr) - 1]]
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking;
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking;
 
-    fn needs(route: &Route, blocking: &Blocking) -> Needs {
+    fn needs(&self, route: &Route, blocking: &Blocking) -> Needs {
         Needs { left: left_extent(route, blocking.mc, blocking.slab), ..Needs::default() }
     }
 
@@ -68,6 +67,7 @@ pub trait JobPath {
     /// # Safety
     /// The elements are readable, the sizes are within the schedule's blocking, and the scratch has its size.
     unsafe fn pack_left(
+        &self,
         schedule: &Schedule<'_>,
         scratch: *mut u8,
         source: Matrix,
@@ -85,7 +85,7 @@ pub trait JobPath {
 
     /// # Safety
     /// The subproduct is one slab of one of the schedule's jobs, and the scratch has the scheduled size.
-    unsafe fn multiply(schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct);
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct);
 }
 
 #[inline]
@@ -96,9 +96,7 @@ pub fn left_extent(route: &Route, rows: usize, depth: usize) -> Extent {
 /// A product cut into jobs.
 #[derive(Clone, Copy)]
 pub struct Schedule<'a> {
-    pub name: &'static str,
-    pub pack_left: unsafe fn(&Schedule<'_>, *mut u8, Matrix, Range<usize>, usize) -> Matrix,
-    pub multiply: unsafe fn(&Schedule<'_>, *mut u8, &Subproduct),
+    pub path: &'static dyn JobPath,
     pub family: &'static Family,
     pub tier: Tier,
     pub caches: Caches,
@@ -116,53 +114,36 @@ pub struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    /// For a request that the path can run that way round.
-    pub fn new<P: JobPath>(request: &Request<'a>, swapped: bool) -> Self {
+    /// For a route that the path has bid for.
+    #[inline(always)]
+    pub fn new(request: &Request<'a>, path: &'static dyn JobPath, route: &Route) -> Self {
         let &Request { family, tier, caches, entries, mut scaling, mut epilogue, mut threads, .. } = request;
-        let route = P::route(request, swapped);
-        invariant!(P::cost(request, &route).is_some(), "the path can't run this product");
-        let (mut blocking, mut slots, mut work) = (P::blocking(&route, caches), 1, 0);
+        let (mut blocking, mut slots, mut work) = (path.blocking(route, caches), 1, 0);
         if threads.count > 1 {
-            work = P::work(&route);
+            work = path.work(route);
             let all = work.saturating_mul(entries as u64);
             threads = threads.for_work(all);
-            let is_single = threads.count > 1 && entries == 1 && !request.indexed && blocking.suits_slots(&route);
+            let is_single = threads.count > 1 && entries == 1 && !request.indexed && blocking.suits_slots(route);
             let pieces = if is_single { route.geometry.depth.div_ceil(route.piece).min(MAX_SLOTS) } else { 1 };
-            let [mr, nr] = P::tile(&route);
+            let ([mr, nr], most_jobs) = (path.tile(route), path.most_jobs_each());
             let tiles = || route.geometry.rows.div_ceil(mr) * route.geometry.columns.div_ceil(nr);
             // Cutting the output is for when that occupies more threads.
-            if is_single && (P::MOST_JOBS_EACH == 0 || pieces >= threads.count.min(tiles())) {
+            if is_single && (most_jobs == 0 || pieces >= threads.count.min(tiles())) {
                 slots = pieces;
-            } else if threads.count > 1 && P::MOST_JOBS_EACH > 0 {
+            } else if threads.count > 1 && most_jobs > 0 {
                 // Each job should still be long.
-                let each = (all / threads.count as u64 / 200_000).clamp(1, P::MOST_JOBS_EACH) as usize;
+                let each = (all / threads.count as u64 / 200_000).clamp(1, most_jobs) as usize;
                 blocking.share(&route.geometry, [mr, nr], entries, threads.count, each);
             }
         }
-        if swapped {
+        if route.swapped {
             epilogue.transpose();
         }
         if request.scales_late() || route.correction.sums_columns {
             (epilogue.scaling, scaling) = (Some(scaling), Scaling::PLAIN);
         }
-        let scratch = ScratchMap::new(&route, &blocking, P::needs(&route, &blocking), slots);
-        let (name, pack_left, multiply) = (P::NAME, P::pack_left, P::multiply);
-        Self {
-            name,
-            pack_left,
-            multiply,
-            family,
-            tier,
-            caches,
-            scaling,
-            epilogue,
-            route,
-            blocking,
-            scratch,
-            threads,
-            slots,
-            work,
-        }
+        let scratch = ScratchMap::new(route, &blocking, path.needs(route, &blocking), slots);
+        Self { path, family, tier, caches, scaling, epilogue, route: *route, blocking, scratch, threads, slots, work }
     }
 
     /// Jobs across the columns.

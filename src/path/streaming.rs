@@ -1,7 +1,7 @@
 //! `streaming`: outer-product tiles on a right operand that runs along its columns, read in place a few rows at a time.
 
 use super::blocking::{Blocking, even_part, l1_lanes, unit};
-use super::cost::{MAX_STREAMED_ROWS, MULTIPLY, Prices, STRIP};
+use super::cost::{Bid, MAX_STREAMED_ROWS, MULTIPLY, Prices, STRIP};
 use super::macro_kernel::{Prefetch, STREAM_AHEAD, stream_ahead, tiles};
 use super::request::Request;
 use super::route::Route;
@@ -23,12 +23,16 @@ fn is_small(Route { geometry, right, .. }: &Route, caches: Caches) -> bool {
 }
 
 impl JobPath for Streaming {
-    const NAME: &str = "streaming";
-    /// Streams should be as long as they can.
-    const MOST_JOBS_EACH: u64 = 1;
+    fn name(&self) -> &'static str {
+        "streaming"
+    }
 
-    #[inline(always)]
-    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
+    /// Streams should be as long as they can.
+    fn most_jobs_each(&self) -> u64 {
+        1
+    }
+
+    fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid> {
         let (rows, is_small) = (route.geometry.rows, is_small(route, request.caches));
         if !route.reads_in_place(route.geometry.right.stride) || (!is_small && rows > MAX_STREAMED_ROWS) {
             return None;
@@ -37,18 +41,19 @@ impl JobPath for Streaming {
         let widening = if rows > route.right.in_place?.mr && !route.right.packers.native { WIDEN } else { 0 };
         let reload = if is_small { 0 } else { prices.costs.reload };
         let passes = if is_small { 1 } else { prices.steps.div_ceil(STREAMS as u64) };
-        Some(prices.outer_products(MULTIPLY + reload + widening) + passes * prices.strips() * STRIP + prices.staging())
+        let loops = prices.outer_products(MULTIPLY + reload + widening) + passes * prices.strips() * STRIP;
+        Some(prices.bid(loops, route.packs_left, route.stages_sums))
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking {
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
         let kernels = route.right.packed;
         let held = 4 * l1_lanes(route, caches) / route.geometry.rows.clamp(1, 2 * kernels.mr);
         let kc = even_part(route.piece, 2 * unit(route, caches), STREAMS);
         Blocking::around(route, caches, kc, even_part(route.geometry.columns, held, kernels.wide_columns[0]))
     }
 
-    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
-        let kernels = schedule.route.right.in_place.expect("the cost has required these");
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
+        let kernels = schedule.route.right.in_place.expect("the bid has required these");
         let panel_stride = (kernels.nr * kernels.lane_bytes) as isize;
         let dense = part.right.step == (part.columns * kernels.lane_bytes) as isize;
         let is_small = is_small(&schedule.route, schedule.caches);

@@ -3,9 +3,7 @@
 use super::job::{Band, Job, LeftKey};
 use super::route::Route;
 use super::schedule::{Schedule, Subproduct};
-use crate::layer::{
-    CorrectionTerms, FinishArgs, ONES, TOTAL_BYTES, Totals, load, results_fit, scale, store, subtract, within,
-};
+use crate::layer::{CorrectionTerms, FinishArgs, IntegerChecks, ONES, TOTAL_BYTES, Totals, scale, subtract};
 use crate::operand::{Kind, Matrix};
 use crate::pack::pack;
 use crate::simd::MAX_PANEL_COLUMNS;
@@ -44,6 +42,8 @@ impl<'a> Worker<'a> {
     /// As for [`run`](Self::run), at the whole depth, for a schedule whose integers are checked and have this `room`.
     pub unsafe fn fits(&mut self, job: &Job<'_>, room: i64) -> bool {
         let (epilogue, totals) = (&self.schedule.epilogue, self.totals(job));
+        let IntegerChecks { within, results_fit, .. } =
+            self.schedule.family.integers.expect("only integers are checked");
         // SAFETY: with room to spare only a beta makes integers checked, and that needs an initialised output. The
         // totals are the job's once it has been summed.
         unsafe {
@@ -88,7 +88,7 @@ impl<'a> Worker<'a> {
     /// As for [`run`](Self::run), but in any order. `sums` is the job's output or a slot, as the route says, and nothing
     /// else uses it.
     pub unsafe fn sum(&mut self, job: &Job<'_>, sums: Matrix) {
-        let Schedule { route, blocking, epilogue, multiply, .. } = self.schedule;
+        let Schedule { route, blocking, epilogue, path, family, .. } = self.schedule;
         let (rows, columns) = (job.rows + usize::from(route.correction.sums_columns), job.columns);
         let mut scaling = self.schedule.scaling;
         if job.depth.start > 0 {
@@ -99,7 +99,7 @@ impl<'a> Worker<'a> {
         unsafe {
             if route.stages_sums && scaling.beta != 0.0 {
                 job.bands().for_each(|band| {
-                    load(band.output, epilogue.output, sums.at(band.rows.start, 0), band.rows.len(), columns)
+                    (family.convert.load)(band.output, sums.at(band.rows.start, 0), [band.rows.len(), columns])
                 });
             }
             if job.depth.is_empty() {
@@ -110,7 +110,7 @@ impl<'a> Worker<'a> {
                 let (start, depth, scaling) = (job.depth.start + slab.start, slab.len(), scaling.at_depth(slab.start));
                 let (left, right) = (self.left(job, start, depth), job.right.at(0, start / route.right_step_len()));
                 let part = Subproduct { left, right, planes: job.planes, sums, rows, columns, depth, scaling, shifts };
-                multiply(self.schedule, self.scratch, &part);
+                path.multiply(self.schedule, self.scratch, &part);
             }
         }
     }
@@ -162,7 +162,7 @@ impl<'a> Worker<'a> {
                 }
                 if route.stages_sums && last {
                     let results = totals.filter(|_| epilogue.output == Kind::I64).unwrap_or(args.sums);
-                    store(results, output, epilogue.output, rows.len(), job.columns);
+                    (family.convert.store)(results, output, [rows.len(), job.columns]);
                 }
             }
         }
@@ -177,7 +177,7 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`run`](Self::run), with the slab one of the schedule's.
     unsafe fn left(&mut self, job: &Job<'_>, start: usize, depth: usize) -> Matrix {
-        let Schedule { route, epilogue, pack_left, .. } = self.schedule;
+        let Schedule { route, epilogue, path, .. } = self.schedule;
         if !route.packs_left {
             return job.in_place()[0].at(0, start);
         } else if let Some((_, packed)) = self.packed.filter(|(key, _)| *key == job.left_key(start)) {
@@ -188,7 +188,7 @@ impl<'a> Worker<'a> {
         unsafe {
             let each_band = job
                 .bands()
-                .map(|band| pack_left(self.schedule, self.scratch, band.left.at(0, start), band.rows, depth));
+                .map(|band| path.pack_left(self.schedule, self.scratch, band.left.at(0, start), band.rows, depth));
             let packed = each_band.reduce(|_, packed| packed).expect("a job has rows");
             if let Some(zero_points) = epilogue.zero_points[0].as_ref().filter(|_| epilogue.sum != Kind::I32) {
                 subtract(packed, [job.rows, depth], zero_points, job.corner[0]);

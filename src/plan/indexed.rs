@@ -6,10 +6,10 @@ use super::operands::{Operands, check_terms};
 use super::options::Options;
 use crate::error::{Cause, Error};
 use crate::operand::{Geometry, IndexedRow, Kind, Layout, Strides, View};
-use crate::path::Path;
 use crate::path::direct::tiny::Tiny;
-use crate::path::request::{Form, Request};
+use crate::path::request::Request;
 use crate::path::schedule::Schedule;
+use crate::path::{Path, Rivals};
 use crate::support::{Axes, MAX_RANK};
 use crate::threads::Threads;
 
@@ -17,6 +17,7 @@ use crate::threads::Threads;
 pub struct Indexed<'a> {
     /// For all the rows, as if they had one expert.
     pub request: Request<'a>,
+    rivals: &'static Rivals,
     indices: View<'a, i32>,
     /// The indices of each token.
     choices: usize,
@@ -79,6 +80,7 @@ impl<'a> Indexed<'a> {
         }
         let indexed = Self {
             request,
+            rivals: operands.rivals,
             indices,
             choices,
             index_strides: index_layout.strides.matrix(),
@@ -136,12 +138,15 @@ impl<'a> Indexed<'a> {
         let geometry = Geometry { rows: 1, ..self.request.geometry };
         let is_worthwhile = geometry.columns == 1 || geometry.columns.saturating_mul(geometry.depth) <= 1024;
         let request = Request { geometry, entries: self.len(), indexed: false, ..self.request };
-        (is_worthwhile && matches!(request.form, Form::Plain) && self.len() > 0).then(|| Tiny::new(&request))?
+        (is_worthwhile && self.len() > 0).then(|| Tiny::new(&request))?
     }
 
     /// How to multiply that many rows by one expert.
     pub fn schedule(&self, rows: usize, threads: Threads<'a>) -> Schedule<'a> {
-        match Path::choose(&Request { geometry: Geometry { rows, ..self.request.geometry }, threads, ..self.request }) {
+        match Path::choose(
+            &Request { geometry: Geometry { rows, ..self.request.geometry }, threads, ..self.request },
+            self.rivals,
+        ) {
             Path::Jobs(schedule) => schedule,
             _ => unreachable!("indexed rows run as jobs"),
         }

@@ -32,5 +32,5 @@ pub fn with_plan<'a, T>(
         request.entries = folded.len();
         &folded
     };
-    work(request.tier, batch, &Path::choose(&request))
+    work(request.tier, batch, &Path::choose(&request, operands.rivals))
 }

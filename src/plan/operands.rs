@@ -2,6 +2,7 @@
 
 use crate::error::{Cause, Error};
 use crate::operand::{Geometry, Layout, Operand, Stored, Strides, ViewMut};
+use crate::path::Rivals;
 use crate::support::{Axes, MAX_RANK};
 use crate::tables::Family;
 
@@ -12,6 +13,7 @@ const MAX_TERMS: u64 = 1 << 60;
 #[derive(Clone, Copy)]
 pub struct Operands {
     pub family: &'static Family,
+    pub rivals: &'static Rivals,
     pub a: Stored,
     pub b: Stored,
     pub c: Layout,
@@ -21,7 +23,14 @@ pub struct Operands {
 impl Operands {
     #[inline(always)]
     pub fn new<C>(family: &'static Family, a: &impl Operand, b: &impl Operand, c: &ViewMut<'_, C>) -> Self {
-        Self { family, a: a.stored(), b: b.stored(), c: c.layout, c_initialised: c.initialised }
+        Self {
+            family,
+            rivals: Rivals::of(family),
+            a: a.stored(),
+            b: b.stored(),
+            c: c.layout,
+            c_initialised: c.initialised,
+        }
     }
 
     /// Which of the output's matrix axes exist: a vector has none.

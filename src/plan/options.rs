@@ -24,7 +24,6 @@ pub struct Options<'a> {
 
 impl<'a> Options<'a> {
     /// For one entry, with no layer and no sizes yet.
-    #[inline]
     pub fn request(&self, operands: &Operands) -> Result<Request<'a>, Error> {
         let &Operands { family, ref a, ref b, .. } = operands;
         let panels = a.panels.or(b.panels);
@@ -65,7 +64,6 @@ impl<'a> Options<'a> {
 
     /// Gives a request its sizes and its layer. Returns whether some value changes from row to row, and from column
     /// to column.
-    #[inline]
     pub fn complete(
         &self,
         request: &mut Request<'a>,
@@ -77,8 +75,8 @@ impl<'a> Options<'a> {
         request.geometry = geometry;
         if operands.c.is_empty() {
             request.entries = 0;
-        } else if kinds.sum == Kind::I32 {
-            request.epilogue.size_integers(kinds, geometry.depth, beta != 0.0)?;
+        } else if let Some(integers) = operands.family.integers {
+            (integers.size)(&mut request.epilogue, kinds, geometry.depth, beta != 0.0)?;
         }
         if alpha == 0.0 || geometry.depth == 0 {
             (request.geometry.depth, request.scaling.alpha) = (0, 1.0);

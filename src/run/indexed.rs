@@ -11,7 +11,7 @@ use crate::path::schedule::Schedule;
 use crate::plan::batch::Batch;
 use crate::plan::indexed::Indexed;
 use crate::support::runs;
-use crate::threads::{Queue, Threads, Workspace};
+use crate::threads::{Threads, Workspace};
 
 /// Rows that are sorted at a time, which bounds the list's memory.
 const MAX_SORTED: usize = 1 << 14;
@@ -49,16 +49,12 @@ impl<'i, 'a> Schedules<'i, 'a> {
 pub unsafe fn run_indexed(indexed: &Indexed<'_>, origins: Origins, workspace: &mut Workspace) -> Result<(), Error> {
     let (count, origins) = (indexed.len(), &origins);
     if let Some((tiny, threads)) = indexed.row_by_row() {
-        let share_len = count.div_ceil(if threads.count == 1 { 1 } else { threads.count.saturating_mul(8) });
-        let work = |queue: &Queue| {
-            while let Some(share) = queue.claim() {
-                for row in indexed.rows(share * share_len..count.min((share + 1) * share_len)) {
-                    // SAFETY: the gate has checked every index, and only this share has the row.
-                    unsafe { tiny.run(origins.moved([row.left, row.right, row.output])) };
-                }
+        threads.share_ranges(count, &|positions| {
+            for row in indexed.rows(positions) {
+                // SAFETY: the gate has checked every index, and only this range has the row.
+                unsafe { tiny.run(origins.moved([row.left, row.right, row.output])) };
             }
-        };
-        threads.share(count.div_ceil(share_len), &work, &work);
+        });
         return Ok(());
     }
     let (rows, buffer) = workspace.with_rows(count.min(MAX_SORTED))?;
@@ -68,7 +64,7 @@ pub unsafe fn run_indexed(indexed: &Indexed<'_>, origins: Origins, workspace: &m
         rows.sort_unstable();
     };
     // Threads take whole groups if there are enough of those, and otherwise share each.
-    let (all, alone) = (indexed.request.threads, Threads { count: 1, executor: None });
+    let all = indexed.request.threads;
     let mut schedules = Schedules::new(indexed, all);
     let (mut work, mut most, mut bytes) = (0_u64, 0, 0);
     for positions in runs(count, MAX_SORTED) {
@@ -78,7 +74,7 @@ pub unsafe fn run_indexed(indexed: &Indexed<'_>, origins: Origins, workspace: &m
             (work, most) = (work.saturating_add(schedule.work), schedule.work.max(most));
             bytes = schedule.scratch.bytes.max(bytes);
             if schedule.threads.count > 1 {
-                bytes = indexed.schedule(group.len(), alone).scratch.bytes.max(bytes);
+                bytes = indexed.schedule(group.len(), Threads::ALONE).scratch.bytes.max(bytes);
             }
         }
     }
@@ -103,7 +99,7 @@ pub unsafe fn run_indexed(indexed: &Indexed<'_>, origins: Origins, workspace: &m
         each_list(&mut |rows| {
             if takes_groups {
                 sharing.share_with_scratch(rows.len(), scratch, bytes, &|scratch, claimed| {
-                    let mut schedules = Schedules::new(indexed, Threads { count: 1, executor: None });
+                    let mut schedules = Schedules::new(indexed, Threads::ALONE);
                     let firsts = claimed.filter(|&row| row == 0 || rows[row - 1].right != rows[row].right);
                     for group in firsts.filter_map(|first| groups(&rows[first..]).next()) {
                         schedules.task(group, *origins, scratch).run();

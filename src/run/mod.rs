@@ -10,7 +10,7 @@ use crate::path::Path;
 use crate::path::direct::tiny::Tiny;
 use crate::path::schedule::Schedule;
 use crate::plan::batch::Batch;
-use crate::threads::{Queue, Threads, Workspace};
+use crate::threads::{Threads, Workspace};
 
 /// Runs each entry of a batch, in the given workspace or else the thread's.
 ///
@@ -39,20 +39,15 @@ pub unsafe fn run(
 /// # Safety
 /// As for [`run`].
 unsafe fn run_tiny(tiny: &Tiny, batch: &Batch, origins: Origins, threads: Threads<'_>) {
-    let (axis, count, origins) = (batch.innermost(), batch.len(), &origins);
-    let share_len = if threads.count == 1 { count } else { count.div_ceil(threads.count.saturating_mul(8)) };
-    let work = |queue: &Queue| {
-        while let Some(share) = queue.claim() {
-            let (mut first, end) = (share * share_len, count.min((share + 1) * share_len));
-            while first < end {
-                let size = (end - first).min(axis.size - first % axis.size);
-                // SAFETY: these entries lie along the innermost axis, and only this share has them.
-                unsafe { tiny.run_along(origins.moved(batch.offsets(first)), size, axis.strides) };
-                first += size;
-            }
+    let (axis, origins) = (batch.innermost(), &origins);
+    threads.share_ranges(batch.len(), &|mut entries| {
+        while !entries.is_empty() {
+            let size = entries.len().min(axis.size - entries.start % axis.size);
+            // SAFETY: these entries lie along the innermost axis, and only this range has them.
+            unsafe { tiny.run_along(origins.moved(batch.offsets(entries.start)), size, axis.strides) };
+            entries.start += size;
         }
-    };
-    threads.share(count.div_ceil(share_len), &work, &work);
+    });
 }
 
 /// # Safety

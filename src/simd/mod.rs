@@ -22,6 +22,9 @@ macro_rules! inline_fns {
 /// A loop over `0..$count`, at most 8, written out. LLVM leaves long bodies rolled, and with them shifts and
 /// array indices that should be constants.
 macro_rules! unrolled {
+    // Nested loops of eight copies each would take the compiler seconds to check.
+    (for $index:ident in 0..2 => $body:block) => { unrolled!($index, 2, $body, 0 1) };
+    (for $index:ident in 0..4 => $body:block) => { unrolled!($index, 4, $body, 0 1 2 3) };
     (for $index:ident in 0..$count:expr => $body:block) => {{
         const { assert!($count <= 8, "`unrolled!` stops at 8") };
         unrolled!($index, $count, $body, 0 1 2 3 4 5 6 7)

@@ -28,6 +28,10 @@ pub type CornerKernelFn<Args> = unsafe fn(&Args, *const u8, *const u8, *mut u8);
 
 /// A set of CPU features.
 pub trait Target: 'static {
+    /// The same features, in a module and so in an object file of their own. A linker keeps all of a file's 64-byte
+    /// constants or none, and the decoders have many.
+    type ForBlocks: Target;
+
     /// Runs a kernel with the features switched on.
     ///
     /// # Safety

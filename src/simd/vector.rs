@@ -24,6 +24,16 @@ pub trait Lane: Copy + 'static {
     fn from_f64(value: f64) -> Self;
     fn plus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
+
+    /// Writes this plus `beta` times what was there.
+    ///
+    /// # Safety
+    /// The place is writable, and readable if there is a `beta`.
+    #[inline(always)]
+    unsafe fn update(self, place: *mut Self, beta: Option<Self>) {
+        // Volatile, or LLVM multiplies whatever is there by a beta of 0 too, which can raise a flag.
+        place.write(if let Some(beta) = beta { self.plus(place.read_volatile().times(beta)) } else { self });
+    }
 }
 
 macro_rules! lanes {
@@ -197,4 +207,10 @@ pub fn opaque(count: usize) -> usize {
     }
     #[cfg(not(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri))))]
     core::hint::black_box(count)
+}
+
+/// Keeps LLVM from preparing an address for every row and repeat, which a short loop never repays.
+#[inline(always)]
+pub fn hidden<T>(pointer: *const T) -> *const T {
+    pointer.map_addr(opaque)
 }

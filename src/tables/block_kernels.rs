@@ -35,11 +35,11 @@ impl BlockKernels {
         let mut borrowed = Self::new::<D, F, Borrowed<FloatsOf<D>, F, false>>();
         let mut packed = Self::new::<D, F, Interleaved<FloatsOf<D>, F>>();
         if D::Base::TILE.tuned {
-            packed.matvec = Some(D::enter::<Matvec<D, Interleaved<FloatsOf<D>, F>>>);
+            packed.matvec = Some(D::ForBlocks::enter::<Matvec<D, Interleaved<FloatsOf<D>, F>>>);
             // A byte dot product has already added what late transposing would.
             borrowed.matvec = Some(match D::SUMS_IN_WORDS {
-                true => D::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, true>>>,
-                false => D::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, false>>>,
+                true => D::ForBlocks::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, true>>>,
+                false => D::ForBlocks::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, false>>>,
             });
         }
         [borrowed, packed]
@@ -49,11 +49,12 @@ impl BlockKernels {
         const { assert!(Decoded::<D::Base, F::Coding>::BYTES <= MAX_DECODED_BYTES, "a decoded block is too large") };
         let (tile, lanes) = (D::Base::TILE, FloatsOf::<D>::LANES);
         let (adjustment, tile_tokens) = (Adjustment::new::<D, F::Coding>(), most_tokens::<D, F::Coding>());
-        let mut tiles: [KernelFn<BlockTileArgs>; MAX_TOKENS] = [D::enter::<BlockTile<D, F::Coding, 1>>; MAX_TOKENS];
+        let mut tiles: [KernelFn<BlockTileArgs>; MAX_TOKENS] =
+            [D::ForBlocks::enter::<BlockTile<D, F::Coding, 1>>; MAX_TOKENS];
         macro_rules! fill {
             ($($tokens:literal)*) => {$(
                 if $tokens <= tile_tokens {
-                    tiles[$tokens - 1] = D::enter::<BlockTile<D, F::Coding, $tokens>>;
+                    tiles[$tokens - 1] = D::ForBlocks::enter::<BlockTile<D, F::Coding, $tokens>>;
                 }
             )*};
         }
@@ -68,11 +69,11 @@ impl BlockKernels {
             tile_columns: tile.code_vectors * lanes,
             tile_tokens,
             decoded_bytes: Decoded::<D::Base, F::Coding>::BYTES,
-            quantize: D::Base::enter::<Quantize<D::Base>>,
+            quantize: <D::Base as Target>::ForBlocks::enter::<Quantize<D::Base>>,
             matvec: None,
-            outliers: D::enter::<AddOutliers<D, F>>,
-            unpack: D::Base::enter::<Unpack<D::Base, R>>,
-            expand: D::Base::enter::<Expand<D::Base, F::Coding>>,
+            outliers: D::ForBlocks::enter::<AddOutliers<D, F>>,
+            unpack: <D::Base as Target>::ForBlocks::enter::<Unpack<D::Base, R>>,
+            expand: <D::Base as Target>::ForBlocks::enter::<Expand<D::Base, F::Coding>>,
             tiles,
         }
     }

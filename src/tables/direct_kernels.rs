@@ -38,7 +38,12 @@ pub struct DirectKernels {
 }
 
 impl DirectKernels {
-    pub const fn new<B: Vectors, V: Vector>() -> Self {
+    /// One table for all the tiers that have these vectors.
+    pub const fn shared<B: Vectors, V: Vector>() -> &'static Self {
+        const { &Self::new::<B, V>() }
+    }
+
+    const fn new<B: Vectors, V: Vector>() -> Self {
         let (tile, smallest): (_, DirectFn) = (B::TILE, B::enter_at::<DotTile<V, 1, 1>>);
         let mut kernels = Self {
             lane_bytes: size_of::<V::Lane>(),

@@ -3,7 +3,7 @@
 use super::block_kernels::BlockKernels;
 use super::direct_kernels::DirectKernels;
 use super::kernels::{Packers, RightKernels};
-use crate::layer::{Finish, FinishArgs};
+use crate::layer::{Convert, Finish, FinishArgs, IntegerChecks};
 use crate::operand::{Element, Kinds};
 use crate::simd::{Isa, KernelFn, Lane, Target, Vectors};
 use crate::tier::arch::TIER_COUNT;
@@ -20,8 +20,11 @@ pub struct Pairing {
 pub struct Family {
     pub kinds: Kinds,
     /// By tier, if both operands and the output are floats of the sum type.
-    pub direct: Option<&'static [DirectKernels; TIER_COUNT]>,
+    pub direct: Option<&'static [&'static DirectKernels; TIER_COUNT]>,
     pub finish: &'static Finishes,
+    pub convert: Convert,
+    /// For integer sums.
+    pub integers: Option<&'static IntegerChecks>,
     /// For `a · b`.
     pub unswapped: Pairing,
     /// For `bᵀ · aᵀ`.

@@ -4,6 +4,7 @@ use super::direct_kernels::DirectKernels;
 use super::family::{Base, F32, Family, Finishes, Multiplies, Pairing, finishes};
 use super::kernels::{Packers, RightKernels};
 use crate::kernel::{Native, Source};
+use crate::layer::Convert;
 use crate::operand::{Element, Kind, Kinds};
 use crate::simd::{Lanewise, Vectors};
 use crate::tier::arch::TIER_COUNT;
@@ -21,9 +22,9 @@ float_operands! { |T|
 
 static FINISH_F32: Finishes = finishes::<f32>();
 static FINISH_F64: Finishes = finishes::<f64>();
-static DIRECT_F32: [DirectKernels; TIER_COUNT] = for_each_tier!(|T| DirectKernels::new::<Base<T>, F32<T>>());
-static DIRECT_F64: [DirectKernels; TIER_COUNT] =
-    for_each_tier!(|T| DirectKernels::new::<Base<T>, <Base<T> as Vectors>::F64>());
+static DIRECT_F32: [&DirectKernels; TIER_COUNT] = for_each_tier!(|T| DirectKernels::shared::<Base<T>, F32<T>>());
+static DIRECT_F64: [&DirectKernels; TIER_COUNT] =
+    for_each_tier!(|T| DirectKernels::shared::<Base<T>, <Base<T> as Vectors>::F64>());
 
 pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
     let unswapped = Pairing { left: A::KERNELS.left, right: B::KERNELS.right };
@@ -38,6 +39,8 @@ pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
             None
         },
         finish: if matches!(A::SUM, Kind::F64) { &FINISH_F64 } else { &FINISH_F32 },
+        convert: Convert::for_output(C::KIND),
+        integers: None,
         unswapped,
         swapped,
         flipped: [unswapped, swapped],

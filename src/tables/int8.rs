@@ -4,6 +4,7 @@ use super::family::{Base, F32, Family, Finishes, Multiplies, Pairing, finishes};
 use super::floats::{FloatOperand, floats};
 use super::kernels::{Packers, RightKernels};
 use crate::kernel::{Source, Widened};
+use crate::layer::{Convert, INTEGER_CHECKS};
 use crate::operand::{Element, Kind, Kinds};
 use crate::simd::{Isa, Lanewise};
 use crate::tier::arch::TIER_COUNT;
@@ -54,6 +55,8 @@ pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
         kinds: Kinds { a: A::KIND, b: B::KIND, sum: Kind::I32, output: C::KIND },
         direct: None,
         finish: &FINISH,
+        convert: Convert::for_output(C::KIND),
+        integers: Some(&INTEGER_CHECKS),
         unswapped: B::ON_THE_RIGHT[a],
         swapped: A::ON_THE_RIGHT[b],
         flipped: [B::ON_THE_RIGHT[1 - a], A::ON_THE_RIGHT[1 - b]],

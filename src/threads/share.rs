@@ -1,6 +1,7 @@
 //! Shares numbered work among the calling thread and its helpers.
 
 use core::fmt;
+use core::ops::Range;
 use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use super::executor::Executor;
@@ -23,13 +24,13 @@ impl fmt::Debug for Threads<'_> {
 }
 
 /// Hands out each number below its count once.
-pub struct Queue {
+struct Queue {
     next: AtomicUsize,
     count: usize,
 }
 
 impl Queue {
-    pub fn claim(&self) -> Option<usize> {
+    fn claim(&self) -> Option<usize> {
         let unclaimed = |next| (next < self.count).then_some(next + 1);
         self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, unclaimed).ok()
     }
@@ -40,7 +41,10 @@ impl Queue {
 }
 
 impl Threads<'_> {
+    pub const ALONE: Self = Self { count: 1, executor: None };
+
     /// As many of them as are worth using on `work` multiplications of vectors.
+    #[inline]
     pub fn for_work(self, work: u64) -> Self {
         /// About 15 µs: several times what it takes to reach a spinning worker.
         const LEAST_SHARE: u64 = 90_000;
@@ -72,9 +76,24 @@ impl Threads<'_> {
         self.share(count, &|queue| work(own.load(Ordering::Relaxed), queue), &help);
     }
 
+    /// Has `count` items done by `work`, a range at a time.
+    pub fn share_ranges(self, count: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+        if self.count == 1 {
+            return work(0..count);
+        }
+        // Many ranges for each thread even out uneven cores.
+        let len = count.div_ceil(self.count.saturating_mul(8)).max(1);
+        let work = |queue: &Queue| {
+            while let Some(index) = queue.claim() {
+                work(index * len..count.min((index + 1) * len));
+            }
+        };
+        self.share(count.div_ceil(len), &work, &work);
+    }
+
     /// Has `count` items done. Helpers call `help`, which may give up before it claims any. This thread
     /// calls `own`, which must go on until none are left.
-    pub fn share(self, count: usize, own: &(dyn Fn(&Queue) + Sync), help: &(dyn Fn(&Queue) + Sync)) {
+    fn share(self, count: usize, own: &(dyn Fn(&Queue) + Sync), help: &(dyn Fn(&Queue) + Sync)) {
         /// Does the rest, and takes over the exception flags that helpers have raised.
         struct Rest<'a>(&'a (dyn Fn(&Queue) + Sync), &'a Queue, &'a AtomicUsize);
         impl Drop for Rest<'_> {

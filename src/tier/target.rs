@@ -12,22 +12,16 @@ pub struct Feature {
     pub usable: fn() -> bool,
 }
 
-#[cfg(all(target_arch = "aarch64", feature = "std"))]
-#[allow(unused_macros, reason = "soft-float targets probe nothing")]
-macro_rules! usable {
-    // `cpufeatures` can't ask Windows or the BSDs on Arm.
-    ($feature:tt) => {
-        std::arch::is_aarch64_feature_detected!($feature)
-    };
-}
+/// Declares a probe for each of an architecture's features, and `usable!`, which asks it.
+#[allow(unused_macros, reason = "some architectures probe nothing")]
+macro_rules! features {
+    ($($probe:ident: $feature:tt),*) => {
+        $(cpufeatures::new!($probe, $feature);)*
 
-#[cfg(not(all(target_arch = "aarch64", feature = "std")))]
-#[allow(unused_macros, reason = "other architectures probe nothing")]
-macro_rules! usable {
-    ($feature:tt) => {{
-        cpufeatures::new!(probe, $feature);
-        probe::get()
-    }};
+        macro_rules! usable {
+            $(($feature) => { crate::tier::arch::$probe::get() };)*
+        }
+    };
 }
 
 /// Declares a tier's type and its description.
@@ -48,8 +42,17 @@ macro_rules! describe {
 macro_rules! target {
     ($tier:ident, $name:literal, [$($feature:tt),*]) => {
         describe!($tier, $name, [$($feature),*]);
+        target!(impl $tier, blocks::$tier, [$($feature),*]);
 
+        mod blocks {
+            pub struct $tier;
+            target!(impl $tier, Self, [$($feature),*]);
+        }
+    };
+    (impl $tier:ident, $for_blocks:ty, [$($feature:tt),*]) => {
         impl $crate::simd::Target for $tier {
+            type ForBlocks = $for_blocks;
+
             $(#[target_feature(enable = $feature)])*
             unsafe fn enter<K: $crate::simd::Kernel>(args: &K::Args) {
                 K::run(args)

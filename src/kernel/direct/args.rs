@@ -1,7 +1,6 @@
 //! What every direct kernel is given, beside the corners of its three matrices.
 
 use crate::kernel::scaling::Scaling;
-use crate::simd::opaque;
 
 /// Evenly spaced tiles of `sums = alpha * left * right + beta * sums`. Strides are in bytes.
 ///
@@ -40,10 +39,4 @@ pub struct Repeats {
     pub left: isize,
     pub right: isize,
     pub sums: isize,
-}
-
-/// Keeps LLVM from preparing an address for every row and repeat, which a short loop never repays.
-#[inline(always)]
-pub fn hidden<T>(pointer: *const T) -> *const T {
-    pointer.map_addr(opaque)
 }

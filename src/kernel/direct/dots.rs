@@ -2,9 +2,9 @@
 
 use core::marker::PhantomData;
 
-use super::args::{DirectArgs, hidden};
+use super::args::DirectArgs;
 use crate::kernel::scaling::Scaling;
-use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, opaque, totals};
+use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, hidden, opaque, totals};
 
 /// The most rows and columns of a tile that is not a single row.
 pub const MAX_DOT_SIDE: usize = 4;
@@ -110,13 +110,12 @@ unsafe fn store_scaled<T: Lane>(
     args: &DirectArgs,
     scaling: Scaling,
 ) {
-    let (alpha, beta) = (T::from_f64(scaling.alpha), T::from_f64(scaling.beta));
+    let (alpha, beta) = (T::from_f64(scaling.alpha), scaling.nonzero_beta());
     for row in 0..rows {
         for column in 0..columns {
             let to = to.offset(row as isize * args.sums_stride + column as isize * args.sums_step).cast::<T>();
             let value = (*values.add(row * columns + column)).times(alpha);
-            // Volatile, or LLVM multiplies whatever is there by a beta of 0 too, which can raise a flag.
-            to.write(if scaling.beta == 0.0 { value } else { value.plus(to.read_volatile().times(beta)) });
+            value.update(to, beta);
         }
     }
 }

@@ -3,9 +3,9 @@
 
 use core::marker::PhantomData;
 
-use super::args::{DirectArgs, hidden};
+use super::args::DirectArgs;
 use crate::kernel::scaling::Scaling;
-use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, opaque};
+use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, hidden, opaque};
 
 pub const MAX_TILE_VECTORS: usize = 4;
 
@@ -77,7 +77,7 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const CHAINS: usize, co
         let (mut sums, mut steps) = ([[V::zero(); VECTORS]; ROWS], args.depth);
         let mut thirds = [left, hidden(left.wrapping_offset(args.left_stride.wrapping_mul(3)))];
         let chains = const {
-            if ROWS * VECTORS > 6 {
+            if ROWS * VECTORS > if size_of::<V>() == 64 { 6 } else { 5 } {
                 1
             } else if ROWS * VECTORS > 2 {
                 CHAINS.div_ceil(2)

@@ -6,7 +6,7 @@ use super::product::InPlace;
 use crate::kernel::Scaling;
 use crate::operand::{Geometry, Origins, Strides};
 use crate::path::blocking::{Blocking, even_part};
-use crate::path::cost::{MULTIPLY, Prices};
+use crate::path::cost::{Bid, MULTIPLY, Prices};
 use crate::path::request::Request;
 use crate::path::route::Route;
 use crate::path::schedule::{JobPath, Schedule, Subproduct};
@@ -20,41 +20,40 @@ pub struct Direct;
 #[inline(always)]
 fn unplaced(kernels: &'static DirectKernels, route: &Route) -> InPlace {
     let mut geometry @ Geometry { rows, columns, depth, .. } = route.geometry;
-    if route.stages_sums {
+    if route.must_stage {
         geometry.output = Strides { stride: isize::MAX, step: kernels.lane_bytes as isize };
     }
     InPlace::new(kernels, [rows, columns, depth], Origins::NULL.matrices(&geometry, false), Scaling::PLAIN)
 }
 
 impl JobPath for Direct {
-    const NAME: &str = "direct";
-    const MOST_JOBS_EACH: u64 = 0;
-
-    #[inline(always)]
-    fn route(request: &Request<'_>, swapped: bool) -> Route {
-        Route { packs_left: false, ..Route::new(request, swapped, true) }
+    fn name(&self) -> &'static str {
+        "direct"
     }
 
-    #[inline(always)]
-    fn cost(request: &Request<'_>, route: &Route) -> Option<u64> {
-        let kernels = &request.family.direct?[request.tier.index()];
+    fn most_jobs_each(&self) -> u64 {
+        0
+    }
+
+    fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid> {
+        let kernels = request.family.direct?[request.tier.index()];
         // The method turns the product as it likes, unless the sums must lie in rows.
-        if request.indexed || route.geometry.depth == 0 || (route.swapped && !route.stages_sums) {
+        if request.indexed || route.geometry.depth == 0 || (route.swapped && !route.must_stage) {
             return None;
         }
         let choice = Choice::new(&unplaced(kernels, route))?;
-        Some(MULTIPLY * choice.cost + Prices::new(route, request.caches).staging())
+        Some(Prices::new(route, request.caches).bid(MULTIPLY * choice.cost, false, route.must_stage))
     }
 
     /// Either operand may be the large one, or the output.
-    fn work(&Route { geometry: Geometry { rows, columns, depth, .. }, right, .. }: &Route) -> u64 {
+    fn work(&self, &Route { geometry: Geometry { rows, columns, depth, .. }, right, .. }: &Route) -> u64 {
         let [m, n, k] = [rows, columns, depth].map(|size| size as u64);
         let elements = m.saturating_mul(n).saturating_add((m + n).saturating_mul(k));
         let multiplying = m.saturating_mul(n).saturating_mul(k) >> right.packed.lanes.ilog2();
         multiplying.saturating_add(elements.saturating_mul(right.packed.lane_bytes as u64) / 2)
     }
 
-    fn blocking(route: &Route, caches: Caches) -> Blocking {
+    fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
         let (Geometry { rows, columns, .. }, depth) = (route.geometry, route.piece);
         let (lane, cache) = (route.right.packed.lane_bytes, caches.common().l2 / 2);
         let whole = Blocking { mc: rows, job_columns: columns, slab: depth, kc: depth, nc: columns };
@@ -62,7 +61,7 @@ impl JobPath for Direct {
             return whole;
         }
         // Threads need several jobs, but each cut shortens the streams, so their number grows slowly.
-        let jobs = 1 << ((Self::work(route) / 45_000).clamp(1, 1 << 12).ilog2() / 2);
+        let jobs = 1 << ((self.work(route) / 45_000).clamp(1, 1 << 12).ilog2() / 2);
         let mut area = rows.saturating_mul(columns).div_ceil(jobs);
         // Sums that are visited again stay in the second-level cache.
         if route.stages_sums || depth > 16 {
@@ -82,8 +81,8 @@ impl JobPath for Direct {
         Blocking { mc: mc.min(most_rows), job_columns: nc.min(columns), nc, ..whole }
     }
 
-    unsafe fn multiply(schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
-        let kernels = &schedule.family.direct.expect("the cost has required these")[schedule.tier.index()];
+    unsafe fn multiply(&self, schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
+        let kernels = schedule.family.direct.expect("the bid has required these")[schedule.tier.index()];
         let &Subproduct { left, right, sums, rows, columns, depth, scaling, .. } = part;
         let mut product = InPlace::new(kernels, [rows, columns, depth], [left, right, sums], scaling);
         let choice = Choice::new(&product).expect("a part has the strides of the whole");

@@ -2,6 +2,7 @@
 
 use super::product::InPlace;
 use crate::kernel::direct::{DirectArgs, MAX_DOT_SIDE, MAX_RANK_DEPTH};
+use crate::path::cost::MAX_SIZE;
 use crate::simd::MAX_ROWS;
 use crate::tables::DirectFn;
 use crate::tier::Caches;
@@ -28,8 +29,6 @@ pub struct Choice {
     pub cost: u64,
 }
 
-/// Larger sizes count as this one: the choice no longer changes, and no cost overflows.
-const MAX_SIZE: usize = 1 << 16;
 /// For going through a buffer on the stack.
 const DETOUR: u64 = 220;
 /// Per vector of sums that is written, and per dot product.

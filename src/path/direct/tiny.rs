@@ -7,7 +7,7 @@ use crate::kernel::Scaling;
 use crate::kernel::direct::{NARROW, Repeats};
 use crate::layer::MAX_PIECE;
 use crate::operand::{Geometry, Origins};
-use crate::path::request::Request;
+use crate::path::request::{Form, Request};
 use crate::support::cold_path;
 use crate::tables::{DirectFn, DirectKernels, Family};
 use crate::threads::Threads;
@@ -84,7 +84,8 @@ impl Tiny {
     /// With the threads that its batch is worth, if the request is for a plain tiny product.
     pub fn new<'a>(request: &Request<'a>) -> Option<(Self, Threads<'a>)> {
         let &Request { family, tier, ref geometry, scaling, .. } = request;
-        let kernels = &family.direct.filter(|_| request.epilogue.is_empty() && !request.indexed)?[tier.index()];
+        let is_plain = || matches!(request.form, Form::Plain) && request.epilogue.is_empty() && !request.indexed;
+        let kernels = family.direct.filter(|_| is_plain())?[tier.index()];
         let swapped = turns(geometry, kernels.lane_bytes);
         let mut product = turned(kernels, geometry, swapped, Origins::NULL, scaling);
         let (way, swaps) = match narrow(&product, kernels.lane_bytes) {
@@ -121,7 +122,7 @@ impl Tiny {
                 .is_some()
         }
         let (Some(tiers), lane) = (family.direct, family.kinds.sum.bytes()) else { return false };
-        let mut product = turned(&tiers[tier.index()], &geometry, turns(&geometry, lane), origins, scaling);
+        let mut product = turned(tiers[tier.index()], &geometry, turns(&geometry, lane), origins, scaling);
         // SAFETY: the contracts agree.
         unsafe {
             if let Some(kernel) = narrow(&product, lane) {

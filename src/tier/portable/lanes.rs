@@ -27,7 +27,7 @@ impl<T: Lane, const N: usize> Vector for Portable<T, N> {
     inline_fns! {
         unsafe fn splat(lane: T) -> Self { Self([lane; N]) }
         unsafe fn load_part(from: *const u8, lanes: usize) -> Self {
-            lanewise!(|i| if i == 0 || i < lanes { from.cast::<T>().add(i).read_unaligned() } else { T::ZERO })
+            if N == 1 || lanes == N { Self::load(from) } else { padded(from, lanes) }
         }
         unsafe fn store_part(self, to: *mut u8, lanes: usize) {
             copy_nonoverlapping(self.0.as_ptr().cast(), to, size_of::<T>() * if N == 1 { 1 } else { lanes });
@@ -40,6 +40,12 @@ impl<T: Lane, const N: usize> Vector for Portable<T, N> {
             (lanewise!(|i| both[2 * i / N][2 * i % N]), lanewise!(|i| both[(2 * i + 1) / N][(2 * i + 1) % N]))
         }
     }
+}
+
+/// Inlined, its branch for each lane would be most of a small kernel.
+#[inline(never)]
+unsafe fn padded<T: Lane, const N: usize>(from: *const u8, lanes: usize) -> Portable<T, N> {
+    lanewise!(|i| if i == 0 || i < lanes { from.cast::<T>().add(i).read_unaligned() } else { T::ZERO })
 }
 
 #[inline(always)]

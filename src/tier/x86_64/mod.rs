@@ -1,5 +1,12 @@
 //! x86-64.
 
+features! {
+    has_sse4: "sse4.2", has_avx: "avx", has_avx2: "avx2", has_fma: "fma", has_f16c: "f16c",
+    has_avx_vnni: "avxvnni", has_avx_vnni_int8: "avxvnniint8",
+    has_avx512f: "avx512f", has_avx512bw: "avx512bw", has_avx512dq: "avx512dq", has_avx512vl: "avx512vl",
+    has_avx512_vnni: "avx512vnni"
+}
+
 #[cfg(not(any(target_env = "sgx", miri)))]
 pub mod caches;
 pub mod halves;

@@ -20,6 +20,8 @@ unsafe fn clone_for_sse4<K: Kernel>(args: &K::Args) {
 
 // AVX widens only floats and SSE4.2 adds only to integers, so a kernel has one clone.
 impl Target for Sse2 {
+    type ForBlocks = Self;
+
     unsafe fn enter<K: Kernel>(args: &K::Args) {
         if const { matches!(K::HOT_LANES, Some(LaneKind::I32)) } && usable!("sse4.2") {
             clone_for_sse4::<K>(args)
