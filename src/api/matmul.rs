@@ -172,9 +172,16 @@ impl<'a> Matmul<'a> {
     {
         // SAFETY: the operands borrow what their layouts reach, and `c` does so mutably, so it overlaps neither.
         unsafe {
-            if verbose::is_known_off()
-                && let Some((tier, geometry, scaling)) = self.0.plain(&Operands::new(A::FAMILY, &a, &b, &c))
-                && Tiny::run_once(A::FAMILY, tier, geometry, scaling, Origins::of(&a, &b, &c))
+            if let (Some(a_steps), Some(b_steps), Some(selected)) = (a.steps(), b.steps(), verbose::quiet_tier())
+                && let Some((geometry, scaling)) =
+                    self.0.plain(&Operands::new(A::FAMILY, &a, &b, &c), [a_steps, b_steps, c.steps])
+                && Tiny::run_once(
+                    A::FAMILY,
+                    self.0.tier.unwrap_or(selected),
+                    geometry,
+                    scaling,
+                    Origins::of(&a, &b, &c),
+                )
             {
                 return Ok(());
             }

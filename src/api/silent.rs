@@ -3,8 +3,9 @@
 use crate::plan::operands::Operands;
 use crate::tier::Tier;
 
-pub const fn is_known_off() -> bool {
-    true
+#[inline(always)]
+pub fn quiet_tier() -> Option<Tier> {
+    Some(Tier::best())
 }
 
 pub const fn is_on() -> bool {

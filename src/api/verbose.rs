@@ -1,31 +1,30 @@
 //! `TIERMUL_VERBOSE`: a line on stderr for each product, which `tiermul bench` can replay.
 
 use core::fmt;
-use core::sync::atomic::{AtomicBool, Ordering};
 use std::sync::LazyLock;
 use std::time::Instant;
 
 use crate::operand::{Kind, Layout, Stored};
 use crate::plan::operands::Operands;
 use crate::support::environment;
-use crate::tier::Tier;
+use crate::tier::{Tier, TierCell};
 
-/// Set once the variable is known to be off, so that a tiny product has only this to check.
-static KNOWN_OFF: AtomicBool = AtomicBool::new(false);
+/// The selected tier, once the variable is known to be off: a tiny product has only this to check.
+static QUIET: TierCell = TierCell::new();
 
 #[inline(always)]
-pub fn is_known_off() -> bool {
-    KNOWN_OFF.load(Ordering::Relaxed)
+pub fn quiet_tier() -> Option<Tier> {
+    QUIET.get()
 }
 
 #[inline]
 pub fn is_on() -> bool {
     static ON: LazyLock<bool> = LazyLock::new(|| {
         let on = environment::variable("TIERMUL_VERBOSE").is_some_and(|value| value != "0");
-        KNOWN_OFF.store(!on, Ordering::Relaxed);
+        QUIET.set(Tier::selection().ok().filter(|_| !on));
         on
     });
-    !is_known_off() && *ON
+    quiet_tier().is_none() && *ON
 }
 
 /// Times a call, if the variable is on.

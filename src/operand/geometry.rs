@@ -8,7 +8,7 @@ impl Strides {
     /// An axis of size 1 counts as contiguous, whatever stride the caller gave it.
     #[inline(always)]
     pub fn new(sizes: [usize; 2], strides: [isize; 2], kind: Kind) -> Self {
-        let bytes = |axis: usize| kind.bytes() as isize * if sizes[axis] == 1 { 1 } else { strides[axis] };
+        let bytes = |axis: usize| if sizes[axis] == 1 { 1 } else { strides[axis] }.wrapping_mul(kind.bytes() as isize);
         Self { stride: bytes(0), step: bytes(1) }
     }
 

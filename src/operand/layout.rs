@@ -15,6 +15,10 @@ pub struct Layout {
     pub strides: Axes<isize>,
 }
 
+/// The strides of the last two axes, with any values for those that are never taken. Unlike a layout's, a dense view's
+/// are plain enough for the compiler to follow through the gate.
+pub type Steps = [isize; 2];
+
 /// A small vector's or matrix's whole layout in one word, which is quick to compare.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Key(u64);
@@ -30,21 +34,46 @@ impl Layout {
     /// Row-major over exactly `len` elements.
     #[inline(always)]
     pub fn dense(of: &'static str, shape: &[usize], len: usize) -> Result<Self, Error> {
-        let layout = Self::row_major(of, shape)?;
-        let needed = layout.len();
-        if needed == len { Ok(layout) } else { Err(Cause::Length { of, shape: layout.shape, needed, len }.into()) }
+        #[cold]
+        fn explain(of: &'static str, shape: Axes<usize>, len: usize) -> Error {
+            let length = |(_, needed)| Cause::Length { of, shape, needed, len }.into();
+            counted(of, &shape).map_or_else(|error| error, length)
+        }
+        if shape.len() > MAX_RANK {
+            return Err(Cause::Rank { of, rank: shape.len() }.into());
+        }
+        // No slice of elements is longer than `isize::MAX`.
+        let (count, shape) = (count(shape), Axes::new(shape, 1));
+        if count == len { Ok(Self::over(shape, len)) } else { Err(explain(of, shape, len)) }
     }
 
     #[inline(always)]
     pub fn row_major(of: &'static str, shape: &[usize]) -> Result<Self, Error> {
-        let (shape, len) = counted(of, shape)?;
+        counted(of, shape).map(|(shape, len)| Self::over(shape, len))
+    }
+
+    /// Row-major, for a shape of `len` elements.
+    #[inline(always)]
+    fn over(shape: Axes<usize>, len: usize) -> Self {
         let mut strides = Axes { padded: [0; MAX_RANK], rank: shape.rank };
         let mut stride = usize::from(len > 0);
         for axis in (0..MAX_RANK).rev() {
             strides.padded[axis] = if shape.padded[axis] == 1 { 0 } else { stride as isize };
             stride *= shape.padded[axis];
         }
-        Ok(Self { shape, strides })
+        Self { shape, strides }
+    }
+
+    /// For a row-major layout.
+    #[inline(always)]
+    pub fn dense_steps(&self) -> Steps {
+        [self.shape.matrix()[1] as isize, 1]
+    }
+
+    /// Turns this layout's steps as [`transposed`](Self::transposed) turns its strides.
+    #[inline(always)]
+    pub fn transposed_steps(&self, [stride, step]: Steps) -> Steps {
+        if self.shape.rank >= 2 { [step, stride] } else { [stride, step] }
     }
 
     /// Any strides, with element 0 at `offset` in a slice of `len` elements.
@@ -192,13 +221,17 @@ fn clear_each_other<const RANK: usize>(shape: [usize; RANK], strides: [usize; RA
     clear
 }
 
+#[inline(always)]
+fn count(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |count, &size| count.saturating_mul(size))
+}
+
 /// The shape and its number of elements, if both are within the limits.
 #[inline(always)]
 fn counted(of: &'static str, shape: &[usize]) -> Result<(Axes<usize>, usize), Error> {
     if shape.len() > MAX_RANK {
         return Err(Cause::Rank { of, rank: shape.len() }.into());
     }
-    let count = shape.iter().fold(1_usize, |count, &size| count.saturating_mul(size));
-    let shape = Axes::new(shape, 1);
+    let (count, shape) = (count(shape), Axes::new(shape, 1));
     if count > isize::MAX as usize { Err(Cause::Size { of, shape }.into()) } else { Ok((shape, count)) }
 }

@@ -1,7 +1,7 @@
 //! What the gate and the paths need to know of each kind of input.
 
 use super::element::Kind;
-use super::layout::{Key, Layout};
+use super::layout::{Key, Layout, Steps};
 use super::matrix::Strides;
 use super::planes::Planes;
 use crate::error::{Cause, Error};
@@ -23,6 +23,12 @@ pub trait SealedOperand {
     #[inline(always)]
     fn key(&self) -> Key {
         Key::NONE
+    }
+    /// Those of a plain view.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn steps(&self) -> Option<Steps> {
+        None
     }
     #[doc(hidden)]
     #[inline(always)]

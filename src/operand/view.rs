@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use super::element::Element;
-use super::layout::{Key, Layout};
+use super::layout::{Key, Layout, Steps};
 use super::stored::{Operand, SealedOperand, Stored};
 use crate::error::Error;
 
@@ -30,6 +30,7 @@ pub struct View<'a, T> {
     pub(crate) layout: Layout,
     /// That of the layout, made once for all the plans that the view meets.
     pub(crate) key: Key,
+    steps: Steps,
     borrow: PhantomData<&'a [T]>,
 }
 
@@ -39,6 +40,7 @@ pub struct ViewMut<'a, T> {
     pub(crate) origin: *mut T,
     pub(crate) layout: Layout,
     pub(crate) initialised: bool,
+    pub(crate) steps: Steps,
     borrow: PhantomData<&'a mut [T]>,
 }
 
@@ -58,7 +60,8 @@ impl<'a, T: Element> View<'a, T> {
     /// If the shape doesn't have exactly `data.len()` elements, or has over 8 axes.
     #[inline(always)]
     pub fn new(data: &'a [T], shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self::at(data.as_ptr(), Layout::dense(INPUT, shape, data.len())?))
+        let layout = Layout::dense(INPUT, shape, data.len())?;
+        Ok(Self { steps: layout.dense_steps(), ..Self::at(data.as_ptr(), layout) })
     }
 
     /// A view whose element 0 is `data[offset]`. Strides count elements, and may be negative or zero.
@@ -86,7 +89,7 @@ impl<'a, T: Element> View<'a, T> {
 
     #[inline(always)]
     fn at(origin: *const T, layout: Layout) -> Self {
-        Self { origin, layout, key: layout.key(), borrow: PhantomData }
+        Self { origin, layout, key: layout.key(), steps: layout.strides.matrix(), borrow: PhantomData }
     }
 
     /// Some of the same elements, from `offset` on.
@@ -117,7 +120,8 @@ impl<'a, T: Element> ViewMut<'a, T> {
     /// As for [`View::new`].
     #[inline(always)]
     pub fn new(data: &'a mut [T], shape: &[usize]) -> Result<Self, Error> {
-        Ok(Self::at(data.as_mut_ptr(), Layout::dense(OUTPUT, shape, data.len())?))
+        let layout = Layout::dense(OUTPUT, shape, data.len())?;
+        Ok(Self { steps: layout.dense_steps(), ..Self::at(data.as_mut_ptr(), layout) })
     }
 
     /// A row-major view of uninitialised memory. A product that succeeds initialises all of it, and one with
@@ -128,7 +132,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
     #[inline(always)]
     pub fn uninit(data: &'a mut [MaybeUninit<T>], shape: &[usize]) -> Result<Self, Error> {
         let layout = Layout::dense(OUTPUT, shape, data.len())?;
-        Ok(Self { initialised: false, ..Self::at(data.as_mut_ptr().cast(), layout) })
+        Ok(Self { initialised: false, steps: layout.dense_steps(), ..Self::at(data.as_mut_ptr().cast(), layout) })
     }
 
     /// A view whose element 0 is `data[offset]`. Strides count elements, and may be negative.
@@ -163,13 +167,13 @@ impl<'a, T: Element> ViewMut<'a, T> {
 
     #[inline(always)]
     fn at(origin: *mut T, layout: Layout) -> Self {
-        Self { origin, layout, initialised: true, borrow: PhantomData }
+        Self { origin, layout, initialised: true, steps: layout.strides.matrix(), borrow: PhantomData }
     }
 
     /// Some of the same elements, from `offset` on.
     #[inline(always)]
     fn rearranged(self, layout: Layout, offset: isize) -> Self {
-        Self { origin: self.origin.wrapping_offset(offset), layout, ..self }
+        Self { origin: self.origin.wrapping_offset(offset), layout, steps: layout.strides.matrix(), ..self }
     }
 }
 
@@ -193,8 +197,8 @@ macro_rules! layout_methods {
             #[must_use]
             #[inline(always)]
             pub fn t(self) -> Self {
-                let layout = self.layout.transposed();
-                self.rearranged(layout, 0)
+                let (layout, steps) = (self.layout.transposed(), self.layout.transposed_steps(self.steps));
+                Self { steps, ..self.rearranged(layout, 0) }
             }
 
             /// The same elements, in the same row-major order, under another shape.
@@ -279,6 +283,11 @@ impl<T: Element> SealedOperand for View<'_, T> {
     #[inline(always)]
     fn key(&self) -> Key {
         self.key
+    }
+
+    #[inline(always)]
+    fn steps(&self) -> Option<Steps> {
+        Some(self.steps)
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {

@@ -16,8 +16,11 @@ use crate::support::runs;
 use crate::tables::OuterKernels;
 use crate::tier::Caches;
 
-/// A multiplication in a tile narrower than a panel, which doesn't prefetch, when the left operand isn't in cache.
-const EDGE: u64 = 22;
+/// More for a multiplication in a tile narrower than a panel, which doesn't prefetch, when the left operand isn't in cache.
+const EDGE: u64 = 6;
+
+/// The wait for a vector of a right operand that is in the second-level cache.
+const CACHED: u64 = 64;
 
 pub struct Blocked {
     /// Turns the right operand into panels, a row of the matrix for each. The contract is that of [`pack`], with the
@@ -38,9 +41,10 @@ impl JobPath for Blocked {
 
     fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid> {
         let (prices, geometry, packers) = (Prices::new(route, request.caches), &route.geometry, &route.right.packers);
-        let packing = prices.packing(geometry.right.transposed(), packers) + prices.miss(geometry.columns, packers);
-        let edges = if prices.miss(geometry.rows, route.left) > 0 { prices.rows * prices.edge_vectors() } else { 0 };
-        let each_step = prices.vectors(prices.columns) * packing + edges * (EDGE - MULTIPLY);
+        let packing =
+            prices.packing(geometry.right.transposed(), packers) + prices.miss(geometry.columns, packers).max(CACHED);
+        let edge = if prices.miss(geometry.rows, route.left) > 0 { EDGE } else { EDGE / 2 };
+        let each_step = prices.vectors(prices.columns) * packing + prices.rows * prices.edge_vectors() * edge;
         // Transposing takes whole squares, and a last one that isn't full takes longer.
         let (lanes, transposes) = (route.right.packed.lanes as u64, !route.reads_in_place(geometry.right.stride));
         let steps = prices.steps + if transposes && prices.steps & (lanes - 1) != 0 { 2 * lanes } else { 0 };

@@ -98,7 +98,7 @@ impl<'a> Prices<'a> {
     /// The vectors of columns after the last whole panel.
     #[inline(always)]
     pub fn edge_vectors(&self) -> u64 {
-        self.vectors(self.columns) & (self.route.right.tile.vectors as u64 - 1)
+        self.vectors(self.columns & (self.route.right.packed.nr as u64 - 1))
     }
 
     /// All of the outer-product tiles, at that much for each multiplication.

@@ -14,6 +14,9 @@ use crate::tier::Caches;
 /// The bytes of each stream that repay a call of the kernel, and that take long enough to prefetch the next.
 const LEAST_STREAM: usize = 1024;
 
+/// More for a multiplication whose loads cross cache lines.
+const SPLIT: u64 = 8;
+
 pub struct Dots;
 
 impl JobPath for Dots {
@@ -26,7 +29,9 @@ impl JobPath for Dots {
             return None;
         }
         let prices = Prices::new(route, request.caches);
-        let each = if route.right.packers.native { prices.costs.dot } else { prices.costs.narrow_dot };
+        let (stride, kernels) = (route.geometry.right.stride as usize, route.right.packed);
+        let splits = if stride & (kernels.lanes * kernels.lane_bytes - 1) == 0 { 0 } else { SPLIT };
+        let each = if route.right.packers.native { prices.costs.dot + splits } else { prices.costs.narrow_dot };
         // A last tile takes as long as a full one, which only tells among the first few.
         let tile = route.right.tile.dot_columns(route.geometry.rows) as u64;
         let columns = prices.columns.max(if prices.columns > tile { 2 * tile } else { tile });

@@ -88,14 +88,15 @@ impl Route {
     fn cut_more_pieces(&mut self) {
         /// In vector multiplications: about 30 µs.
         const LEAST_WORK: u64 = 180_000;
-        let Geometry { rows, columns, depth, right, .. } = self.geometry;
-        // Threads that share the columns of a right operand that runs along them would cut its streams short.
-        let most_columns = if self.reads_in_place(right.step) { 64 } else { 4096 };
-        if !matches!(self.form, Form::Plain) || rows > 64 || columns > most_columns || rows * columns > 4096 {
+        let Geometry { rows, columns, depth, left, right, .. } = self.geometry;
+        // Threads that share the lines of an operand that runs along them would cut its streams short.
+        let most = |strides: Strides, kind: Kind| if strides.step == kind.bytes() as isize { 128 } else { 4096 };
+        let are_few = rows <= most(left, self.left_kind) && columns <= most(right, self.right_kind);
+        if !matches!(self.form, Form::Plain) || !are_few || rows.min(columns) > 64 || rows * columns > 4096 {
             return;
         }
         // A power of two suits most numbers of threads. Each piece must repay adding its sums to the totals.
-        let pieces = (self.work(1) / LEAST_WORK).min(depth as u64 / 512).clamp(1, MAX_SLOTS as u64);
+        let pieces = (self.work_in_place() / LEAST_WORK).min(depth as u64 / 512).clamp(1, MAX_SLOTS as u64);
         let piece = depth.div_ceil(1 << pieces.ilog2()).next_multiple_of(64).min(self.piece);
         (self.piece, self.has_totals) = (piece, piece < depth);
         self.stages_sums |= self.has_totals;
@@ -126,6 +127,15 @@ impl Route {
         let elements = (columns as u64).saturating_mul(depth as u64);
         let waiting = elements.saturating_mul(element_bytes as u64) / 2;
         (rows as u64 + 2).saturating_mul(elements / (self.right.packed.lanes * terms) as u64).saturating_add(waiting)
+    }
+
+    /// The same where either operand may be the large one, or the output.
+    pub fn work_in_place(&self) -> u64 {
+        let (Geometry { rows, columns, depth, .. }, kernels) = (self.geometry, self.right.packed);
+        let [m, n, k] = [rows, columns, depth].map(|size| size as u64);
+        let elements = m.saturating_mul(n).saturating_add((m + n).saturating_mul(k));
+        let multiplying = m.saturating_mul(n).saturating_mul(k) >> kernels.lanes.ilog2();
+        multiplying.saturating_add(elements.saturating_mul(kernels.lane_bytes as u64) / 2)
     }
 
     /// The rows that a job of `rows` packs of the left operand: transposing writes whole squares.

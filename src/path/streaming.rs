@@ -55,9 +55,11 @@ impl JobPath for Streaming {
     unsafe fn multiply(&self, schedule: &Schedule<'_>, _: *mut u8, part: &Subproduct) {
         let kernels = schedule.route.right.in_place.expect("the bid has required these");
         let panel_stride = (kernels.nr * kernels.lane_bytes) as isize;
-        let dense = part.right.step == (part.columns * kernels.lane_bytes) as isize;
+        // Short runs end too soon to be worth prefetching along, and the next row's stay in cache until their turn.
+        let run_bytes = part.columns * kernels.lane_bytes;
+        let is_long_stream = part.right.step == run_bytes as isize || run_bytes >= 8192;
         let is_small = is_small(&schedule.route, schedule.caches);
-        let ahead = if dense { stream_ahead(STREAM_AHEAD) } else { part.right.step };
+        let ahead = if is_long_stream { stream_ahead(STREAM_AHEAD) } else { part.right.step };
         let prefetch = if is_small { Prefetch::Small } else { Prefetch::Rows(ahead) };
         for depth in runs(part.depth, schedule.blocking.kc) {
             for (index, steps) in spaced(depth.len(), if is_small { depth.len() } else { STREAMS }).enumerate() {

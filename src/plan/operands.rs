@@ -1,7 +1,7 @@
 //! Checks shapes as NumPy's `matmul` does, and finds the three matrices of one batch entry.
 
 use crate::error::{Cause, Error};
-use crate::operand::{Geometry, Layout, Operand, Stored, Strides, ViewMut};
+use crate::operand::{Geometry, Layout, Operand, Steps, Stored, Strides, ViewMut};
 use crate::path::Rivals;
 use crate::support::{Axes, MAX_RANK};
 use crate::tables::Family;
@@ -48,8 +48,7 @@ impl Operands {
 
     /// The output's values for the rows and the columns, with `absent` for a vector's.
     #[inline(always)]
-    fn output_matrix<T: Copy>(&self, axes: &Axes<T>, absent: T) -> [T; 2] {
-        let [first, last] = axes.matrix();
+    fn output_matrix<T: Copy>(&self, [first, last]: [T; 2], absent: T) -> [T; 2] {
         match self.has_rows_and_columns() {
             (true, true) => [first, last],
             (true, false) => [last, absent],
@@ -60,10 +59,10 @@ impl Operands {
 
     /// The matrices, if their sizes agree. A vector's padding makes it one row, as both operands need.
     #[inline(always)]
-    pub fn geometry(&self) -> Option<Geometry> {
+    pub fn geometry(&self, [a, b, c]: [Steps; 3]) -> Option<Geometry> {
         let (left, right) = (&self.a.layout, &self.b.layout.transposed());
         let ([rows, depth], [columns, right_depth]) = (left.shape.matrix(), right.shape.matrix());
-        let [output_rows, output_columns] = self.output_matrix(&self.c.shape, 1);
+        let [output_rows, output_columns] = self.output_matrix(self.c.shape.matrix(), 1);
         if depth != right_depth || rows != output_rows || columns != output_columns {
             return None;
         }
@@ -71,9 +70,9 @@ impl Operands {
             rows,
             columns,
             depth,
-            left: Strides::input(&self.a, [rows, depth], left.strides.matrix(), self.family.kinds.a),
-            right: Strides::input(&self.b, [columns, depth], right.strides.matrix(), self.family.kinds.b),
-            output: Strides::new([rows, columns], self.output_matrix(&self.c.strides, 0), self.family.kinds.output),
+            left: Strides::input(&self.a, [rows, depth], a, self.family.kinds.a),
+            right: Strides::input(&self.b, [columns, depth], self.b.layout.transposed_steps(b), self.family.kinds.b),
+            output: Strides::new([rows, columns], self.output_matrix(c, 0), self.family.kinds.output),
         })
     }
 
@@ -89,10 +88,11 @@ impl Operands {
     pub fn checked_geometry(&self, grouped_heads: bool) -> Result<Geometry, Error> {
         self.a.check("a", false)?;
         self.b.check("b", true)?;
-        let geometry = match self.geometry() {
-            Some(geometry) if self.is_single() => geometry,
-            geometry => self.check_batch(geometry, grouped_heads)?,
-        };
+        let geometry =
+            match self.geometry([&self.a.layout, &self.b.layout, &self.c].map(|layout| layout.strides.matrix())) {
+                Some(geometry) if self.is_single() => geometry,
+                geometry => self.check_batch(geometry, grouped_heads)?,
+            };
         check_terms(self, geometry.depth).map(|()| geometry)
     }
 

@@ -4,7 +4,7 @@ use super::operands::Operands;
 use crate::error::{Cause, Error};
 use crate::kernel::Scaling;
 use crate::layer::{Epilogue, Layer};
-use crate::operand::{Geometry, Kind};
+use crate::operand::{Geometry, Kind, Steps};
 use crate::path::request::{Form, Request};
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
@@ -84,22 +84,15 @@ impl<'a> Options<'a> {
         Ok(varies)
     }
 
-    /// The whole gate for a single product of floats with no layer, short enough to inline. `None` leaves the product
+    /// The whole gate for a single product of views of floats with no layer, short enough to inline. `None` leaves the product
     /// to the rest of the gate, which also explains any error.
     #[inline(always)]
-    pub fn plain(&self, operands: &Operands) -> Option<(Tier, Geometry, Scaling)> {
-        let are_floats = operands.family.direct.is_some() && operands.a.is_view() && operands.b.is_view();
-        if !are_floats
-            || !self.layer.is_plain()
-            || self.caches.is_some()
-            || self.f32_activations
-            || self.threads.count == 0
-            || !operands.is_single()
-        {
+    pub fn plain(&self, operands: &Operands, steps: [Steps; 3]) -> Option<(Geometry, Scaling)> {
+        let is_plain = self.layer.is_plain() && self.caches.is_none() && !self.f32_activations;
+        if operands.family.direct.is_none() || !is_plain || self.threads.count == 0 || !operands.is_single() {
             return None;
         }
-        let (geometry, tier) = (operands.geometry()?, self.tier.or_else(|| Tier::selection().ok())?);
-        self.scaling(operands).ok().filter(|scaling| scaling.alpha != 0.0).map(|scaling| (tier, geometry, scaling))
+        Some((operands.geometry(steps)?, self.scaling(operands).ok().filter(|scaling| scaling.alpha != 0.0)?))
     }
 
     #[inline(always)]

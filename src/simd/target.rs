@@ -51,6 +51,8 @@ pub trait Target: 'static {
 pub trait Vectors: Target {
     type F32: Floats;
     type F64: Vector<Lane = f64>;
+    /// The tier whose registers suit tiles of four columns.
+    type Narrow: Vectors;
     const TILE: Tile;
 }
 

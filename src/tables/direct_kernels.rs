@@ -5,29 +5,27 @@ use crate::kernel::direct::{
     RankUpdate, ShortRows, Turn, TurnBack,
 };
 use crate::kernel::{Native, PackArgs, Transposing};
-use crate::simd::{CornerKernelFn, KernelFn, MAX_ROWS, Vector, Vectors};
+use crate::simd::{CornerKernelFn, KernelFn, MAX_ROWS, Target, Vector, Vectors};
 
 pub type DirectFn = CornerKernelFn<DirectArgs>;
 
-/// Sizes index the arrays from 1. Slots beyond the limits repeat the smallest kernel.
+/// Sizes index the arrays from 1.
 pub struct DirectKernels {
     pub lane_bytes: usize,
     pub lanes: usize,
-    lane_shift: u32,
+    pub lane_shift: u32,
     /// The most rows of an outer-product tile, by its vectors, and the vectors of the tile for most of a large product.
     pub rows: [usize; MAX_TILE_VECTORS],
     pub vectors: usize,
     /// By vectors and rows.
-    pub tiles: [[DirectFn; MAX_ROWS]; MAX_TILE_VECTORS],
-    /// The most columns of a narrow tile, or 0 if there are none.
-    pub narrow_columns: usize,
+    pub tiles: [[Option<DirectFn>; MAX_ROWS]; MAX_TILE_VECTORS],
     /// By columns and rows.
-    pub narrow: [[DirectFn; NARROW]; NARROW],
+    pub narrow: [[Option<DirectFn>; NARROW]; NARROW],
     pub dot_rows: usize,
     /// The most columns of a dot-product tile of one row.
     pub matvec_columns: usize,
     /// By rows and columns, with no more rows than columns.
-    pub dots: [[DirectFn; MATVEC_COLUMNS]; MAX_DOT_SIDE],
+    pub dots: [[Option<DirectFn>; MATVEC_COLUMNS]; MAX_DOT_SIDE],
     /// By depth.
     pub short_rows: [Option<DirectFn>; MAX_SLOT],
     pub rank: [Option<DirectFn>; MAX_RANK_DEPTH],
@@ -38,24 +36,23 @@ pub struct DirectKernels {
 }
 
 impl DirectKernels {
-    /// One table for all the tiers that have these vectors.
-    pub const fn shared<B: Vectors, V: Vector>() -> &'static Self {
-        const { &Self::new::<B, V>() }
+    /// One table for all the tiers that have these vectors. `N` is the narrow tier's.
+    pub const fn shared<B: Vectors, V: Vector, N: Vector>() -> &'static Self {
+        const { &Self::new::<B, V, N>() }
     }
 
-    const fn new<B: Vectors, V: Vector>() -> Self {
-        let (tile, smallest): (_, DirectFn) = (B::TILE, B::enter_at::<DotTile<V, 1, 1>>);
+    const fn new<B: Vectors, V: Vector, N: Vector>() -> Self {
+        let tile = B::TILE;
         let mut kernels = Self {
             lane_bytes: size_of::<V::Lane>(),
             lanes: V::LANES,
             lane_shift: V::LANES.ilog2(),
             rows: [0; MAX_TILE_VECTORS],
             vectors: tile.vectors,
-            tiles: [[smallest; MAX_ROWS]; MAX_TILE_VECTORS],
-            narrow_columns: 0,
-            narrow: [[smallest; NARROW]; NARROW],
+            tiles: [[None; MAX_ROWS]; MAX_TILE_VECTORS],
+            narrow: [[None; NARROW]; NARROW],
             dot_rows: if tile.tuned { (tile.registers - 1) / (MAX_DOT_SIDE + 1) } else { 1 },
-            dots: [[smallest; MATVEC_COLUMNS]; MAX_DOT_SIDE],
+            dots: [[None; MATVEC_COLUMNS]; MAX_DOT_SIDE],
             matvec_columns: if tile.tuned { MATVEC_COLUMNS } else { MAX_DOT_SIDE },
             short_rows: [None; MAX_SLOT],
             rank: [None; MAX_RANK_DEPTH],
@@ -77,23 +74,22 @@ impl DirectKernels {
                 fill!($width: 1 2 3 4 5 6);
                 if tile.tuned {
                     kernels.rank[$width - 1] = Some(B::enter_at::<RankUpdate<V, $width>>);
-                    kernels.dots[0][$width + 3] = B::enter_at::<DotTile<V, 1, { $width + 4 }>>;
+                    kernels.dots[0][$width + 3] = Some(B::enter_at::<DotTile<V, 1, { $width + 4 }>>);
                 }
             )*};
             ($width:literal: $($rows:literal)*) => {$(
                 if $rows <= tile.rows && $rows * $width <= tile.rows * tile.vectors && $width <= tile.vectors + 1 {
                     kernels.rows[$width - 1] = $rows;
                     kernels.tiles[$width - 1][$rows - 1] = match tile.tuned {
-                        true => B::enter_at::<OuterTile<V, $rows, $width, 4>>,
-                        false => B::enter_at::<OuterTile<V, $rows, $width, 1>>,
+                        true => Some(B::enter_at::<OuterTile<V, $rows, $width, 4>>),
+                        false => Some(B::enter_at::<OuterTile<V, $rows, $width, 1>>),
                     };
                 }
-                if tile.tuned && $rows <= NARROW && $width <= V::LANES {
-                    kernels.narrow_columns = $width;
-                    kernels.narrow[$width - 1][($rows - 1) % NARROW] = B::enter_at::<OuterTile<V, $rows, 1, 1, $width>>;
+                if tile.tuned && $rows <= NARROW && $width <= N::LANES {
+                    kernels.narrow[$width - 1][($rows - 1) % NARROW] = Some(B::Narrow::enter_at::<OuterTile<N, $rows, 1, 1, $width>>);
                 }
                 if $rows <= kernels.dot_rows && $rows <= $width {
-                    kernels.dots[($rows - 1) % MAX_DOT_SIDE][$width - 1] = B::enter_at::<DotTile<V, $rows, $width>>;
+                    kernels.dots[($rows - 1) % MAX_DOT_SIDE][$width - 1] = Some(B::enter_at::<DotTile<V, $rows, $width>>);
                 }
             )*};
         }

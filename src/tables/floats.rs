@@ -20,11 +20,14 @@ float_operands! { |T|
     f64 => F64, Native<<Base<T> as Vectors>::F64>, floats;
 }
 
+type Narrow<T> = <Base<T> as Vectors>::Narrow;
+
 static FINISH_F32: Finishes = finishes::<f32>();
 static FINISH_F64: Finishes = finishes::<f64>();
-static DIRECT_F32: [&DirectKernels; TIER_COUNT] = for_each_tier!(|T| DirectKernels::shared::<Base<T>, F32<T>>());
+static DIRECT_F32: [&DirectKernels; TIER_COUNT] =
+    for_each_tier!(|T| DirectKernels::shared::<Base<T>, F32<T>, <Narrow<T> as Vectors>::F32>());
 static DIRECT_F64: [&DirectKernels; TIER_COUNT] =
-    for_each_tier!(|T| DirectKernels::shared::<Base<T>, <Base<T> as Vectors>::F64>());
+    for_each_tier!(|T| DirectKernels::shared::<Base<T>, <Base<T> as Vectors>::F64, <Narrow<T> as Vectors>::F64>());
 
 pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
     let unswapped = Pairing { left: A::KERNELS.left, right: B::KERNELS.right };

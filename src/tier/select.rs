@@ -24,6 +24,28 @@ pub struct Tier(u8);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct UnavailableTier(u8);
 
+/// A tier or none, shared among threads.
+#[cfg(feature = "std")]
+pub struct TierCell(AtomicU32);
+
+#[cfg(feature = "std")]
+impl TierCell {
+    pub const fn new() -> Self {
+        Self(AtomicU32::new(u32::MAX))
+    }
+
+    /// Its one comparison also stands for the bounds checks of the tables.
+    #[inline(always)]
+    pub fn get(&self) -> Option<Tier> {
+        let index = self.0.load(Ordering::Relaxed) as u8;
+        (usize::from(index) < TIER_COUNT).then_some(Tier(index))
+    }
+
+    pub fn set(&self, tier: Option<Tier>) {
+        self.0.store(tier.map_or(u32::MAX, |tier| tier.0.into()), Ordering::Relaxed);
+    }
+}
+
 /// A bit for each tier whose features are all usable.
 pub fn runnable(usable: impl Fn(&Feature) -> bool) -> u32 {
     let runs = |tier: &Description| tier.features.iter().all(&usable);

@@ -92,6 +92,9 @@ where
                 Ok(options.run(View::new(x, &[m, k])?, weights(&[rows, columns])?, ViewMut::new(y, &[m, n])?)?)
             })
         }
+        Form::TransposedX if problem.case.threads == 1 => repeated::<Y>(move |y| {
+            Ok(matmul(View::new(x, &[k, m])?.t(), weights(&[rows, columns])?, ViewMut::new(y, &[m, n])?)?)
+        }),
         Form::TransposedX => {
             let options = Matmul::new().threads(problem.case.threads);
             repeated::<Y>(move |y| {

@@ -22,6 +22,8 @@ pub struct DirectArgs {
     pub factors: Scaling,
     /// Whether those are not plain.
     pub scales: bool,
+    /// How many bytes beyond its stores a kernel prefetches the sums, or 0 if they stay in cache.
+    pub sums_ahead: isize,
     pub repeats: Repeats,
 }
 

@@ -6,6 +6,7 @@ use core::marker::PhantomData;
 use super::args::DirectArgs;
 use crate::kernel::scaling::Scaling;
 use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, hidden, opaque};
+use crate::support::CACHE_LINE;
 
 pub const MAX_TILE_VECTORS: usize = 4;
 
@@ -108,6 +109,16 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const CHAINS: usize, co
         sums
     }
 
+    #[inline(always)]
+    unsafe fn fetch(mut row: *const u8, stride: isize, bytes: usize) {
+        for _ in 0..opaque(ROWS) {
+            for line in 0..bytes.div_ceil(CACHE_LINE) {
+                V::prefetch(row, (line * CACHE_LINE) as isize);
+            }
+            row = row.wrapping_offset(stride);
+        }
+    }
+
     /// Reads all the old sums before any is written, since vectors overlap.
     #[inline(always)]
     unsafe fn scale(
@@ -160,6 +171,9 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const CHAINS: usize, co
             args = &*hidden(args);
             if let (0, Some(scaling)) = (COLUMNS, args.scaling()) {
                 Self::scale(&mut sums, scaling, to, args);
+            }
+            if COLUMNS == 0 && VECTORS > 1 && args.sums_ahead != 0 {
+                Self::fetch(to.wrapping_offset(args.sums_ahead), args.sums_stride, VECTORS * size_of::<V>());
             }
             Self::store(&sums, to, args.sums_stride, if COLUMNS > 0 { COLUMNS } else { args.columns });
             count -= 1;

@@ -10,7 +10,7 @@ pub const MAX_RANK_DEPTH: usize = 4;
 
 /// Writes a row at a time, as one stream of aligned vectors. Each sum is the same wherever those start.
 ///
-/// A repeat is one row. The columns are at least a vector, and follow each other in `right` and in the sums.
+/// A repeat is one row. The columns follow each other in `right` and in the sums. If it scales, they are at least a vector.
 pub struct RankUpdate<V, const DEPTH: usize>(PhantomData<V>);
 
 impl<V: Vector, const DEPTH: usize> RankUpdate<V, DEPTH> {
@@ -32,13 +32,33 @@ impl<V: Vector, const DEPTH: usize> RankUpdate<V, DEPTH> {
         if beta == 0.0 { sums } else { V::load(to.add(offset)).pinned().mul_add(V::splat(Lane::from_f64(beta)), sums) }
     }
 
+    /// For at most a vector of columns, which stay in registers.
+    #[inline(always)]
+    unsafe fn short_rows(args: &DirectArgs, mut left: *const u8, right: *const u8, mut to: *mut u8) {
+        let (&DirectArgs { columns, left_step, repeats, .. }, mut held) = (args, [V::zero(); DEPTH]);
+        for step in 0..DEPTH {
+            held[step] = V::load_part(right.offset(step as isize * args.right_step), columns);
+        }
+        let mut count = repeats.count;
+        while count > 0 {
+            let mut sums = V::zero();
+            for step in 0..DEPTH {
+                sums = held[step].mul_add(V::broadcast(left.offset(step as isize * left_step)), sums);
+            }
+            sums.store_part(to, columns);
+            (left, to, count) =
+                (left.wrapping_offset(repeats.left), to.wrapping_offset(repeats.sums), opaque(count) - 1);
+        }
+    }
+
     #[inline(always)]
     unsafe fn rows(args: &DirectArgs, left: *const u8, right: *const u8, to: *mut u8, scaling: Option<Scaling>) {
         let (vector, mut steps) = (size_of::<V>(), [right; DEPTH]);
         for step in 1..DEPTH {
             steps[step] = right.offset(step as isize * args.right_step);
         }
-        let (&DirectArgs { left_step, repeats, .. }, last) = (args, args.columns * size_of::<V::Lane>() - vector);
+        let (&DirectArgs { left_step, repeats, sums_ahead: ahead, .. }, last) =
+            (args, args.columns * size_of::<V::Lane>() - vector);
         for row in 0..repeats.count as isize {
             let (mut factors, to) = ([V::zero(); DEPTH], to.offset(row * repeats.sums));
             for step in 0..DEPTH {
@@ -49,6 +69,7 @@ impl<V: Vector, const DEPTH: usize> RankUpdate<V, DEPTH> {
             let mut offset = vector - to.addr() % vector;
             while scaling.is_none() && offset + vector < last {
                 for half in [offset, offset + vector] {
+                    V::prefetch(to.add(half), ahead);
                     Self::sums(&factors, &steps, to, half, None).store(to.add(half));
                 }
                 offset = opaque(offset + 2 * vector);
@@ -69,6 +90,7 @@ impl<V: Vector, const DEPTH: usize> CornerKernel for RankUpdate<V, DEPTH> {
     #[inline(always)]
     unsafe fn run(args: &DirectArgs, left: *const u8, right: *const u8, to: *mut u8) {
         match args.scaling() {
+            None if args.columns <= V::LANES => Self::short_rows(args, left, right, to),
             None => Self::rows(args, left, right, to, None),
             scaling => Self::rows(args, left, right, to, scaling),
         }

@@ -68,11 +68,23 @@ impl<B: Vectors, V: Vector> Kernel for Turn<B, V> {
 
 /// Turns rows into columns, and writes nothing else.
 ///
-/// A kernel's caller promises that the elements are readable and their places writable; that there are at least a
-/// vector of columns; and that there are four rows or more, or else two or three and no gaps in the target.
+/// A kernel's caller promises that the elements are readable and their places writable; and that there are
+/// four rows or more, or else two or three and no gaps in the target.
 pub struct TurnBack<V>(PhantomData<V>);
 
 impl<V: Vector> TurnBack<V> {
+    #[inline(always)]
+    unsafe fn one_by_one(&PackArgs { source, source_stride, rows, columns, target, target_stride, .. }: &PackArgs) {
+        for row in 0..rows {
+            let from = source.offset(row as isize * source_stride).cast::<V::Lane>();
+            let (mut to, mut column) = (target.cast::<V::Lane>().add(row), 0);
+            while column < columns {
+                to.write(from.add(column).read());
+                (to, column) = (to.wrapping_byte_add(target_stride), opaque(column + 1));
+            }
+        }
+    }
+
     /// The compiler finds the shuffles.
     #[inline(always)]
     unsafe fn interleave<const ROWS: usize>(&PackArgs { source, source_stride, columns, target, .. }: &PackArgs) {
@@ -101,6 +113,7 @@ impl<V: Vector> Kernel for TurnBack<V> {
     unsafe fn run(args @ &PackArgs { source, source_stride, rows, columns, target, target_stride, .. }: &PackArgs) {
         let lane = size_of::<V::Lane>();
         match rows {
+            _ if columns < V::LANES => return Self::one_by_one(args),
             2 => return Self::interleave::<2>(args),
             3 => return Self::interleave::<3>(args),
             _ => {}

@@ -45,12 +45,8 @@ impl JobPath for Direct {
         Some(Prices::new(route, request.caches).bid(MULTIPLY * choice.cost, false, route.must_stage))
     }
 
-    /// Either operand may be the large one, or the output.
-    fn work(&self, &Route { geometry: Geometry { rows, columns, depth, .. }, right, .. }: &Route) -> u64 {
-        let [m, n, k] = [rows, columns, depth].map(|size| size as u64);
-        let elements = m.saturating_mul(n).saturating_add((m + n).saturating_mul(k));
-        let multiplying = m.saturating_mul(n).saturating_mul(k) >> right.packed.lanes.ilog2();
-        multiplying.saturating_add(elements.saturating_mul(right.packed.lane_bytes as u64) / 2)
+    fn work(&self, route: &Route) -> u64 {
+        route.work_in_place()
     }
 
     fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
@@ -69,9 +65,14 @@ impl JobPath for Direct {
         }
         let (mc, nc) = if rows.saturating_mul(columns) <= area {
             (rows, columns)
+        } else if depth <= 16 && !route.stages_sums && rows >= 6 * jobs {
+            // Writing takes the time, and whole rows make one stream.
+            (even_part(rows, rows.div_ceil(jobs), 6), columns)
         } else if rows >= columns {
-            let nc = even_part(columns, (area / 96).max(256), 64);
-            (even_part(rows, area / nc.min(columns), 48), nc)
+            // An operand that runs along its lines is read in runs as long as a job.
+            let least = if route.geometry.left.step == lane as isize { 48 } else { 384 };
+            let nc = even_part(columns, (area / 2 / least).max(256), 64);
+            (even_part(rows, area / nc.min(columns), least), nc)
         } else {
             let mc = even_part(rows, (area / 1024).max(48), 12);
             (mc, even_part(columns, area / mc.min(rows), 192))
@@ -88,6 +89,10 @@ impl JobPath for Direct {
         let choice = Choice::new(&product).expect("a part has the strides of the whole");
         if choice.swaps {
             product.swap();
+        }
+        let Geometry { rows, columns, .. } = schedule.route.geometry;
+        if !schedule.route.stages_sums && rows.saturating_mul(columns) > schedule.caches.l2 / 2 / kernels.lane_bytes {
+            product.args.sums_ahead = loops::SUMS_AHEAD;
         }
         // SAFETY: the method is chosen for this part, which is as its type requires.
         unsafe { loops::run(&mut product, choice.method) }

@@ -6,12 +6,13 @@
 
 use core::mem::MaybeUninit;
 
-use super::method::{Method, outer_kc};
+use super::method::{Method, only_rank, outer_kc};
 use super::product::InPlace;
 use crate::kernel::PackArgs;
 use crate::kernel::direct::MAX_DOT_SIDE;
 use crate::operand::{Matrix, copy};
-use crate::support::{CACHE_LINE, CacheLine, runs};
+use crate::simd::MAX_ROWS;
+use crate::support::{CACHE_LINE, CacheLine, runs, strips};
 use crate::tables::{DirectFn, DirectKernels};
 
 /// For a panel, and for a copy of the left operand. It leaves room in the first-level cache for the rest.
@@ -20,10 +21,13 @@ const STAGED_BYTES: usize = 8 << 10;
 /// The bytes of depth that dot-product tiles take before the others come to the same lines.
 const DOT_KC_BYTES: usize = 4096;
 
-/// Visits `0..total` as whole parts of `size` and then the rest, each with its first index, its count and its size.
+/// How far to prefetch an output that is written as one stream.
+pub const SUMS_AHEAD: isize = 2048;
+
+/// Dividing takes as long as a small tile.
 #[inline(always)]
-fn whole_and_rest(total: usize, mut size: usize, mut visit: impl FnMut(usize, usize, usize)) {
-    /// Dividing takes as long as a small tile. These are exact for totals of 16 bits.
+fn quotient(total: usize, size: usize) -> usize {
+    /// These are exact for totals of 16 bits.
     static RECIPROCALS: [u32; 65] = {
         let (mut reciprocals, mut size) = ([0; 65], 1);
         while size < reciprocals.len() {
@@ -31,11 +35,16 @@ fn whole_and_rest(total: usize, mut size: usize, mut visit: impl FnMut(usize, us
         }
         reciprocals
     };
-    let mut count = match RECIPROCALS.get(size) {
-        _ if total < 2 * size => 1,
+    match RECIPROCALS.get(size) {
         Some(&reciprocal) if total < 1 << 16 => ((total as u64 * u64::from(reciprocal)) >> 24) as usize,
         _ => total / size,
-    };
+    }
+}
+
+/// Visits `0..total` as whole parts of `size` and then the rest, each with its first index, its count and its size.
+#[inline(always)]
+fn whole_and_rest(total: usize, mut size: usize, mut visit: impl FnMut(usize, usize, usize)) {
+    let mut count = if total < 2 * size { 1 } else { quotient(total, size) };
     let mut first = 0;
     size = size.min(total);
     while size > 0 {
@@ -47,7 +56,7 @@ fn whole_and_rest(total: usize, mut size: usize, mut visit: impl FnMut(usize, us
 
 /// # Safety
 /// The product can run, and the method was chosen for it.
-#[inline(always)]
+#[inline(never)]
 pub unsafe fn run(product: &mut InPlace, method: Method) {
     // SAFETY: the contracts agree, and what a method can't reach where it lies goes through the stack first.
     unsafe {
@@ -88,7 +97,16 @@ unsafe fn outer(product: &mut InPlace) {
 unsafe fn outer_block(product: &mut InPlace) {
     let (kernels, vectors) = (product.kernels, product.kernels.vectors_of(product.args.columns));
     // SAFETY: the contracts agree.
-    unsafe { if vectors <= kernels.vectors { outer_column(product, vectors) } else { outer_tiles(product) } }
+    unsafe {
+        if let kernel @ Some(_) = only_rank(product).filter(|_| vectors == 1) {
+            product.repeat_down(product.rows, 1);
+            product.call(kernel, 0, 0);
+        } else if vectors <= kernels.vectors {
+            outer_column(product, vectors)
+        } else {
+            outer_tiles(product)
+        }
+    }
 }
 
 /// A product that is one tile wide, of that many `vectors`.
@@ -97,6 +115,9 @@ unsafe fn outer_column(product: &mut InPlace, vectors: usize) {
     let (tiles, most_rows) = (&product.kernels.tiles[vectors - 1], product.kernels.rows[vectors - 1]);
     whole_and_rest(product.rows, most_rows, |row, down, height| {
         product.repeat_down(down, height);
+        if product.args.sums_ahead != 0 && product.args.sums_stride.unsigned_abs() > SUMS_AHEAD as usize / 8 {
+            product.args.sums_ahead = next_strip(product);
+        }
         // SAFETY: the tiles are inside the product, and the kernel is theirs.
         unsafe { product.call(tiles[height - 1], row, 0) };
     });
@@ -104,26 +125,43 @@ unsafe fn outer_column(product: &mut InPlace, vectors: usize) {
 
 #[inline(never)]
 unsafe fn outer_tiles(product: &mut InPlace) {
-    let (kernels, rows, columns) = (product.kernels, product.rows, product.args.columns);
-    let is_small = columns.saturating_mul(product.args.depth * kernels.lane_bytes) <= BUFFER_BYTES;
-    whole_and_rest(columns, tile_width(product), |column, across, width| {
-        let vectors = kernels.vectors_of(width) - 1;
+    product.args.repeats.count = 1;
+    let (kernels, rows, columns, tile) = (product.kernels, product.rows, product.args.columns, tile_width(product));
+    // A tile of one vector is slow, so a last one shares with the tile before it.
+    let width_of = |rest: usize| match kernels.vectors_of(rest) {
+        _ if rest > tile + kernels.lanes => tile,
+        vectors if kernels.rows.get(vectors - 1).is_some_and(|&most| most > 0) => rest,
+        vectors => vectors.div_ceil(2) * kernels.lanes,
+    };
+    // Columns of the right operand that stay in cache let the sums be written along their rows.
+    let (tile_bytes, fetches) = (tile * product.args.depth * kernels.lane_bytes, product.args.sums_ahead != 0);
+    let mut first = 0;
+    while first < columns {
+        let width = width_of(columns - first);
+        let (vectors, mut end, mut held) = (kernels.vectors_of(width) - 1, first + width, 2 * tile_bytes);
+        while end < columns && held <= BUFFER_BYTES && width_of(columns - end) == width {
+            (end, held) = (end + width, held + tile_bytes);
+        }
         product.args.columns = width;
-        whole_and_rest(rows, kernels.rows[vectors], |row, down, height| {
-            let kernel = kernels.tiles[vectors][height - 1];
-            // SAFETY: the tiles are inside the product, and the kernel is theirs.
-            unsafe {
-                // A right operand that stays in cache lets the sums be written along their rows.
-                if across > 1 && (is_small || down == 1) {
-                    product.repeat_along(across, width);
-                    (0..down).for_each(|strip| product.call(kernel, row + strip * height, column));
-                } else {
-                    product.repeat_down(down, height);
-                    (0..across).for_each(|tile| product.call(kernel, row, column + tile * width));
-                }
+        if fetches {
+            let is_long = (end - first) * kernels.lane_bytes >= SUMS_AHEAD as usize;
+            product.args.sums_ahead = if is_long { SUMS_AHEAD / 4 } else { next_strip(product) };
+        }
+        for strip in strips(rows, kernels.rows[vectors]) {
+            let mut column = first;
+            while column < end {
+                // SAFETY: the tile is inside the product, and the kernel is its own.
+                unsafe { product.call(kernels.tiles[vectors][strip.len() - 1], strip.start, column) };
+                column += width;
             }
-        });
-    });
+        }
+        first = end;
+    }
+}
+
+#[inline(always)]
+fn next_strip(product: &InPlace) -> isize {
+    product.args.sums_stride.wrapping_mul(MAX_ROWS as isize)
 }
 
 #[inline(never)]
@@ -169,7 +207,7 @@ unsafe fn transposed(product: &mut InPlace) {
 unsafe fn dots(product: &mut InPlace) {
     #[inline(never)]
     unsafe fn in_blocks(product: &InPlace) {
-        for part in product.by_depth(DOT_KC_BYTES / product.kernels.lane_bytes) {
+        for part in product.by_depth(DOT_KC_BYTES >> product.kernels.lane_bytes.ilog2()) {
             // These columns stay in the first-level cache while the strips pass.
             let held =
                 (BUFFER_BYTES / (part.args.depth * part.kernels.lane_bytes) / MAX_DOT_SIDE).max(1) * MAX_DOT_SIDE;
@@ -231,7 +269,7 @@ unsafe fn short_rows(product: &mut InPlace) {
     // SAFETY: the kernel takes whole vectors. The last may write some sums again, unless it adds to them.
     unsafe {
         by_rows(product, kernel, whole);
-        if let Some(kernel) = kernel.filter(|_| whole < columns && !product.args.scales) {
+        if whole < columns && !product.args.scales {
             product.args.columns = lanes;
             product.call(kernel, 0, columns - lanes);
         } else if whole < columns {
@@ -243,7 +281,7 @@ unsafe fn short_rows(product: &mut InPlace) {
 /// Runs a kernel that takes a row at a time over the first `columns`, which suit it.
 #[inline(always)]
 unsafe fn by_rows(product: &mut InPlace, kernel: Option<DirectFn>, columns: usize) {
-    let (kernel, lanes) = (kernel.expect("the method was chosen for this depth"), product.kernels.lanes);
+    let lanes = product.kernels.lanes;
     product.repeat_down(product.rows, 1);
     // The right operand's part stays in the first-level cache for the next row.
     let column_bytes = product.args.depth * product.kernels.lane_bytes;
@@ -263,7 +301,7 @@ unsafe fn with_left_copied(product: &InPlace, method: Method) {
     let mut buffer = MaybeUninit::<[CacheLine; BUFFER_BYTES / CACHE_LINE]>::uninit();
     let (lane, start) = (product.kernels.lane_bytes, buffer.as_mut_ptr().cast());
     for rows in runs(product.rows, 3 * MAX_DOT_SIDE) {
-        let kc = BUFFER_BYTES / CACHE_LINE / rows.len() * (CACHE_LINE / lane);
+        let kc = quotient(BUFFER_BYTES / CACHE_LINE, rows.len()) * (CACHE_LINE >> lane.ilog2());
         for mut part in product.part(rows, 0..product.args.columns, 0..product.args.depth).by_depth(kc) {
             let rows = Matrix {
                 start,
@@ -286,14 +324,15 @@ unsafe fn with_sums_staged(product: &InPlace, method: Method) {
     let (&DirectKernels { lane_bytes: lane, lanes, .. }, start) = (product.kernels, buffer.as_mut_ptr().cast());
     for rows in runs(product.rows, 24) {
         // Whole tiles of any tier, and room for a last part that is a vector longer.
-        let (row_bytes, columns, mut first) = (STAGED_BYTES / rows.len(), product.args.columns, 0);
-        let width = ((row_bytes - CACHE_LINE) & !255) / lane;
+        let (row_bytes, columns, mut first) = (quotient(STAGED_BYTES, rows.len()), product.args.columns, 0);
+        let width = ((row_bytes - CACHE_LINE) & !255) >> lane.ilog2();
         let staged = Matrix { start, stride: (row_bytes & !(CACHE_LINE - 1)) as isize, step: lane as isize };
         while first < columns {
             let end = if columns - first < width + lanes { columns } else { first + width };
             let mut part = product.part(rows.clone(), first..end, 0..product.args.depth);
             let ([.., sums], turn_back) = (part.matrices(), part.turn_back());
             (part.sums, part.args.sums_stride, part.args.sums_step) = (start, staged.stride, staged.step);
+            part.args.sums_ahead = 0;
             // SAFETY: the buffer holds these sums, and stands in for them.
             unsafe {
                 if part.args.factors.beta != 0.0 {

@@ -1,7 +1,7 @@
 //! The ways to multiply in place, and what each costs, in vector multiply-adds.
 
 use super::product::InPlace;
-use crate::kernel::direct::{DirectArgs, MAX_DOT_SIDE, MAX_RANK_DEPTH};
+use crate::kernel::direct::{DirectArgs, MATVEC_COLUMNS, MAX_DOT_SIDE, MAX_RANK_DEPTH};
 use crate::path::cost::MAX_SIZE;
 use crate::simd::MAX_ROWS;
 use crate::tables::DirectFn;
@@ -29,27 +29,35 @@ pub struct Choice {
     pub cost: u64,
 }
 
+/// An operand of more bytes is taken to be beyond any second-level cache.
+const FAR: usize = 4 * Caches::COMMON.l2;
 /// For going through a buffer on the stack.
-const DETOUR: u64 = 220;
+const DETOUR: u64 = 140;
 /// Per vector of sums that is written, and per dot product.
-const STORE: u64 = 5;
+const STORE: u64 = 9;
+/// For entering and leaving an outer-product tile.
+const TILE: u64 = 35;
 
 /// The kernel for a product that is one tile where it lies, which nothing else can beat.
 #[inline(always)]
 pub fn only_tile(product: &InPlace) -> Option<DirectFn> {
     let (&InPlace { kernels, rows, ref args, .. }, lane) = (product, product.lane());
+    let (row, column) = (rows.wrapping_sub(1), args.columns.wrapping_sub(1));
     if args.right_step == lane && args.left_step == lane && args.depth > 1 {
-        let most = if rows == 1 { kernels.matvec_columns } else { MAX_DOT_SIDE };
-        if rows <= args.columns.min(kernels.dot_rows) && args.columns <= most {
-            return Some(kernels.dots[rows - 1][args.columns - 1]);
-        }
+        *kernels.dots.get(row)?.get(column)?
     } else if args.right_stride == lane && args.sums_step == lane {
-        let vectors = kernels.vectors_of(args.columns) - 1;
-        if rows <= *kernels.rows.get(vectors)? {
-            return Some(kernels.tiles[vectors][rows - 1]);
-        }
+        *kernels.tiles.get(column >> kernels.lane_shift)?.get(row)?
+    } else {
+        None
     }
-    None
+}
+
+/// The kernel that can take all the rows of a product where it lies, if that is only a few steps deep.
+#[inline(always)]
+pub fn only_rank(&InPlace { kernels, ref args, .. }: &InPlace) -> Option<DirectFn> {
+    let lane = kernels.lane_bytes as isize;
+    let suits = args.right_stride == lane && args.sums_step == lane && (!args.scales || args.columns >= kernels.lanes);
+    kernels.rank.get(args.depth.wrapping_sub(1))?.filter(|_| suits)
 }
 
 /// The method for a product where it lies, if there is no doubt, or too little time for any.
@@ -64,7 +72,7 @@ pub fn obvious(product: &InPlace) -> Option<Method> {
         if across > 2 && (rows == 1 || depth == 1) && has(&kernels.rank, depth) {
             return Some(Method::Rank);
         }
-        let fills_lanes = 4 * columns >= 3 * across * kernels.lanes && depth > MAX_RANK_DEPTH;
+        let fills_lanes = across > 1 && 4 * columns >= 3 * across * kernels.lanes && depth > MAX_RANK_DEPTH;
         (rows == 1 || fills_lanes || rows * across * depth <= 256).then_some(Method::Outer)
     } else if (rows == 1 || rows * columns <= 48) && args.right_step == lane && args.left_step == lane {
         let is_short =
@@ -79,9 +87,10 @@ pub fn obvious(product: &InPlace) -> Option<Method> {
 #[inline(always)]
 pub fn outer_kc(&InPlace { kernels, ref args, .. }: &InPlace) -> usize {
     let step = args.right_step.unsigned_abs();
-    if step >= 1024 && step.saturating_mul(args.depth) > Caches::COMMON.l2 {
+    let bytes = step.saturating_mul(args.depth);
+    if step >= 1024 && bytes > Caches::COMMON.l2 {
         // Each step is a stream from memory, and prefetchers follow only so many.
-        16
+        if bytes > FAR { 16 } else { 32 }
     } else if args.columns.saturating_mul(kernels.lane_bytes) > 128 {
         96
     } else {
@@ -116,39 +125,45 @@ impl Choice {
                 *self = Self { method, swaps, cost };
             }
         };
-        let exceeds = |lines: u64, cache: usize| lines * k * lane as u64 > cache as u64;
-        // No kernel here prefetches.
-        let waiting_for = |lines| if exceeds(lines, Caches::COMMON.l2) { 3 * lines * along } else { 0 };
-        let waiting = waiting_for(m) + waiting_for(n);
+        // No kernel here prefetches an input, so each waits for the vectors of one that exceeds a cache.
+        let beyond = |lines: u64, cache: usize| if lines * k * lane as u64 > cache as u64 { lines * along } else { 0 };
         // Kernels that store vectors need rows of sums. Others go through the stack.
-        let each_staged = if product.turn_back().is_some() { 2 } else { 5 };
-        let common = waiting + if sums.step == lane { 0 } else { each_staged * m * n + DETOUR };
-        let (strips, tiles_across) = (m.div_ceil(MAX_ROWS as u64), ((across - 1) >> kernels.vectors.ilog2()) + 1);
-        // A line of the left operand that serves only one step comes from memory.
-        let rereading = if left.step != lane && exceeds(m, Caches::COMMON.l2) { 8 * k } else { 0 };
-        let loads = k * (strips * across + m * tiles_across);
-        let outer = m * across * (k + STORE) + 7 * loads / 8 + strips * tiles_across * (24 + rereading) + common;
-        if right.stride == lane {
-            let passes = k >> outer_kc(product).ilog2();
-            offer(Method::Outer, outer + passes * m * across * STORE);
-            if across > 1 && has(&kernels.rank, depth) {
-                offer(Method::Rank, m * (across * (k + 4) + 16) + common);
-            }
-        } else if right.step == lane {
-            let turning = if k < 4 {
-                6 * n
+        let staging = match sums.step == lane {
+            true => 0,
+            false => DETOUR + m * n * if columns >= kernels.lanes && product.turn_back().is_some() { 3 } else { 12 },
+        };
+        let is_shallow = has(&kernels.rank, depth);
+        if right.stride == lane || right.step == lane {
+            let passes = 1 + if right.stride == lane { k >> outer_kc(product).ilog2() } else { k / 128 };
+            let (strips, tiles_across) = (m.div_ceil(MAX_ROWS as u64), ((across - 1) >> kernels.vectors.ilog2()) + 1);
+            // A line of a left operand that runs along its rows serves only one step.
+            let each_line =
+                [(Caches::COMMON.l1, 2), (Caches::COMMON.l2, 5)].map(|(cache, cost)| beyond(m, cache).min(cost));
+            let rereading = if left.step == lane { 0 } else { k * (each_line[0] + each_line[1]) };
+            let each_across = strips * (TILE * passes + rereading) + 16 * beyond(m, FAR);
+            let tiles = across * (m * (k + STORE * passes) + 13 * strips * k / 8) + tiles_across * each_across;
+            let outer = staging + if across == 1 && is_shallow { m * (7 * k / 4 + 10) } else { tiles };
+            if right.stride == lane {
+                let waiting = beyond(n, FAR) * if m == 1 { 7 } else { 10 };
+                offer(Method::Outer, outer + waiting);
+                if across > 1 && is_shallow {
+                    offer(Method::Rank, m * (across * (7 * k / 4 + 6) + 17) + staging + waiting);
+                }
             } else {
-                across * k.next_multiple_of(4) * (kernels.lanes * kernels.lane_bytes) as u64 / 5
-            };
-            offer(Method::Transposed, outer + turning + DETOUR / 4);
+                let vector_bytes = kernels.lanes as u64 * lane as u64;
+                let turning = if k < 4 { 6 * n } else { 3 * across * k.next_multiple_of(4) * vector_bytes / 16 };
+                offer(Method::Transposed, outer + turning + 18 * beyond(n, FAR));
+            }
         }
         if right.step == lane {
-            let copying = if left.step == lane { 0 } else { 3 * m * k + DETOUR };
-            let passes = if kernels.dot_rows == MAX_DOT_SIDE { m.div_ceil(MAX_DOT_SIDE as u64) } else { m.div_ceil(3) };
-            let loads = passes * n + m * n.div_ceil(MAX_DOT_SIDE as u64);
-            offer(Method::Dots, 7 * along * loads / 2 + STORE * m * n + copying + waiting);
+            let copying = if left.step == lane { 0 } else { 3 * m * k / 2 };
+            let strips = if kernels.dot_rows == MAX_DOT_SIDE { m.div_ceil(MAX_DOT_SIDE as u64) } else { m.div_ceil(3) };
+            let tiles_across = if m == 1 { n.div_ceil(MATVEC_COLUMNS as u64) } else { n.div_ceil(MAX_DOT_SIDE as u64) };
+            let rereading = tiles_across * (beyond(m, Caches::COMMON.l1) + 6 * beyond(m, Caches::COMMON.l2));
+            let waiting = rereading + beyond(n, FAR) * if strips == 1 { 4 } else { 18 };
+            offer(Method::Dots, 21 * along * (strips * n + m * tiles_across) / 8 + STORE * m * n + copying + waiting);
             if right.stride == depth as isize * lane && columns >= kernels.lanes && has(&kernels.short_rows, depth) {
-                offer(Method::ShortRows, m * (across * 4 * k.next_power_of_two() + 16) + copying + common);
+                offer(Method::ShortRows, m * (across * 5 * k.next_power_of_two() + 35) + copying + staging);
             }
         }
     }

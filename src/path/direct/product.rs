@@ -54,6 +54,8 @@ impl InPlace {
             sums_step: sums.step,
             factors: scaling,
             scales: scaling.alpha != 1.0 || scaling.beta != 0.0,
+            sums_ahead: 0,
+
             repeats: Repeats { count: 1, left: 0, right: 0, sums: 0 },
         };
         Self { args, rows, left: left.start, right: right.start, sums: sums.start, kernels }
@@ -83,7 +85,7 @@ impl InPlace {
         } else {
             args.sums_step > 0
         };
-        self.kernels.turn_back.filter(|_| args.sums_stride == lane && suits_rows && args.columns >= self.kernels.lanes)
+        self.kernels.turn_back.filter(|_| args.sums_stride == lane && suits_rows)
     }
 
     /// Makes it the same product, transposed.
@@ -105,7 +107,10 @@ impl InPlace {
             right.at(columns.start, depth.start),
             sums.at(rows.start, columns.start),
         ];
-        Self::new(self.kernels, [rows.len(), columns.len(), depth.len()], corners, scaling.at_depth(depth.start))
+        let mut part =
+            Self::new(self.kernels, [rows.len(), columns.len(), depth.len()], corners, scaling.at_depth(depth.start));
+        part.args.sums_ahead = self.args.sums_ahead;
+        part
     }
 
     /// Its blocks of depth, of about equal sizes up to `most`, which is whole vectors.
@@ -138,8 +143,8 @@ impl InPlace {
     /// # Safety
     /// The product can run, and the kernel's tiles from that row and column are inside it and suit its strides.
     #[inline(always)]
-    pub unsafe fn call(&self, kernel: DirectFn, row: usize, column: usize) {
-        let [left, right, sums] = self.matrices();
+    pub unsafe fn call(&self, kernel: Option<DirectFn>, row: usize, column: usize) {
+        let (kernel, [left, right, sums]) = (kernel.expect("the tier has this kernel"), self.matrices());
         // SAFETY: the contracts agree.
         unsafe { kernel(&self.args, left.at(row, 0).start, right.at(column, 0).start, sums.at(row, column).start) }
     }

@@ -1,10 +1,10 @@
 //! Products so small that jobs and scratch would cost a good part of their time.
 
 use super::loops;
-use super::method::{Choice, Method, obvious, only_tile};
+use super::method::{Choice, Method, obvious, only_rank, only_tile};
 use super::product::{InPlace, turns};
 use crate::kernel::Scaling;
-use crate::kernel::direct::{NARROW, Repeats};
+use crate::kernel::direct::{DirectArgs, NARROW, Repeats};
 use crate::layer::MAX_PIECE;
 use crate::operand::{Geometry, Origins};
 use crate::path::request::{Form, Request};
@@ -47,11 +47,8 @@ fn turned(
 #[inline(always)]
 fn narrow(&InPlace { kernels, rows, ref args, .. }: &InPlace, lane: usize) -> Option<DirectFn> {
     // Longer sums are quicker as dot products.
-    let fits = args.sums_step == lane as isize
-        && args.depth.wrapping_sub(1) < 4 * NARROW
-        && args.columns <= kernels.narrow_columns;
-    (fits && !args.scales)
-        .then(|| kernels.narrow.get(args.columns.wrapping_sub(1))?.get(rows.wrapping_sub(1)).copied())?
+    let fits = args.sums_step == lane as isize && args.depth.wrapping_sub(1) < 4 * NARROW && !args.scales;
+    kernels.narrow.get(args.columns.wrapping_sub(1))?.get(rows.wrapping_sub(1))?.filter(|_| fits)
 }
 
 /// The way to run a product that is not narrow, if it is tiny: its operands fit a cache, and it takes some tens of
@@ -109,17 +106,35 @@ impl Tiny {
         scaling: Scaling,
         origins: Origins,
     ) -> bool {
-        /// Has the same contract.
+        /// These have the same contract. The first saves no registers, which one tile would feel.
         unsafe fn wide(product: &mut InPlace) -> bool {
+            let (rows, DirectArgs { columns, depth, .. }) = (product.rows, product.args);
+            let is_small = || (rows.wrapping_sub(1) | columns.wrapping_sub(1)) < 1024 && rows * columns * depth <= 1024;
+            let kernel = if let kernel @ Some(_) = only_tile(product).filter(|_| depth.wrapping_sub(1) < 1024) {
+                kernel
+            } else if let kernel @ Some(_) = only_rank(product).filter(|_| is_small()) {
+                // It gives the same bits as the tiles.
+                product.repeat_down(rows, 1);
+                kernel
+            } else {
+                // SAFETY: the contracts agree.
+                return unsafe { several(product) };
+            };
+            // SAFETY: the kernel is chosen for this product.
+            unsafe { product.call(kernel, 0, 0) };
+            true
+        }
+        #[inline(never)]
+        unsafe fn several(product: &mut InPlace) -> bool {
+            let Some((way, _)) = choose(product, Caches::probed) else { return false };
             // SAFETY: the way is chosen for this product.
-            choose(product, Caches::probed)
-                .map(|(way, _)| unsafe {
-                    match way {
-                        Way::Tile(kernel) => product.call(kernel, 0, 0),
-                        Way::Loops(method) => loops::run(product, method),
-                    }
-                })
-                .is_some()
+            unsafe {
+                match way {
+                    Way::Tile(kernel) => product.call(Some(kernel), 0, 0),
+                    Way::Loops(method) => loops::run(product, method),
+                }
+            }
+            true
         }
         let (Some(tiers), lane) = (family.direct, family.kinds.sum.bytes()) else { return false };
         let mut product = turned(tiers[tier.index()], &geometry, turns(&geometry, lane), origins, scaling);

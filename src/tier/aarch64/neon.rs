@@ -13,6 +13,7 @@ register!(Quad, int32x4_t);
 impl Vectors for Neon {
     type F32 = Quad<f32>;
     type F64 = Quad<f64>;
+    type Narrow = Self;
     // 24 sums, 4 of the panel, and the rest for the left operand's lanes.
     const TILE: Tile = Tile {
         registers: 32,

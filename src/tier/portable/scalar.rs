@@ -8,6 +8,7 @@ target!(Scalar, "scalar", []);
 impl Vectors for Scalar {
     type F32 = Portable<f32, 1>;
     type F64 = Portable<f64, 1>;
+    type Narrow = Self;
     const TILE: Tile =
         Tile { registers: 16, rows: 4, vectors: 2, chains: 4, dot_columns: &[4, 2], code_vectors: 2, tuned: false };
 }

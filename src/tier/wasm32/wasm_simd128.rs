@@ -11,6 +11,7 @@ register!(V128, v128);
 impl Vectors for WasmSimd128 {
     type F32 = V128<f32>;
     type F64 = V128<f64>;
+    type Narrow = Self;
     // An engine on x86 has 16 registers and keeps a few: 8 sums, 2 of the panel, a broadcast and a product.
     const TILE: Tile =
         Tile { registers: 14, rows: 4, vectors: 2, chains: 8, dot_columns: &[4, 4, 3], code_vectors: 2, tuned: true };

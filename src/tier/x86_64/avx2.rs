@@ -12,6 +12,7 @@ register!(Ymm, __m256i);
 impl Vectors for Avx2 {
     type F32 = Ymm<f32>;
     type F64 = Ymm<f64>;
+    type Narrow = Self;
     // Of 16 registers: 12 sums, 2 of the panel, a broadcast, and a mask or an integer product.
     const TILE: Tile = Tile {
         registers: 16,

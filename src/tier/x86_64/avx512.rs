@@ -12,6 +12,7 @@ register!(Zmm, __m512i);
 impl Vectors for Avx512 {
     type F32 = Zmm<f32>;
     type F64 = Zmm<f64>;
+    type Narrow = super::avx2::Avx2;
     // 24 sums, 4 of the panel and a broadcast. 12 × 2 would need twelve pointers into the left operand.
     const TILE: Tile = Tile {
         registers: 32,

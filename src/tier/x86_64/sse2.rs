@@ -37,6 +37,7 @@ impl Vectors for Sse2 {
     // Eight lanes are two registers, or one with AVX. Four such sums leave room for unfused products.
     type F32 = Portable<f32, 8>;
     type F64 = Portable<f64, 4>;
+    type Narrow = Self;
     const TILE: Tile =
         Tile { registers: 8, rows: 4, vectors: 1, chains: 4, dot_columns: &[4, 2], code_vectors: 1, tuned: false };
 }
