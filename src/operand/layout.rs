@@ -34,17 +34,12 @@ impl Layout {
     /// Row-major over exactly `len` elements.
     #[inline(always)]
     pub fn dense(of: &'static str, shape: &[usize], len: usize) -> Result<Self, Error> {
-        #[cold]
-        fn explain(of: &'static str, shape: Axes<usize>, len: usize) -> Error {
-            let length = |(_, needed)| Cause::Length { of, shape, needed, len }.into();
-            counted(of, &shape).map_or_else(|error| error, length)
-        }
-        if shape.len() > MAX_RANK {
-            return Err(Cause::Rank { of, rank: shape.len() }.into());
-        }
         // No slice of elements is longer than `isize::MAX`.
-        let (count, shape) = (count(shape), Axes::new(shape, 1));
-        if count == len { Ok(Self::over(shape, len)) } else { Err(explain(of, shape, len)) }
+        if shape.len() <= MAX_RANK && count(shape) == len {
+            return Ok(Self::over(Axes::new(shape, 1), len));
+        }
+        let (shape, needed) = counted(of, shape)?;
+        Err(Cause::Length { of, shape, needed, len }.into())
     }
 
     #[inline(always)]

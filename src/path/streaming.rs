@@ -13,6 +13,9 @@ use crate::tier::Caches;
 /// More per multiplication when several strips each widen the right operand.
 const WIDEN: u64 = 8;
 
+/// Per vector of an output that isn't in cache, which these tiles don't prefetch.
+const OUTPUT_MISS: u64 = 240;
+
 pub struct Streaming;
 
 /// Whether the right operand fits the first-level cache, and so can be read in any order.
@@ -41,7 +44,10 @@ impl JobPath for Streaming {
         let widening = if rows > route.right.in_place?.mr && !route.right.packers.native { WIDEN } else { 0 };
         let reload = if is_small { 0 } else { prices.costs.reload };
         let passes = if is_small { 1 } else { prices.steps.div_ceil(STREAMS as u64) };
-        let loops = prices.outer_products(MULTIPLY + reload + widening) + passes * prices.strips() * STRIP;
+        let is_large =
+            prices.rows * prices.columns * route.right.packed.lane_bytes as u64 > request.caches.common().l2 as u64;
+        let waiting = if is_large { prices.rows * prices.vectors(prices.columns) * OUTPUT_MISS } else { 0 };
+        let loops = prices.outer_products(MULTIPLY + reload + widening) + waiting + passes * prices.strips() * STRIP;
         Some(prices.bid(loops, route.packs_left, route.stages_sums))
     }
 

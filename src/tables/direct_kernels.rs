@@ -1,11 +1,11 @@
 //! The direct kernels of one type on one tier.
 
 use crate::kernel::direct::{
-    DirectArgs, DotTile, MATVEC_COLUMNS, MAX_DOT_SIDE, MAX_RANK_DEPTH, MAX_SLOT, MAX_TILE_VECTORS, NARROW, OuterTile,
-    RankUpdate, ShortRows, Turn, TurnBack,
+    DirectArgs, DotTile, MATVEC_COLUMNS, MAX_DOT_SIDE, MAX_RANK_DEPTH, MAX_SLOT, MAX_TILE_ROWS, MAX_TILE_VECTORS,
+    NARROW, OuterTile, RankUpdate, ShortRows, Turn, TurnBack,
 };
 use crate::kernel::{Native, PackArgs, Transposing};
-use crate::simd::{CornerKernelFn, KernelFn, MAX_ROWS, Target, Vector, Vectors};
+use crate::simd::{CornerKernelFn, KernelFn, Target, Vector, Vectors};
 
 pub type DirectFn = CornerKernelFn<DirectArgs>;
 
@@ -18,7 +18,7 @@ pub struct DirectKernels {
     pub rows: [usize; MAX_TILE_VECTORS],
     pub vectors: usize,
     /// By vectors and rows.
-    pub tiles: [[Option<DirectFn>; MAX_ROWS]; MAX_TILE_VECTORS],
+    pub tiles: [[Option<DirectFn>; MAX_TILE_ROWS]; MAX_TILE_VECTORS],
     /// By columns and rows.
     pub narrow: [[Option<DirectFn>; NARROW]; NARROW],
     pub dot_rows: usize,
@@ -49,7 +49,7 @@ impl DirectKernels {
             lane_shift: V::LANES.ilog2(),
             rows: [0; MAX_TILE_VECTORS],
             vectors: tile.vectors,
-            tiles: [[None; MAX_ROWS]; MAX_TILE_VECTORS],
+            tiles: [[None; MAX_TILE_ROWS]; MAX_TILE_VECTORS],
             narrow: [[None; NARROW]; NARROW],
             dot_rows: if tile.tuned { (tile.registers - 1) / (MAX_DOT_SIDE + 1) } else { 1 },
             dots: [[None; MATVEC_COLUMNS]; MAX_DOT_SIDE],
@@ -71,14 +71,14 @@ impl DirectKernels {
         }
         macro_rules! fill {
             ($($width:literal)*) => {$(
-                fill!($width: 1 2 3 4 5 6);
+                fill!($width: 1 2 3 4 5 6 7 8);
                 if tile.tuned {
                     kernels.rank[$width - 1] = Some(B::enter_at::<RankUpdate<V, $width>>);
                     kernels.dots[0][$width + 3] = Some(B::enter_at::<DotTile<V, 1, { $width + 4 }>>);
                 }
             )*};
             ($width:literal: $($rows:literal)*) => {$(
-                if $rows <= tile.rows && $rows * $width <= tile.rows * tile.vectors && $width <= tile.vectors + 1 {
+                if ($rows <= tile.rows || tile.tuned && $width == 1) && $rows * $width <= tile.rows * tile.vectors && $width <= tile.vectors + 1 {
                     kernels.rows[$width - 1] = $rows;
                     kernels.tiles[$width - 1][$rows - 1] = match tile.tuned {
                         true => Some(B::enter_at::<OuterTile<V, $rows, $width, 4>>),

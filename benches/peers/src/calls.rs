@@ -33,7 +33,6 @@ where
 {
     let Case { layout, form, .. } = problem.case;
     let w = problem.w.as_slice::<W>();
-    let transposed = move |shape: &[usize]| Ok(View::new(w, shape)?.t());
     match (form, layout) {
         (Form::Cache { w: heads, capacity, .. }, _) => {
             let [rows, columns] = problem.case.weight_shape();
@@ -44,9 +43,22 @@ where
         }
         (Form::Packed, _) => Ok(packed::<X, W, Y>(problem, packed_view(problem, pack)?)),
         (Form::Pitch(_), _) => Ok(strided::<X, _, Y>(problem, move || w_view::<W>(problem))),
-        (_, Layout::Kn) => call::<X, _, Y, false>(problem, move |shape| View::new(w, shape)),
-        (_, Layout::Nk) => call::<X, _, Y, false>(problem, transposed),
-        (_, Layout::Columns) => call::<X, _, Y, true>(problem, transposed),
+        // A user's view is made where it is used, with its rank in sight.
+        (_, Layout::Kn) => call::<X, _, Y, false>(
+            problem,
+            #[inline(always)]
+            move |shape| View::new(w, shape),
+        ),
+        (_, Layout::Nk) => call::<X, _, Y, false>(
+            problem,
+            #[inline(always)]
+            move |shape| Ok(View::new(w, shape)?.t()),
+        ),
+        (_, Layout::Columns) => call::<X, _, Y, true>(
+            problem,
+            #[inline(always)]
+            move |shape| Ok(View::new(w, shape)?.t()),
+        ),
     }
 }
 

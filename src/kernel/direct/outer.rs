@@ -9,6 +9,8 @@ use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, hidden, opaque};
 use crate::support::CACHE_LINE;
 
 pub const MAX_TILE_VECTORS: usize = 4;
+/// The rows of a tile of one vector: enough sums to keep the multipliers busy.
+pub const MAX_TILE_ROWS: usize = 8;
 
 /// The most rows and columns of a narrow tile. Its width is a constant, it reads `right` lane by lane, and it
 /// never scales.
@@ -49,7 +51,7 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const CHAINS: usize, co
     unsafe fn step(
         sums: &mut [[V; VECTORS]; ROWS],
         args: &DirectArgs,
-        thirds: &mut [*const u8; 2],
+        thirds: &mut [*const u8; 3],
         right: &mut *const u8,
     ) {
         let mut held = [V::zero(); VECTORS];
@@ -76,9 +78,12 @@ impl<V: Vector, const ROWS: usize, const VECTORS: usize, const CHAINS: usize, co
     #[inline(always)]
     unsafe fn multiply(args: &DirectArgs, left: *const u8, mut right: *const u8) -> [[V; VECTORS]; ROWS] {
         let (mut sums, mut steps) = ([[V::zero(); VECTORS]; ROWS], args.depth);
-        let mut thirds = [left, hidden(left.wrapping_offset(args.left_stride.wrapping_mul(3)))];
+        let mut thirds = [left; 3];
+        for third in 1..ROWS.div_ceil(3) {
+            thirds[third] = hidden(thirds[third - 1].wrapping_offset(args.left_stride.wrapping_mul(3)));
+        }
         let chains = const {
-            if ROWS * VECTORS > if size_of::<V>() == 64 { 6 } else { 5 } {
+            if ROWS * VECTORS > 5 {
                 1
             } else if ROWS * VECTORS > 2 {
                 CHAINS.div_ceil(2)

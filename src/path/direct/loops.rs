@@ -7,9 +7,9 @@
 use core::mem::MaybeUninit;
 
 use super::method::{Method, only_rank, outer_kc};
-use super::product::InPlace;
+use super::product::{InPlace, turn_back};
 use crate::kernel::PackArgs;
-use crate::kernel::direct::MAX_DOT_SIDE;
+use crate::kernel::direct::{DirectArgs, MAX_DOT_SIDE, NARROW};
 use crate::operand::{Matrix, copy};
 use crate::simd::MAX_ROWS;
 use crate::support::{CACHE_LINE, CacheLine, runs, strips};
@@ -66,10 +66,23 @@ pub unsafe fn run(product: &mut InPlace, method: Method) {
             }
             Method::Dots => dots(product),
             _ if product.args.sums_step != product.lane() => with_sums_staged(product, method),
+            Method::Narrow => narrow(product),
             Method::Outer => outer(product),
             Method::Transposed => transposed(product),
             Method::ShortRows => short_rows(product),
             Method::Rank => by_rows(product, product.kernels.rank[product.args.depth - 1], product.args.columns),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn narrow(product: &InPlace) {
+    for columns in runs(product.args.columns, NARROW) {
+        for rows in runs(product.rows, NARROW) {
+            // SAFETY: the tile is inside the product, and the kernel is its own.
+            unsafe {
+                product.call(product.kernels.narrow[columns.len() - 1][rows.len() - 1], rows.start, columns.start)
+            };
         }
     }
 }
@@ -85,12 +98,14 @@ fn tile_width(&InPlace { kernels, rows, ref args, .. }: &InPlace) -> usize {
 #[inline(always)]
 unsafe fn outer(product: &mut InPlace) {
     #[inline(never)]
-    unsafe fn deep(product: &InPlace) {
+    unsafe fn deep(product: &InPlace, kc: usize) {
         // SAFETY: the parts are inside the product.
-        product.by_depth(outer_kc(product)).for_each(|mut part| unsafe { outer_block(&mut part) });
+        product.by_depth(kc).for_each(|mut part| unsafe { outer_block(&mut part) });
     }
+    let DirectArgs { columns, depth, right_step, .. } = product.args;
+    let kc = outer_kc(columns.saturating_mul(product.kernels.lane_bytes), depth, right_step);
     // SAFETY: the contracts agree.
-    unsafe { if product.args.depth <= outer_kc(product) { outer_block(product) } else { deep(product) } }
+    unsafe { if depth <= kc { outer_block(product) } else { deep(product, kc) } }
 }
 
 #[inline(always)]
@@ -330,7 +345,7 @@ unsafe fn with_sums_staged(product: &InPlace, method: Method) {
         while first < columns {
             let end = if columns - first < width + lanes { columns } else { first + width };
             let mut part = product.part(rows.clone(), first..end, 0..product.args.depth);
-            let ([.., sums], turn_back) = (part.matrices(), part.turn_back());
+            let [.., sums] = part.matrices();
             (part.sums, part.args.sums_stride, part.args.sums_step) = (start, staged.stride, staged.step);
             part.args.sums_ahead = 0;
             // SAFETY: the buffer holds these sums, and stands in for them.
@@ -340,7 +355,7 @@ unsafe fn with_sums_staged(product: &InPlace, method: Method) {
                 }
                 run(&mut part, method);
                 let (rows, columns, target_stride) = (rows.len(), end - first, sums.step as usize);
-                match turn_back {
+                match turn_back(part.kernels, rows, sums) {
                     Some(kernel) => kernel(&PackArgs {
                         source: start,
                         source_stride: staged.stride,

@@ -1,10 +1,11 @@
 //! The ways to multiply in place, and what each costs, in vector multiply-adds.
 
-use super::product::InPlace;
-use crate::kernel::direct::{DirectArgs, MATVEC_COLUMNS, MAX_DOT_SIDE, MAX_RANK_DEPTH};
+use super::product::{InPlace, turn_back};
+use crate::kernel::direct::{DirectArgs, MATVEC_COLUMNS, MAX_DOT_SIDE, MAX_RANK_DEPTH, NARROW};
+use crate::operand::Matrix;
 use crate::path::cost::MAX_SIZE;
 use crate::simd::MAX_ROWS;
-use crate::tables::DirectFn;
+use crate::tables::{DirectFn, DirectKernels};
 use crate::tier::Caches;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +20,8 @@ pub enum Method {
     ShortRows,
     /// As `Outer` a row at a time, for over a vector of columns and a depth that has a kernel.
     Rank,
+    /// Narrow tiles, for any strides of the inputs, where choosing and copying would take longer than they do.
+    Narrow,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +68,7 @@ pub fn only_rank(&InPlace { kernels, ref args, .. }: &InPlace) -> Option<DirectF
 pub fn obvious(product: &InPlace) -> Option<Method> {
     let (&InPlace { kernels, rows, ref args, .. }, lane) = (product, product.lane());
     let DirectArgs { columns, depth, .. } = *args;
+    let narrow_tiles = rows.div_ceil(NARROW) * columns.div_ceil(NARROW);
     if args.sums_step != lane {
         None
     } else if args.right_stride == lane && columns > 1 {
@@ -79,19 +83,19 @@ pub fn obvious(product: &InPlace) -> Option<Method> {
             args.right_stride == depth as isize * lane && columns >= kernels.lanes && has(&kernels.short_rows, depth);
         Some(if is_short { Method::ShortRows } else { Method::Dots })
     } else {
-        None
+        let has_kernels = !args.scales && kernels.narrow[NARROW - 1][0].is_some();
+        (has_kernels && narrow_tiles * (depth + 3) <= 64).then_some(Method::Narrow)
     }
 }
 
 /// The steps that outer-product tiles take before the others come to the same lines.
 #[inline(always)]
-pub fn outer_kc(&InPlace { kernels, ref args, .. }: &InPlace) -> usize {
-    let step = args.right_step.unsigned_abs();
-    let bytes = step.saturating_mul(args.depth);
-    if step >= 1024 && bytes > Caches::COMMON.l2 {
+pub fn outer_kc(row_bytes: usize, depth: usize, step: isize) -> usize {
+    let bytes = step.unsigned_abs().saturating_mul(depth);
+    if step.unsigned_abs() >= 1024 && bytes > Caches::COMMON.l2 {
         // Each step is a stream from memory, and prefetchers follow only so many.
         if bytes > FAR { 16 } else { 32 }
-    } else if args.columns.saturating_mul(kernels.lane_bytes) > 128 {
+    } else if row_bytes > 128 {
         96
     } else {
         256
@@ -106,18 +110,24 @@ fn has(by_depth: &[Option<DirectFn>], depth: usize) -> bool {
 impl Choice {
     /// The cheapest, unless neither input is contiguous either way. No size is 0.
     pub fn new(product: &InPlace) -> Option<Self> {
-        let (mut best, mut swapped) = (Self { method: Method::Outer, swaps: false, cost: u64::MAX }, *product);
-        swapped.swap();
-        best.consider(product, false);
-        best.consider(&swapped, true);
+        let mut best = Self { method: Method::Outer, swaps: false, cost: u64::MAX };
+        let [rows, columns, depth] =
+            [product.rows, product.args.columns, product.args.depth].map(|size| size.min(MAX_SIZE));
+        let [left, right, sums] = product.matrices();
+        best.consider(product.kernels, [rows, columns, depth], [left, right, sums], false);
+        best.consider(product.kernels, [columns, rows, depth], [right, left, sums.transposed()], true);
         (best.cost < u64::MAX).then_some(best)
     }
 
     #[inline(always)]
-    fn consider(&mut self, product: &InPlace, swaps: bool) {
-        let (kernels, [left, right, sums], lane) = (product.kernels, product.matrices(), product.lane());
-        let [rows, columns, depth] =
-            [product.rows, product.args.columns, product.args.depth].map(|size| size.min(MAX_SIZE));
+    fn consider(
+        &mut self,
+        kernels: &DirectKernels,
+        [rows, columns, depth]: [usize; 3],
+        [left, right, sums]: [Matrix; 3],
+        swaps: bool,
+    ) {
+        let lane = kernels.lane_bytes as isize;
         let [m, n, k, across, along] =
             [rows, columns, depth, kernels.vectors_of(columns), kernels.vectors_of(depth)].map(|size| size as u64);
         let mut offer = |method, cost| {
@@ -126,15 +136,24 @@ impl Choice {
             }
         };
         // No kernel here prefetches an input, so each waits for the vectors of one that exceeds a cache.
-        let beyond = |lines: u64, cache: usize| if lines * k * lane as u64 > cache as u64 { lines * along } else { 0 };
+        let beyond = |lines: u64, cache: usize| {
+            if lines * k * lane as u64 > cache as u64 { (lines * k) >> kernels.lane_shift } else { 0 }
+        };
         // Kernels that store vectors need rows of sums. Others go through the stack.
         let staging = match sums.step == lane {
             true => 0,
-            false => DETOUR + m * n * if columns >= kernels.lanes && product.turn_back().is_some() { 3 } else { 12 },
+            false => {
+                DETOUR
+                    + m * n * if columns >= kernels.lanes && turn_back(kernels, rows, sums).is_some() { 3 } else { 12 }
+            }
         };
         let is_shallow = has(&kernels.rank, depth);
         if right.stride == lane || right.step == lane {
-            let passes = 1 + if right.stride == lane { k >> outer_kc(product).ilog2() } else { k / 128 };
+            let passes = 1 + if right.stride == lane {
+                k >> outer_kc(columns * lane as usize, depth, right.step).ilog2()
+            } else {
+                k / 128
+            };
             let (strips, tiles_across) = (m.div_ceil(MAX_ROWS as u64), ((across - 1) >> kernels.vectors.ilog2()) + 1);
             // A line of a left operand that runs along its rows serves only one step.
             let each_line =
@@ -156,12 +175,15 @@ impl Choice {
             }
         }
         if right.step == lane {
-            let copying = if left.step == lane { 0 } else { 3 * m * k / 2 };
+            let copying = if left.step == lane { 0 } else { DETOUR + 3 * m * k / 2 };
             let strips = if kernels.dot_rows == MAX_DOT_SIDE { m.div_ceil(MAX_DOT_SIDE as u64) } else { m.div_ceil(3) };
             let tiles_across = if m == 1 { n.div_ceil(MATVEC_COLUMNS as u64) } else { n.div_ceil(MAX_DOT_SIDE as u64) };
             let rereading = tiles_across * (beyond(m, Caches::COMMON.l1) + 6 * beyond(m, Caches::COMMON.l2));
             let waiting = rereading + beyond(n, FAR) * if strips == 1 { 4 } else { 18 };
-            offer(Method::Dots, 21 * along * (strips * n + m * tiles_across) / 8 + STORE * m * n + copying + waiting);
+            // Rows that end within a vector make loads cross cache lines.
+            let each_load = if along > 1 && k != along << kernels.lane_shift { 26 } else { 20 };
+            let loading = each_load * along * (strips * n + m * tiles_across) / 8;
+            offer(Method::Dots, loading + STORE * m * n + copying + waiting);
             if right.stride == depth as isize * lane && columns >= kernels.lanes && has(&kernels.short_rows, depth) {
                 offer(Method::ShortRows, m * (across * 5 * k.next_power_of_two() + 35) + copying + staging);
             }

@@ -35,6 +35,14 @@ pub fn turns(Geometry { rows, output, .. }: &Geometry, lane: usize) -> bool {
     output.step != lane as isize || (*rows > 1 && output.stride == lane as isize)
 }
 
+/// The kernel that writes that many rows of staged sums to their places, if there is one for these.
+#[inline(always)]
+pub fn turn_back(kernels: &DirectKernels, rows: usize, sums: Matrix) -> Option<KernelFn<PackArgs>> {
+    let lane = kernels.lane_bytes as isize;
+    let suits_rows = if rows < 4 { rows > 1 && sums.step == rows as isize * lane } else { sums.step > 0 };
+    kernels.turn_back.filter(|_| sums.stride == lane && suits_rows)
+}
+
 impl InPlace {
     #[inline(always)]
     pub fn new(
@@ -74,18 +82,6 @@ impl InPlace {
     #[inline(always)]
     pub fn lane(&self) -> isize {
         self.kernels.lane_bytes as isize
-    }
-
-    /// The kernel that writes staged sums to their places, if there is one for these.
-    #[inline(always)]
-    pub fn turn_back(&self) -> Option<KernelFn<PackArgs>> {
-        let (args, lane) = (&self.args, self.lane());
-        let suits_rows = if self.rows < 4 {
-            self.rows > 1 && args.sums_step == self.rows as isize * lane
-        } else {
-            args.sums_step > 0
-        };
-        self.kernels.turn_back.filter(|_| args.sums_stride == lane && suits_rows)
     }
 
     /// Makes it the same product, transposed.
