@@ -27,14 +27,14 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `half`, `int8`, `blocks` (default) | `f16` and `bf16`; `u8` and `i8`; GGUF's block formats |
+//! | `half`, `int8`, `blocks`, `complex` (default) | `f16` and `bf16`; `u8` and `i8`; GGUF's block formats; `Complex<f32>` and `<f64>` |
 //! | `std` (default) | The thread pool, per-thread scratch and the environment variables |
 //! | `ndarray` | `View::try_from(&array)`, `ViewMut::try_from(&mut array)` and `matmul_ndarray` |
 //! | `nalgebra` | The same conversions for matrices |
 //! | `rayon` | `Rayon`, an [`Executor`] on the current rayon pool |
 
 #![no_std]
-#![cfg_attr(not(all(feature = "half", feature = "int8", feature = "blocks")), allow(dead_code))]
+#![cfg_attr(not(all(feature = "half", feature = "int8", feature = "blocks", feature = "complex")), allow(dead_code))]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
@@ -63,7 +63,10 @@ mod run;
 mod tables;
 mod threads;
 
-pub use api::gemm::{dgemm, sgemm};
+#[cfg(feature = "complex")]
+pub use api::drop_in::{cgemm, zgemm};
+pub use api::drop_in::{dgemm, sgemm};
+pub use api::gemm::{Gemm, GemmElement};
 pub use api::matmul::{Matmul, matmul, matvec};
 #[cfg(feature = "ndarray")]
 pub use api::ndarray::{ProductDim, matmul_ndarray};
@@ -75,7 +78,10 @@ pub use error::{Error, ErrorKind};
 #[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use layer::{Activation, BiasElement, Per, PerOperand, Requantize, Rounding, Scale, ZeroPoint};
-pub use operand::{Element, Operand, PackedView, View, ViewMut};
+#[cfg(feature = "complex")]
+#[doc(no_inline)]
+pub use num_complex::Complex;
+pub use operand::{Element, Operand, PackedView, Triangle, View, ViewMut};
 pub use tables::Multiplies;
 #[cfg(feature = "rayon")]
 pub use threads::Rayon;

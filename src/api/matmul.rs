@@ -1,10 +1,13 @@
 //! The calls that multiply, and their options.
 
+#[cfg(feature = "complex")]
+use num_complex::Complex;
+
 use super::product::Product;
 use super::verbose;
 use crate::error::{Cause, Error};
 use crate::layer::{Activation, BiasElement, Layer, Per, Requantize, Scale, ZeroPoint};
-use crate::operand::{Element, Layout, Operand, Origins, View, ViewMut};
+use crate::operand::{Element, Layout, Operand, Origins, Triangle, View, ViewMut};
 use crate::path::direct::tiny::Tiny;
 use crate::plan::indexed::Indexed;
 use crate::plan::operands::Operands;
@@ -44,6 +47,8 @@ impl<'a> Matmul<'a> {
             tier: None,
             alpha: 1.0,
             beta: 0.0,
+            imaginary: [0.0; 2],
+            triangle: None,
             caches: None,
             f32_activations: false,
             grouped_heads: false,
@@ -62,14 +67,44 @@ impl<'a> Matmul<'a> {
     /// range. At 0, A and B are not read. Integer outputs take only 1.
     #[inline]
     pub const fn alpha(self, alpha: f64) -> Self {
-        Self(Options { alpha, ..self.0 })
+        Self(Options { alpha, imaginary: [0.0, self.0.imaginary[1]], ..self.0 })
     }
 
     /// Scales what C held. It is rounded to the sum type; at 0, C is not read. An `i32` or `i64` output takes
     /// only 0 and 1, and a requantized one only 0.
     #[inline]
     pub const fn beta(self, beta: f64) -> Self {
-        Self(Options { beta, ..self.0 })
+        Self(Options { beta, imaginary: [self.0.imaginary[0], 0.0], ..self.0 })
+    }
+
+    /// As [`alpha`](Self::alpha), for a complex output.
+    #[cfg(feature = "complex")]
+    #[inline]
+    pub const fn complex_alpha(self, alpha: Complex<f64>) -> Self {
+        Self(Options { alpha: alpha.re, imaginary: [alpha.im, self.0.imaginary[1]], ..self.0 })
+    }
+
+    /// As [`beta`](Self::beta), for a complex output.
+    #[cfg(feature = "complex")]
+    #[inline]
+    pub const fn complex_beta(self, beta: Complex<f64>) -> Self {
+        Self(Options { beta: beta.re, imaginary: [self.0.imaginary[0], beta.im], ..self.0 })
+    }
+
+    /// Computes one triangle of each matrix of the output, in about half the time, and neither reads nor writes the rest.
+    ///
+    /// With `a.t()` for `b` that is BLAS's syrk, with `a.t().conj()` herk, and otherwise gemmt.
+    ///
+    /// ```
+    /// # use tiermul::{Matmul, Triangle, View, ViewMut};
+    /// let (a, mut c) = (View::new(&[1.0_f32, 2.0], &[2, 1])?, [-1.0_f32; 4]);
+    /// Matmul::new().triangle(Triangle::Lower).run(a, a.t(), ViewMut::new(&mut c, &[2, 2])?)?;
+    /// assert_eq!(c, [1.0, -1.0, 2.0, 4.0]);
+    /// # Ok::<(), tiermul::Error>(())
+    /// ```
+    #[inline]
+    pub const fn triangle(self, triangle: Triangle) -> Self {
+        Self(Options { triangle: Some(triangle), ..self.0 })
     }
 
     /// Uses up to `count` threads, this one included: the library's own, or an [`executor`](Self::executor)'s.
@@ -91,13 +126,15 @@ impl<'a> Matmul<'a> {
 
     /// Subtracts zero points from `u8` and `i8` operands, exactly. Give `Scalar(0)` for one that has none.
     pub fn zero_points(mut self, a: ZeroPoint<'a>, b: ZeroPoint<'a>) -> Self {
+        self.0.layer.by_entry[0] = [a.is_by_entry(), b.is_by_entry()];
         self.0.layer.zero_points = Some([a.per(Per::Row), b.per(Per::Column)]);
         self
     }
 
-    /// Multiplies each sum by its operands' scales. It needs a `u8` or `i8` operand, and either an `f32` output
-    /// or [ONNX's requantization](Requantize::onnx).
+    /// Multiplies each sum by its operands' scales. It needs a real float output or
+    /// [ONNX's requantization](Requantize::onnx). With the reciprocals of the lengths it gives cosine similarity.
     pub fn scales(mut self, a: Scale<'a>, b: Scale<'a>) -> Self {
+        self.0.layer.by_entry[1] = [a.is_by_entry(), b.is_by_entry()];
         self.0.layer.scales = Some([a.per(Per::Row), b.per(Per::Column)]);
         self
     }

@@ -1,6 +1,7 @@
 //! The public calls. They erase their operands' types, and hand over to `plan/` and `run/`.
 
 mod defaults;
+pub mod drop_in;
 pub mod gemm;
 pub mod matmul;
 #[cfg(feature = "nalgebra")]

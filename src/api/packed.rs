@@ -95,7 +95,7 @@ impl<T> fmt::Debug for Packed<T> {
     }
 }
 
-/// An operand that [`Packed`] takes: `Blocks`, or a [`View`] of floats or bytes.
+/// An operand that [`Packed`] takes: `Blocks`, or a [`View`] of floats, complex numbers or bytes.
 pub trait Packable: Operand + HasPacker {
     /// Its element type, or `Format` for blocks.
     type Weights;
@@ -138,3 +138,5 @@ packable!(for_floats: f32, f64);
 packable!(for_floats: half::f16, half::bf16);
 #[cfg(feature = "int8")]
 packable!(for_bytes: u8, i8);
+#[cfg(feature = "complex")]
+packable!(in_rows: num_complex::Complex<f32>, num_complex::Complex<f64>);

@@ -11,6 +11,7 @@ use crate::operand::{Element, Key, Kinds, Layout, Operand, Origins, Panels, Stor
 use crate::path::Path;
 use crate::plan::batch::Batch;
 use crate::plan::operands::Operands;
+use crate::plan::options::Kept;
 use crate::plan::with_plan;
 use crate::run::run;
 use crate::support::cold_path;
@@ -34,7 +35,7 @@ use crate::tier::Tier;
 #[derive(Clone)]
 pub struct Plan<'a> {
     operands: Operands,
-    beta: f64,
+    kept: Kept,
     /// Those of `a` and `b`, if both have one. The output is then a vector or a matrix too.
     keys: [Key; 2],
     tier: Tier,
@@ -58,8 +59,8 @@ impl<'a> Matmul<'a> {
         let keys = [a.key(), b.key()];
         // Unmatched keys lead every run the long way, which is the one that logs.
         let keys = if keys.contains(&Key::NONE) || verbose::is_on() { [Key::UNMATCHED; 2] } else { keys };
-        let (kinds, beta) = (A::FAMILY.kinds, self.0.beta);
-        with_plan(&self.0, &operands, |tier, &batch, &path| Ok(Plan { operands, beta, keys, tier, batch, path, kinds }))
+        let (kinds, kept) = (A::FAMILY.kinds, self.0.kept());
+        with_plan(&self.0, &operands, |tier, &batch, &path| Ok(Plan { operands, kept, keys, tier, batch, path, kinds }))
     }
 }
 
@@ -136,7 +137,7 @@ impl Plan<'_> {
 
     #[inline(always)]
     fn can_write(&self, initialised: bool) -> bool {
-        initialised || self.beta == 0.0
+        initialised || self.kept.is_nothing()
     }
 
     #[cold]
@@ -168,10 +169,14 @@ impl Plan<'_> {
             (None, Some((_, true))) => "borrowed and transposed",
             (None, _) => "borrowed",
         };
-        let forms = [('a', form(&self.operands.a), form(&found.a)), ('b', form(&self.operands.b), form(&found.b))];
-        match forms.into_iter().find(|(_, planned, found)| planned != found) {
+        let sign = |stored: &Stored| if stored.conjugated { "conjugated" } else { "not conjugated" };
+        let Operands { a, b, .. } = &self.operands;
+        let forms = [('a', a, &found.a), ('b', b, &found.b)]
+            .into_iter()
+            .flat_map(|(of, planned, found)| [(of, form(planned), form(found)), (of, sign(planned), sign(found))]);
+        match { forms }.find(|(_, planned, found)| planned != found) {
             Some((of, planned, found)) => Cause::PlannedType { of, planned, found }.into(),
-            None => Cause::UninitOutput { beta: self.beta }.into(),
+            None => self.kept.check().expect_err("nothing else differs"),
         }
     }
 

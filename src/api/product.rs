@@ -11,7 +11,7 @@ use crate::{format::Format, operand::Blocks, tables::blocks::BLOCKS};
 /// but not both, may be [packed](crate::Packed).
 #[diagnostic::on_unimplemented(
     message = "tiermul can't multiply `{Self}` by `{B}` into `{C}`",
-    note = "docs/products.md lists the types; some need the Cargo feature `half`, `int8` or `blocks`"
+    note = "docs/products.md lists the types; some need the Cargo feature `half`, `int8`, `blocks` or `complex`"
 )]
 pub trait Product<B: Operand, C: Element>: Operand {
     #[doc(hidden)]

@@ -9,6 +9,7 @@ mod by_columns;
 mod byte_panels;
 pub mod direct;
 mod dot;
+pub mod expand;
 mod fetching;
 mod layout;
 mod outer;

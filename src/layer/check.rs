@@ -2,7 +2,7 @@
 
 use core::ops::RangeInclusive;
 
-use super::epilogue::{Epilogue, Integers};
+use super::epilogue::{ComplexSteps, Epilogue, Integers};
 use super::options::{Activation, Bias, Convention, IntoBias, Layer, MAX_BIASES, Per, Requantize};
 use crate::error::{Cause, Error};
 use crate::operand::{Kind, Kinds, SealedElement};
@@ -31,6 +31,8 @@ impl<'a> Epilogue<'a> {
             integers,
             zero_points,
             scales: None,
+            entry_lens: [[0; 2]; 2],
+            complex: ComplexSteps::default(),
             scaling: None,
             biases,
             activation: None,
@@ -38,14 +40,21 @@ impl<'a> Epilogue<'a> {
         }
     }
 
-    /// Makes a [plain](Self::plain) one into `layer`, for that many rows and columns. Returns whether some value
+    /// Makes a [plain](Self::plain) one into `layer`, for that many rows and columns, and entries of each operand.
+    /// Returns whether some value
     /// changes from row to row, and from column to column.
     #[inline]
-    pub fn check(&mut self, layer: &Layer<'a>, kinds: Kinds, sizes: [usize; 2]) -> Result<[bool; 2], Error> {
-        let mut checker = Checker { sizes, varies: [false; 2] };
+    pub fn check(
+        &mut self,
+        layer: &Layer<'a>,
+        kinds: Kinds,
+        sizes: [usize; 2],
+        entries: impl FnOnce() -> [usize; 2],
+    ) -> Result<[bool; 2], Error> {
+        let mut checker = Checker { sizes, entries: None, varies: [false; 2] };
         if !layer.is_plain() || kinds.output.is_byte() {
             check_types(layer, kinds)?;
-            checker.fill(self, layer, kinds)?;
+            checker.fill(self, layer, kinds, entries())?;
         }
         Ok(checker.varies)
     }
@@ -83,19 +92,19 @@ impl<'a> Epilogue<'a> {
 fn check_types(layer: &Layer<'_>, Kinds { a, b, output, .. }: Kinds) -> Result<(), Error> {
     let convention = layer.requantize.map(|requantize| requantize.convention);
     let integer_output = output.is_integer();
-    let takes_scales =
-        output == Kind::F32 && (a.is_byte() || b.is_byte()) || matches!(convention, Some(Convention::Onnx { .. }));
+    let takes_scales = !integer_output || matches!(convention, Some(Convention::Onnx { .. }));
     let bias_fits = layer.biases.iter().flatten().all(|bias| match bias {
         Bias::I32(_) => integer_output,
         Bias::F64(_) => output == Kind::F64,
         Bias::F32(_) => !integer_output && output != Kind::F64,
     });
     match layer.activation {
+        _ if output.is_complex() => Err(unusable("a layer's option, such as bias,", "a real output")),
         _ if layer.zero_points.is_some() && !a.is_byte() && !b.is_byte() => {
             Err(unusable("zero_points", "a u8 or i8 operand"))
         }
         _ if layer.scales.is_some() && !takes_scales => {
-            Err(unusable("scales", "a u8 or i8 operand, and an f32 output or ONNX's requantization"))
+            Err(unusable("scales", "a float output or ONNX's requantization"))
         }
         _ if convention.is_some() && !output.is_byte() => Err(unusable("requantize", "a u8 or i8 output")),
         _ if convention.is_none() && output.is_byte() => Err(Cause::NoRequantize { output: output.name() }.into()),
@@ -114,21 +123,34 @@ fn check_types(layer: &Layer<'_>, Kinds { a, b, output, .. }: Kinds) -> Result<(
 
 struct Checker {
     sizes: [usize; 2],
+    /// Those of the operand whose values come next, if they differ by entry.
+    entries: Option<usize>,
     varies: [bool; 2],
 }
 
 impl Checker {
-    fn fill<'a>(&mut self, epilogue: &mut Epilogue<'a>, layer: &Layer<'a>, kinds: Kinds) -> Result<(), Error> {
+    fn fill<'a>(
+        &mut self,
+        epilogue: &mut Epilogue<'a>,
+        layer: &Layer<'a>,
+        kinds: Kinds,
+        entries: [usize; 2],
+    ) -> Result<(), Error> {
         for (side, &per) in layer.zero_points.iter().flatten().enumerate() {
             let (option, (range, allowed)) =
                 (["a's zero point", "b's zero point"][side], range([kinds.a, kinds.b][side]));
+            self.entries = layer.by_entry[0][side].then_some(entries[side]);
             let per = self.integers(option, per, allowed, range)?;
+            epilogue.entry_lens[0][side] = self.entry_len(per.values().len());
             epilogue.zero_points[side] = per.values().iter().any(|&value| value != 0).then_some(per);
         }
-        if let Some([a, b]) = layer.scales {
-            let mut scale = |option, per| self.values(option, per, "finite", f32::is_finite);
-            epilogue.scales = Some([scale("a's scale", a)?, scale("b's scale", b)?]);
+        epilogue.scales = layer.scales;
+        for (side, per) in epilogue.scales.iter_mut().flatten().enumerate() {
+            self.entries = layer.by_entry[1][side].then_some(entries[side]);
+            *per = self.values(["a's scale", "b's scale"][side], *per, "finite", f32::is_finite)?;
+            epilogue.entry_lens[1][side] = self.entry_len(per.values().len());
         }
+        self.entries = None;
         for (checked, &bias) in epilogue.biases.iter_mut().zip(layer.biases.iter().flatten()) {
             *checked = Some(match bias {
                 Bias::F32(per) => Bias::F32(self.values("the bias", per, "", |_| true)?),
@@ -207,11 +229,21 @@ impl Checker {
         Ok(if axis.is_none() { Per::Tensor(per.values()[0]) } else { per })
     }
 
+    fn entry_len(&self, len: usize) -> usize {
+        self.entries.filter(|&entries| entries > 1).map_or(0, |entries| len / entries)
+    }
+
     #[inline(never)]
     fn count(&mut self, option: &'static str, axis: Option<usize>, len: usize) -> Result<(), Error> {
         let Some(axis) = axis else { return Ok(()) };
         let (needed, of) = (self.sizes[axis], ["rows", "columns"][axis]);
         self.varies[axis] = true;
+        if let Some(entries) = self.entries {
+            self.varies = [true; 2];
+            let of = ["entries, or of their rows", "entries, or of their columns"][axis];
+            let fits = len == entries || Some(len) == entries.checked_mul(needed);
+            return if fits { Ok(()) } else { Err(Cause::ValueCount { option, len, needed: entries, of }.into()) };
+        }
         if len == needed { Ok(()) } else { Err(Cause::ValueCount { option, len, needed, of }.into()) }
     }
 }

@@ -18,9 +18,10 @@ fn each<From: Copy, To>(to: &mut [To], from: &[From], convert: impl Fn(From) -> 
 
 /// Moves that many rows and columns from the first matrix, where they are readable, to the second, where they are
 /// writable. The sums' rows are contiguous.
-type Move = unsafe fn(Matrix, Matrix, [usize; 2]);
+pub type Move = unsafe fn(Matrix, Matrix, [usize; 2]);
 
 /// From an output to its sums, and back.
+#[derive(Clone, Copy)]
 pub struct Convert {
     pub load: Move,
     pub store: Move,

@@ -23,6 +23,16 @@ pub enum Integers {
     Checked { in_pieces: bool, room: i64 },
 }
 
+/// What only a complex product has.
+#[derive(Clone, Copy, Default)]
+pub struct ComplexSteps {
+    /// Each as its real part and its imaginary one.
+    pub alpha: [f64; 2],
+    pub beta: [f64; 2],
+    /// For the left operand and the right one.
+    pub conjugated: [bool; 2],
+}
+
 /// A checked layer, in the rows and columns of the way that the product runs. No slice has just one value.
 #[derive(Clone, Copy)]
 pub struct Epilogue<'a> {
@@ -32,6 +42,9 @@ pub struct Epilogue<'a> {
     /// Those of the left operand and the right one, where they are not all 0.
     pub zero_points: [Option<Per<'a, i32>>; 2],
     pub scales: Option<[Per<'a, f32>; 2]>,
+    /// How many of each operand's zero points, and of its scales, a batch entry has. At 0 all entries share them.
+    pub entry_lens: [[usize; 2]; 2],
+    pub complex: ComplexSteps,
     /// Alpha and beta, where the kernels can't apply them.
     pub scaling: Option<Scaling>,
     pub biases: [Option<Bias<'a>>; MAX_BIASES],
@@ -75,8 +88,27 @@ impl Epilogue<'_> {
         self.activation.filter(|_| self.output.is_integer() && !is_real)?.bounds()
     }
 
+    #[inline]
+    pub fn differs_by_entry(&self) -> bool {
+        self.entry_lens.as_flattened().iter().any(|&len| len > 0)
+    }
+
+    /// Keeps the values of these entries of the left operand and the right one.
+    pub fn select(&mut self, entries: [usize; 2]) {
+        #[inline(never)]
+        fn select<T: Copy>(per: &mut Per<'_, T>, entry: usize, len: usize) {
+            *per = per.of_entry(entry, len).expect("the gate has counted the values");
+        }
+        for (side, entry) in entries.into_iter().enumerate() {
+            self.zero_points[side].iter_mut().for_each(|per| select(per, entry, self.entry_lens[0][side]));
+            self.scales.iter_mut().for_each(|scales| select(&mut scales[side], entry, self.entry_lens[1][side]));
+        }
+    }
+
     /// Turns its values for `bᵀ · aᵀ`.
     pub fn transpose(&mut self) {
+        self.complex.conjugated.reverse();
+        self.entry_lens.iter_mut().for_each(|lens| lens.reverse());
         self.zero_points.reverse();
         self.zero_points.iter_mut().flatten().for_each(Per::transpose);
         if let Some(scales) = &mut self.scales {

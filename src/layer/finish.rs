@@ -8,13 +8,14 @@ use core::ops::AddAssign;
 use core::slice;
 
 use super::activation::{Activate, clamp};
+use super::convert::Move;
 use super::correction::CorrectionTerms;
 use super::epilogue::Epilogue;
 use super::options::{IntoBias, Per};
 use super::requantize::{Integer, requantize};
 use super::segment::{MAX_SEGMENT, Segment, SegmentBuffer, buffer};
 use crate::kernel::Scaling;
-use crate::operand::{Kind, Matrix, copy};
+use crate::operand::{Kind, Matrix};
 use crate::simd::{Kernel, Lane, LaneKind};
 use crate::support::runs;
 
@@ -29,6 +30,8 @@ pub struct FinishArgs {
     pub sums: Matrix,
     pub totals: Option<Totals>,
     pub old: Matrix,
+    /// Makes sums of `old`.
+    pub load: Move,
     pub rows: usize,
     pub columns: usize,
     /// The first row and column, within the product.
@@ -62,7 +65,7 @@ impl<S: Lane> Kernel for Finish<S> {
                 let (sums, old) = (job.sums.at(row, columns.start).start, job.old.at(row, columns.start));
                 let totals = job.totals.map(|totals| Totals { matrix: totals.matrix.at(row, columns.start), ..totals });
                 // SAFETY: the segment is inside the job, and each slice has the type that the sums then have. Where
-                // there is a beta, the output has that type too, unless it is `i64`.
+                // there is a beta, the output loads as that type too, unless it is `i64`.
                 unsafe {
                     if const { matches!(S::KIND, LaneKind::F64) } {
                         let sums = slice::from_raw_parts_mut(sums.cast::<f64>(), segment.len);
@@ -70,8 +73,14 @@ impl<S: Lane> Kernel for Finish<S> {
                             let Some(whole) = totals.add::<_, f64>(sums) else { continue };
                             sums.copy_from_slice(whole);
                         }
+                        if let Some([left, right]) = &epilogue.scales {
+                            let left = f64::from(left.of(segment.row, 0));
+                            for (sum, &right) in sums.iter_mut().zip(segment.values(right, &mut buffer())) {
+                                *sum *= left * f64::from(right);
+                            }
+                        }
                         multiply_by_alpha(sums, epilogue);
-                        float_steps(sums, old, epilogue, segment);
+                        float_steps(sums, (old, job.load), epilogue, segment);
                         continue;
                     }
                     let mut wide = buffer::<f64>();
@@ -86,7 +95,7 @@ impl<S: Lane> Kernel for Finish<S> {
                             None if epilogue.output == Kind::F32 => Some(widened(ints, f64::from, &mut wide)),
                             Some(Some(whole)) => {
                                 add_biases(whole, epilogue, segment);
-                                add_old(whole, old, epilogue);
+                                add_old(whole, (old, job.load), epilogue);
                                 integer_steps(whole, epilogue, segment);
                                 ints.iter_mut().zip(whole).for_each(|(to, result)| *to = *result as i32);
                                 continue;
@@ -111,7 +120,7 @@ impl<S: Lane> Kernel for Finish<S> {
                         Some(wide) => scale(wide, floats, epilogue, segment),
                         None => multiply_by_alpha(floats, epilogue),
                     }
-                    float_steps(floats, old, epilogue, segment);
+                    float_steps(floats, (old, job.load), epilogue, segment);
                 }
             }
         }
@@ -167,9 +176,14 @@ fn multiply_by_alpha<T: Activate>(sums: &mut [T], epilogue: &Epilogue<'_>) {
 /// Beta, the biases and the activation.
 ///
 /// # Safety
-/// If the epilogue has a beta, `old` has a readable `T` for each sum.
+/// If the epilogue has a beta, `old` has a readable element for each sum, which loads as a `T`.
 #[inline(always)]
-unsafe fn float_steps<T: Activate + IntoBias>(sums: &mut [T], old: Matrix, epilogue: &Epilogue<'_>, segment: Segment) {
+unsafe fn float_steps<T: Activate + IntoBias>(
+    sums: &mut [T],
+    old: (Matrix, Move),
+    epilogue: &Epilogue<'_>,
+    segment: Segment,
+) {
     let (Scaling { beta, .. }, mut values) = (epilogue.scaling.unwrap_or(Scaling::PLAIN), buffer::<T>());
     if beta != 0.0 {
         // SAFETY: the caller promises them.
@@ -185,12 +199,12 @@ unsafe fn float_steps<T: Activate + IntoBias>(sums: &mut [T], old: Matrix, epilo
 }
 
 /// # Safety
-/// The first `len` elements of the row are readable `T`s.
+/// The first `len` elements of the row are readable, and load as `T`s.
 #[inline(always)]
-unsafe fn gathered<T>(row: Matrix, len: usize, buffer: &mut SegmentBuffer<T>) -> &[T] {
+unsafe fn gathered<T>((row, load): (Matrix, Move), len: usize, buffer: &mut SegmentBuffer<T>) -> &[T] {
     // SAFETY: the copy fills as much of the buffer as is then read.
     unsafe {
-        copy(row, Matrix::row(&mut buffer[..len]), 1, len, size_of::<T>());
+        load(row, Matrix::row(&mut buffer[..len]), [1, len]);
         slice::from_raw_parts(buffer.as_ptr().cast(), len)
     }
 }
@@ -218,7 +232,7 @@ fn integer_steps<T: Integer>(sums: &mut [T], epilogue: &Epilogue<'_>, segment: S
 /// # Safety
 /// If the epilogue has a beta, `old` has a readable element of the output for each total.
 #[inline(always)]
-unsafe fn add_old(totals: &mut [i64], old: Matrix, epilogue: &Epilogue<'_>) {
+unsafe fn add_old(totals: &mut [i64], old: (Matrix, Move), epilogue: &Epilogue<'_>) {
     if epilogue.scaling.is_none_or(|scaling| scaling.beta == 0.0) {
         return;
     }

@@ -1,7 +1,7 @@
 //! The values that describe a quantized layer and what follows its product.
 //!
 //! None of them joins in broadcasting. Each is one value, or one for each row or column of the output's
-//! matrices, shared by all batch entries. A slice of one value acts as that value.
+//! matrices. Only an operand's values can differ by batch entry. A slice of one value acts as that value.
 
 /// An operand's zero point, which must lie in its element type.
 pub type ZeroPoint<'a> = PerOperand<'a, i32>;
@@ -17,6 +17,9 @@ pub enum PerOperand<'a, T> {
     Scalar(T),
     /// One for each row of `a`, or each column of `b`.
     Each(&'a [T]),
+    /// One for each of the operand's own batch entries, in row-major order; or for each entry in turn, one for each of
+    /// its rows or columns.
+    EachEntry(&'a [T]),
 }
 
 /// A value for each element of the output.
@@ -135,6 +138,8 @@ pub const MAX_BIASES: usize = 3;
 pub struct Layer<'a> {
     pub zero_points: Option<[Per<'a, i32>; 2]>,
     pub scales: Option<[Per<'a, f32>; 2]>,
+    /// Whether each operand's zero points, and its scales, differ by batch entry.
+    pub by_entry: [[bool; 2]; 2],
     /// In the order given, with none missing before the last.
     pub biases: [Option<Bias<'a>>; MAX_BIASES],
     pub too_many_biases: bool,
@@ -146,6 +151,7 @@ impl Layer<'_> {
     pub const PLAIN: Self = Self {
         zero_points: None,
         scales: None,
+        by_entry: [[false; 2]; 2],
         biases: [None; MAX_BIASES],
         too_many_biases: false,
         activation: None,
@@ -177,12 +183,27 @@ impl<'a, T> PerOperand<'a, T> {
     pub(crate) fn per(self, each: fn(&'a [T]) -> Per<'a, T>) -> Per<'a, T> {
         match self {
             Self::Scalar(value) => Per::Tensor(value),
-            Self::Each(values) => each(values),
+            Self::Each(values) | Self::EachEntry(values) => each(values),
         }
+    }
+
+    pub(crate) fn is_by_entry(&self) -> bool {
+        matches!(self, Self::EachEntry(_))
     }
 }
 
 impl<T: Copy> Per<'_, T> {
+    /// Those of one entry, if each has `len`.
+    pub(crate) fn of_entry(self, entry: usize, len: usize) -> Option<Self> {
+        let range = entry.checked_mul(len)?..(entry + 1).checked_mul(len)?;
+        Some(match self {
+            Self::Row(values) | Self::Column(values) if len == 1 => Self::Tensor(*values.get(entry)?),
+            Self::Row(values) if len > 1 => Self::Row(values.get(range)?),
+            Self::Column(values) if len > 1 => Self::Column(values.get(range)?),
+            shared => shared,
+        })
+    }
+
     pub(crate) fn values(&self) -> &[T] {
         match self {
             Self::Tensor(value) => core::slice::from_ref(value),

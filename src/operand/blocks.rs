@@ -179,6 +179,7 @@ impl SealedOperand for Blocks<'_> {
             blocks: Some((self.format, self.transposed)),
             panels: None,
             scales_apart: self.planes.is_some(),
+            conjugated: false,
         }
     }
 

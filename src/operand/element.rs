@@ -4,24 +4,36 @@ use core::fmt;
 
 #[cfg(feature = "half")]
 use half::{bf16, f16};
+#[cfg(feature = "complex")]
+use num_complex::Complex;
 
-/// A type that a view can hold: `f32`, `f64`, `f16`, `bf16`, `u8`, `i8`, `i32` or `i64`.
+/// A type that a view can hold: `f32`, `f64`, `f16`, `bf16`, `u8`, `i8`, `i32`, `i64`, `Complex<f32>` or `Complex<f64>`.
 pub trait Element: Copy + Send + Sync + fmt::Debug + SealedElement + 'static {}
 
-pub trait SealedElement {
+/// None of these is a method, since a caller's bound would bring that into scope beside those of other numeric traits.
+pub trait SealedElement: Sized {
     #[doc(hidden)]
     const KIND: Kind;
-    /// Exact, but for a large `i64`. Not a method, since a caller's bound would bring that into scope beside those
-    /// of other numeric traits.
+    /// The real part and the imaginary one: exact, but for a large `i64`.
     #[doc(hidden)]
-    fn as_f64(value: Self) -> f64;
+    fn as_pair(value: Self) -> [f64; 2];
+    #[doc(hidden)]
+    fn from_pair(pair: [f64; 2]) -> Self;
+    #[doc(hidden)]
+    #[inline]
+    fn as_f64(value: Self) -> f64 {
+        Self::as_pair(value)[0]
+    }
     /// Exact for integers.
     #[doc(hidden)]
-    fn as_i64(value: Self) -> i64;
+    #[inline]
+    fn as_i64(value: Self) -> i64 {
+        Self::as_f64(value) as i64
+    }
 }
 
-macro_rules! elements {
-    ($($(#[$gate:meta])? $kind:ident: $element:ident in $bytes:literal $(by $widen:ident)?),*) => {
+macro_rules! kinds {
+    ($($kind:ident: $name:literal in $bytes:literal),*) => {
         /// An element type, for the code that is not generic.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Kind {
@@ -36,40 +48,62 @@ macro_rules! elements {
             }
 
             pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$kind => stringify!($element)),*
-                }
+                (&[$($name),*])[self as usize]
             }
         }
-
-        $(
-            $(#[$gate])?
-            impl Element for $element {}
-
-            $(#[$gate])?
-            impl SealedElement for $element {
-                const KIND: Kind = Kind::$kind;
-
-                #[inline]
-                fn as_f64(value: Self) -> f64 {
-                    value$(.$widen())? as f64
-                }
-
-                #[inline]
-                fn as_i64(value: Self) -> i64 {
-                    value$(.$widen())? as i64
-                }
-            }
-        )*
     };
 }
 
-// The `const` conversions, since the others use F16C even where the OS has switched it off.
-elements! {
-    F32: f32 in 4, F64: f64 in 8, U8: u8 in 1, I8: i8 in 1, I32: i32 in 4, I64: i64 in 8,
-    #[cfg(feature = "half")] F16: f16 in 2 by to_f64_const,
-    #[cfg(feature = "half")] Bf16: bf16 in 2 by to_f64_const
+kinds! {
+    F32: "f32" in 4, F64: "f64" in 8, U8: "u8" in 1, I8: "i8" in 1, I32: "i32" in 4, I64: "i64" in 8,
+    F16: "f16" in 2, Bf16: "bf16" in 2, C32: "c32" in 8, C64: "c64" in 16
 }
+
+macro_rules! element {
+    ($kind:ident: $element:ty) => {
+        element!($kind: $element, |value| [value as f64, 0.0], |real, _| real as Self;
+            #[inline]
+            fn as_i64(value: Self) -> i64 {
+                value as i64
+            }
+        );
+    };
+    ($kind:ident: $element:ty, |$value:ident| $pair:expr, |$real:pat_param, $imaginary:pat_param| $from:expr $(; $($rest:tt)*)?) => {
+        impl Element for $element {}
+
+        impl SealedElement for $element {
+            const KIND: Kind = Kind::$kind;
+
+            #[inline]
+            fn as_pair($value: Self) -> [f64; 2] {
+                $pair
+            }
+
+            #[inline]
+            fn from_pair([$real, $imaginary]: [f64; 2]) -> Self {
+                $from
+            }
+
+            $($($rest)*)?
+        }
+    };
+}
+
+element!(F32: f32);
+element!(F64: f64);
+element!(U8: u8);
+element!(I8: i8);
+element!(I32: i32);
+element!(I64: i64);
+// The `const` conversions, since the others use F16C even where the OS has switched it off.
+#[cfg(feature = "half")]
+element!(F16: f16, |value| [value.to_f64_const(), 0.0], |real, _| Self::from_f64_const(real));
+#[cfg(feature = "half")]
+element!(Bf16: bf16, |value| [value.to_f64_const(), 0.0], |real, _| Self::from_f64_const(real));
+#[cfg(feature = "complex")]
+element!(C32: Complex<f32>, |value| [value.re.into(), value.im.into()], |re, im| Self::new(re as f32, im as f32));
+#[cfg(feature = "complex")]
+element!(C64: Complex<f64>, |value| [value.re, value.im], |re, im| Self::new(re, im));
 
 /// The types of a product.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,6 +118,11 @@ pub struct Kinds {
 impl Kind {
     pub const fn is_byte(self) -> bool {
         matches!(self, Self::U8 | Self::I8)
+    }
+
+    #[inline]
+    pub const fn is_complex(self) -> bool {
+        matches!(self, Self::C32 | Self::C64)
     }
 
     pub const fn is_integer(self) -> bool {

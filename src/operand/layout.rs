@@ -178,6 +178,11 @@ impl Layout {
         self.shape.padded.iter().fold(1, |count, &size| count.wrapping_mul(size))
     }
 
+    /// The number of matrices.
+    pub fn entries(&self) -> usize {
+        count(&self.shape.padded[..MAX_RANK - 2])
+    }
+
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len() == 0

@@ -50,10 +50,10 @@ impl Matrix {
     }
 }
 
-/// Copies `rows` by `columns` elements of 1, 2, 4 or 8 bytes between any strides.
+/// Copies `rows` by `columns` elements of 1, 2, 4, 8 or 16 bytes between any strides.
 ///
 /// # Safety
-/// They are aligned, readable in `from` and writable in `to`, and the two don't overlap.
+/// They are readable in `from` and writable in `to`, and the two don't overlap.
 pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes: usize) {
     unsafe fn typed<T: Copy>(from: Matrix, to: Matrix, rows: usize, columns: usize) {
         // Short runs keep the cache lines on the far-strided side until the next rows have used them up.
@@ -62,7 +62,12 @@ pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes:
                 let (from, to) = (from.at(row, run.start), to.at(row, run.start));
                 for column in 0..run.len() {
                     // SAFETY: the element is one of the caller's.
-                    unsafe { *to.at(0, column).start.cast::<T>() = *from.at(0, column).start.cast::<T>() };
+                    unsafe {
+                        to.at(0, column)
+                            .start
+                            .cast::<T>()
+                            .write_unaligned(from.at(0, column).start.cast::<T>().read_unaligned())
+                    };
                 }
             }
         }
@@ -83,8 +88,9 @@ pub unsafe fn copy(from: Matrix, to: Matrix, rows: usize, columns: usize, bytes:
         1 => typed::<u8>,
         2 => typed::<u16>,
         4 => typed::<u32>,
-        _ => typed::<u64>,
+        8 => typed::<u64>,
+        _ => typed::<u128>,
     };
-    // SAFETY: the type has the elements' size and alignment.
+    // SAFETY: the type has the elements' size.
     unsafe { copy(from, to, rows, columns) }
 }

@@ -9,9 +9,13 @@ mod origins;
 mod packed;
 mod planes;
 mod rearrange;
+mod split;
 mod stored;
+mod triangle;
 mod view;
 
 #[cfg(feature = "blocks")]
 pub use self::blocks::*;
-pub use self::{element::*, geometry::*, layout::*, matrix::*, origins::*, packed::*, planes::*, stored::*, view::*};
+pub use self::{
+    element::*, geometry::*, layout::*, matrix::*, origins::*, packed::*, planes::*, stored::*, triangle::*, view::*,
+};

@@ -35,7 +35,8 @@ pub trait SealedOperand {
     fn planes(&self) -> Option<Planes> {
         None
     }
-    /// An element as two exact parts that add up to it, for the oracle: they may be rounded separately.
+    /// An element as two exact parts that add up to it, for the oracle: they may be rounded separately. Those of a
+    /// complex one are its real part and its imaginary one.
     #[doc(hidden)]
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]>;
 }
@@ -49,6 +50,7 @@ pub struct Stored {
     /// For packed weights, whose layout is then row-major in name only.
     pub panels: Option<Panels>,
     pub scales_apart: bool,
+    pub conjugated: bool,
 }
 
 /// Where packed weights lie.
@@ -69,7 +71,7 @@ pub struct Panels {
 impl Stored {
     #[inline(always)]
     pub fn view(layout: Layout) -> Self {
-        Self { layout, blocks: None, panels: None, scales_apart: false }
+        Self { layout, blocks: None, panels: None, scales_apart: false, conjugated: false }
     }
 
     /// Whether it is neither blocks nor packed.
@@ -96,7 +98,7 @@ impl Stored {
 
     #[inline(always)]
     pub fn same(&self, other: &Self) -> bool {
-        let form = |stored: &Self| (stored.blocks, stored.panels, stored.scales_apart);
+        let form = |stored: &Self| (stored.blocks, stored.panels, stored.scales_apart, stored.conjugated);
         self.layout.same(&other.layout) && form(self) == form(other)
     }
 

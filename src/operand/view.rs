@@ -11,7 +11,7 @@ use super::stored::{Operand, SealedOperand, Stored};
 use crate::error::Error;
 
 const INPUT: &str = "view";
-const OUTPUT: &str = "output view";
+pub(super) const OUTPUT: &str = "output view";
 
 /// A borrowed tensor of rank 0 to 8, with any strides.
 ///
@@ -31,6 +31,7 @@ pub struct View<'a, T> {
     /// That of the layout, made once for all the plans that the view meets.
     pub(crate) key: Key,
     steps: Steps,
+    conjugated: bool,
     borrow: PhantomData<&'a [T]>,
 }
 
@@ -41,7 +42,7 @@ pub struct ViewMut<'a, T> {
     pub(crate) layout: Layout,
     pub(crate) initialised: bool,
     pub(crate) steps: Steps,
-    borrow: PhantomData<&'a mut [T]>,
+    pub(super) borrow: PhantomData<&'a mut [T]>,
 }
 
 // SAFETY: a view stands for a `&[T]`, and elements are `Sync`.
@@ -50,7 +51,7 @@ unsafe impl<T: Element> Send for View<'_, T> {}
 unsafe impl<T: Element> Sync for View<'_, T> {}
 // SAFETY: a mutable view stands for a `&mut [T]`, and elements are `Send`.
 unsafe impl<T: Element> Send for ViewMut<'_, T> {}
-// SAFETY: a shared reference to one gives no access to its elements.
+// SAFETY: a shared reference to one only reads its elements.
 unsafe impl<T: Element> Sync for ViewMut<'_, T> {}
 
 impl<'a, T: Element> View<'a, T> {
@@ -88,14 +89,21 @@ impl<'a, T: Element> View<'a, T> {
     }
 
     #[inline(always)]
-    fn at(origin: *const T, layout: Layout) -> Self {
-        Self { origin, layout, key: layout.key(), steps: layout.strides.matrix(), borrow: PhantomData }
+    pub(super) fn at(origin: *const T, layout: Layout) -> Self {
+        Self {
+            origin,
+            layout,
+            key: layout.key(),
+            steps: layout.strides.matrix(),
+            conjugated: false,
+            borrow: PhantomData,
+        }
     }
 
     /// Some of the same elements, from `offset` on.
     #[inline(always)]
     fn rearranged(self, layout: Layout, offset: isize) -> Self {
-        Self::at(self.origin.wrapping_offset(offset), layout)
+        Self { conjugated: self.conjugated, ..Self::at(self.origin.wrapping_offset(offset), layout) }
     }
 
     /// Repeats axes of size 1, and new leading axes, to fill `shape`.
@@ -109,7 +117,16 @@ impl<'a, T: Element> View<'a, T> {
     /// The element at `index`, or `None` if there is none.
     pub fn get(&self, index: &[usize]) -> Option<T> {
         // SAFETY: the offset is that of one of the layout's elements, which the view borrows.
-        self.layout.offset_of(index).map(|offset| unsafe { self.origin.offset(offset).read() })
+        let value = self.layout.offset_of(index).map(|offset| unsafe { self.origin.offset(offset).read() })?;
+        let [real, imaginary] = T::as_pair(value);
+        Some(if self.conjugated { T::from_pair([real, -imaginary]) } else { value })
+    }
+
+    /// The complex conjugate, with no copy. Of real elements it is the same view.
+    #[must_use]
+    #[inline(always)]
+    pub fn conj(self) -> Self {
+        Self { conjugated: T::KIND.is_complex() && !self.conjugated, ..self }
     }
 }
 
@@ -125,7 +142,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 
     /// A row-major view of uninitialised memory. A product that succeeds initialises all of it, and one with
-    /// a nonzero beta is refused.
+    /// a nonzero beta or a triangle is refused.
     ///
     /// # Errors
     /// As for [`View::new`].
@@ -150,7 +167,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
     /// # Safety
     /// Unless the shape is empty, `origin` is aligned and points to element 0, and all the elements lie in
     /// one allocation, are writable, and are reached in no other way during `'a`. They must be initialised if
-    /// the view is used with a nonzero beta.
+    /// the view is read, or used with a nonzero beta.
     ///
     /// # Errors
     /// As for [`View::from_raw_parts`], and unless each stride exceeds the span of the smaller ones.
@@ -172,7 +189,7 @@ impl<'a, T: Element> ViewMut<'a, T> {
 
     /// Some of the same elements, from `offset` on.
     #[inline(always)]
-    fn rearranged(self, layout: Layout, offset: isize) -> Self {
+    pub(super) fn rearranged(self, layout: Layout, offset: isize) -> Self {
         Self { origin: self.origin.wrapping_offset(offset), layout, steps: layout.strides.matrix(), ..self }
     }
 }
@@ -277,12 +294,12 @@ impl<T: Element> SealedOperand for View<'_, T> {
 
     #[inline(always)]
     fn stored(&self) -> Stored {
-        Stored::view(self.layout)
+        Stored { conjugated: T::KIND.is_complex() && self.conjugated, ..Stored::view(self.layout) }
     }
 
     #[inline(always)]
     fn key(&self) -> Key {
-        self.key
+        if T::KIND.is_complex() && self.conjugated { Key::NONE } else { self.key }
     }
 
     #[inline(always)]
@@ -291,6 +308,6 @@ impl<T: Element> SealedOperand for View<'_, T> {
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {
-        self.get(index).map(|value| [T::as_f64(value), 0.0])
+        self.get(index).map(T::as_pair)
     }
 }

@@ -87,6 +87,25 @@ impl Estimate {
         Self { value, error: self.error * slope + accuracy, may_be_anything: self.may_overflow, ..self }
     }
 
+    /// The sum of two values that were computed apart.
+    pub fn joined(self, other: Self, precision: Precision) -> Self {
+        let (value, error) = (self.value + other.value, self.error + other.error);
+        let cancelled = [self, other].map(|part| if part.value.is_finite() { part.value.abs() } else { 0.0 });
+        let error = error + 2.0 * precision.roundoff * (cancelled[0] + cancelled[1]);
+        Self { value, error, may_overflow: self.may_overflow || other.may_overflow, ..self }.rounded(precision, 1.0)
+    }
+
+    fn admits(self, found: f64) -> bool {
+        let Self { value, error, may_overflow, may_be_anything } = self;
+        if found.is_finite() {
+            may_be_anything || (value.is_finite() && (found - value).abs() <= error)
+        } else if value.is_nan() {
+            found.is_nan()
+        } else {
+            found == value || may_overflow
+        }
+    }
+
     fn rounded(self, precision: Precision, times: f64) -> Self {
         let reach = if self.value.is_finite() { self.value.abs() + self.error } else { 0.0 };
         let error = self.error + times * (precision.roundoff * reach).max(precision.least / 2.0);
@@ -98,6 +117,7 @@ impl Estimate {
 #[derive(Clone, Copy, Debug)]
 pub struct Expected<C> {
     estimate: Estimate,
+    imaginary: Estimate,
     /// For an integer output, which an `f64` might not hold.
     integer: Option<i128>,
     output: PhantomData<C>,
@@ -110,22 +130,45 @@ impl<C: Element> Expected<C> {
             Kind::Bf16 => estimate.rounded(BF16, 1.0),
             _ => estimate,
         };
-        Self { estimate, integer: None, output: PhantomData }
+        Self { estimate, imaginary: Estimate::exactly(0.0), integer: None, output: PhantomData }
+    }
+
+    pub(super) fn complex([estimate, imaginary]: [Estimate; 2]) -> Self {
+        Self { estimate, imaginary, integer: None, output: PhantomData }
+    }
+
+    pub(super) fn unchanged(value: C) -> Self {
+        if C::KIND.is_integer() {
+            Self::integer(C::as_i64(value).into())
+        } else {
+            Self::complex(C::as_pair(value).map(Estimate::exactly))
+        }
     }
 
     pub(super) fn integer(value: i128) -> Self {
-        Self { estimate: Estimate::exactly(value as f64), integer: Some(value), output: PhantomData }
+        Self {
+            estimate: Estimate::exactly(value as f64),
+            imaginary: Estimate::exactly(0.0),
+            integer: Some(value),
+            output: PhantomData,
+        }
     }
 
-    /// The result without rounding.
+    /// The imaginary part of the result, without rounding.
+    pub fn imaginary(&self) -> f64 {
+        self.imaginary.value
+    }
+
+    /// The result without rounding, or its real part.
     pub fn value(&self) -> f64 {
         self.estimate.value
     }
 
     /// How far a right answer may be from [`value`](Self::value): 0 for integers, and for floats
-    /// γ(k+2)·(|alpha|·Σ|ab| + |beta·c|) plus underflow and the rounding of each later step.
+    /// γ(k+2)·(|alpha|·Σ|ab| + |beta·c|) plus underflow and the rounding of each later step. For a complex
+    /// number it is the greater of its parts' bounds.
     pub fn bound(&self) -> f64 {
-        self.estimate.error
+        self.estimate.error.max(self.imaginary.error)
     }
 
     /// Whether `found` is a right answer. It must be NaN or infinite where the value is, and may be only
@@ -134,13 +177,7 @@ impl<C: Element> Expected<C> {
         if let Some(integer) = self.integer {
             return integer == C::as_i64(found).into();
         }
-        let (found, Estimate { value, error, may_overflow, may_be_anything }) = (C::as_f64(found), self.estimate);
-        if found.is_finite() {
-            may_be_anything || (value.is_finite() && (found - value).abs() <= error)
-        } else if value.is_nan() {
-            found.is_nan()
-        } else {
-            found == value || may_overflow
-        }
+        let [real, imaginary] = C::as_pair(found);
+        self.estimate.admits(real) && self.imaginary.admits(imaginary)
     }
 }

@@ -1,12 +1,14 @@
 //! What a layer does to one exact sum.
 
 use super::expected::{Estimate, F32, Precision};
-use crate::layer::{Activation, Bias, Convention, Layer, Requantize, Rounding};
+use crate::layer::{Activation, Bias, Convention, Layer, Per, Requantize, Rounding};
 use crate::operand::Kind;
 
 /// A layer at one row and column. A value that is missing there makes the methods give `None`.
 pub struct Place<'a> {
     pub layer: &'a Layer<'a>,
+    /// For each operand: which of its batch entries it is, and how many it has.
+    pub entries: [[usize; 2]; 2],
     pub row: usize,
     pub column: usize,
 }
@@ -14,12 +16,22 @@ pub struct Place<'a> {
 impl Place<'_> {
     pub fn zero_points(&self) -> Option<[f64; 2]> {
         let Some([a, b]) = self.layer.zero_points else { return Some([0.0; 2]) };
-        Some([a.at(self.row, self.column)?.into(), b.at(self.row, self.column)?.into()])
+        Some([self.of_operand(a, 0, 0)?.into(), self.of_operand(b, 0, 1)?.into()])
     }
 
     pub fn scales(&self) -> Option<[f32; 2]> {
         let Some([a, b]) = self.layer.scales else { return Some([1.0; 2]) };
-        Some([a.at(self.row, self.column)?, b.at(self.row, self.column)?])
+        Some([self.of_operand(a, 1, 0)?, self.of_operand(b, 1, 1)?])
+    }
+
+    fn of_operand<T: Copy>(&self, per: Per<'_, T>, option: usize, side: usize) -> Option<T> {
+        let ([entry, entries], values) = (self.entries[side], per.values());
+        if !self.layer.by_entry[option][side] || values.len() == 1 {
+            return per.at(self.row, self.column);
+        }
+        let (each, line) = (values.len() / entries, [self.row, self.column][side]);
+        let own = values.chunks_exact(each.max(1)).nth(entry).filter(|_| each * entries == values.len())?;
+        own.get(if each == 1 { 0 } else { line }).copied()
     }
 
     fn biases(&self) -> impl Iterator<Item = Option<f64>> {

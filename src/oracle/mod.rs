@@ -13,6 +13,7 @@
 //! ```
 
 mod activations;
+mod complex;
 mod expected;
 mod layer;
 
@@ -101,16 +102,32 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
             entry
         };
         let (row, column) = (index.get(batch_rank).copied().unwrap_or(0), index.last().copied().unwrap_or(0));
+        let number = |entry: Axes<usize>, shape: Axes<usize>| {
+            let batch = entry.padded.into_iter().zip(shape.padded).take(MAX_RANK - 2);
+            batch.fold([0, 1], |[number, count], (index, size)| [number * size + index, count * size])
+        };
         let place = Place {
             layer: &self.options.layer,
+            entries: [number(a_entry, a_shape), number(b_entry, b_shape)],
             row: if a_is_matrix { row } else { 0 },
             column: if b_is_matrix { column } else { 0 },
         };
+        if self.options.triangle.is_some_and(|triangle| !triangle.contains(place.row, place.column)) {
+            return Some(Expected::unchanged(previous));
+        }
         let ([a_zero, b_zero], [a_scale, b_scale]) = (place.zero_points()?, place.scales()?);
         let less = |parts: Option<[f64; 2]>, zero: f64| parts.map_or([0.0; 2], |[value, min]| [value - zero, min]);
         let a = |step| less(self.a.parts(&at(a_entry, [row, step])), a_zero);
         let b = |step| less(self.b.parts(&at(b_entry, [step, if b_is_matrix { column } else { step }])), b_zero);
         let depth = *a_shape.last()?;
+        let precision = if A::FAMILY.kinds.sum == Kind::F64 { F64 } else { F32 };
+        let rounded = |factor: f64| if precision == F32 { f64::from(factor as f32) } else { factor };
+        let mut scaling = [self.options.alpha, self.options.beta].map(rounded);
+        if C::KIND.is_complex() {
+            let scaling = [0, 1].map(|which| [scaling[which], rounded(self.options.imaginary[which])]);
+            let factors = (0..depth).map(|step| [a(step), b(step)]);
+            return Some(Expected::complex(complex::sum(precision, factors, scaling, C::as_pair(previous))));
+        }
         let weights_first = self.a.stored().blocks.is_some();
         let format = self.a.stored().blocks.or(self.b.stored().blocks).filter(|_| !self.options.f32_activations);
         // With the activations second, so that only the first factor has two parts.
@@ -124,9 +141,6 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
             }
             (weight, group.rounded(activation as f32))
         });
-        let precision = if C::KIND == Kind::F64 { F64 } else { F32 };
-        let mut scaling = [self.options.alpha, self.options.beta]
-            .map(|factor| if precision == F32 { f64::from(factor as f32) } else { factor });
         let scale = self.options.layer.scales.map(|_| f64::from(a_scale) * f64::from(b_scale));
         if scale.is_some() && !(scaling[0] as f32).is_normal() {
             scaling[0] = self.options.alpha;

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::lines::pack;
 use crate::error::{Cause, Error};
 use crate::kernel::PanelLayout;
-use crate::operand::{Kind, Layout, Matrix, Panels, Planes, Stored, Strides, copy};
+use crate::operand::{Element, Kind, Layout, Matrix, Panels, Planes, Stored, Strides, copy};
 use crate::simd::LaneGroup;
 use crate::support::{Axes, CACHE_LINE, CacheLine, MAX_RANK, reserve, runs};
 use crate::tables::{BlockKernels, FloatOperand, RightKernels};
@@ -17,7 +17,7 @@ pub enum Packer {
     Floats(&'static RightKernels, Kind),
     /// The panels that these kernels, which multiply bytes and flip nothing, would fill in scratch.
     Bytes(&'static RightKernels, Kind),
-    /// Bytes in aligned rows, for tiers that multiply words: panels would be twice the size, and slower for it.
+    /// Aligned rows, for complex numbers, and for bytes on tiers that multiply words: panels would be twice the size, and slower for it.
     Rows(Kind),
     /// A vector's worth of rows with their blocks' fields interleaved, which adds no byte.
     Blocks(&'static BlockKernels),
@@ -27,7 +27,7 @@ impl Panels {
     /// `None` if a size overflows.
     fn new(packer: &Packer, tier: Tier, columns: usize, depth: usize) -> Option<Self> {
         let (width, group, step_bytes, steps) = match *packer {
-            Packer::Rows(_) => (1, None, 1, depth.checked_next_multiple_of(CACHE_LINE / 4)?),
+            Packer::Rows(kind) => (1, None, kind.bytes(), depth.checked_next_multiple_of(CACHE_LINE / 4)?),
             Packer::Floats(kernels, kind) => (kernels.packed.nr, Some(LaneGroup::Float), kind.bytes(), depth),
             Packer::Bytes(RightKernels { packed, packers, .. }, _) => {
                 let PanelLayout { lines, group, group_bytes } = packers.layout;
@@ -61,6 +61,11 @@ impl Packer {
         let kernels = if after_unsigned.offset == 0 { after_unsigned } else { after_signed };
         let keeps_bytes = kernels.packers.layout.group == LaneGroup::FourBytes;
         if keeps_bytes { Self::Bytes(kernels, T::KIND) } else { Self::Rows(T::KIND) }
+    }
+
+    #[inline]
+    pub fn in_rows<T: Element>(_: Tier) -> Self {
+        Self::Rows(T::KIND)
     }
 
     /// Inlined where the type is known, so that a program links only the one that it needs.
@@ -97,7 +102,7 @@ unsafe fn fill_elements(
             }
         }
         // SAFETY: the target has as many rows, each at least as long.
-        Packer::Rows(_) => unsafe { copy(source, target, columns, depth, 1) },
+        Packer::Rows(kind) => unsafe { copy(source, target, columns, depth, kind.bytes()) },
         Packer::Bytes(kernels, _) => {
             let panel_stride = target.stride as usize * kernels.packed.nr;
             // SAFETY: the panels have their depth rounded up to whole vectors.
@@ -172,5 +177,5 @@ pub unsafe fn pack_weights(
         };
         index.advance(&shape, MAX_RANK - 2);
     }
-    Ok((lines, Stored { layout, blocks: source.blocks, panels: Some(panels), scales_apart: false }))
+    Ok((lines, Stored { layout, panels: Some(panels), scales_apart: false, ..*source }))
 }

@@ -25,7 +25,7 @@ const CACHED: u64 = 64;
 pub struct Blocked {
     /// Turns the right operand into panels, a row of the matrix for each. The contract is that of [`pack`], with the
     /// operand at a panel's first column and a whole step of depth.
-    pack_right: unsafe fn(&Route, &Subproduct, Matrix),
+    pub pack_right: unsafe fn(&Schedule<'_>, &Subproduct, Matrix),
 }
 
 impl Blocked {
@@ -76,7 +76,9 @@ impl JobPath for Blocked {
         let (kernels, layout) = (route.right.packed, route.right.packers.layout);
         // Sums in scratch have room for the panels' padding, which lets the fastest tile do more of the work.
         let pads = route.stages_sums && schedule.scaling.beta == 0.0;
-        for columns in runs(whole.columns, blocking.nc) {
+        let wanted =
+            whole.diagonal.map_or(0..whole.columns, |diagonal| diagonal.kept_by(whole.rows, whole.columns)[0].clone());
+        for columns in runs(wanted.end, blocking.nc).filter(|columns| columns.end > wanted.start) {
             for depth in runs(whole.depth, blocking.kc) {
                 let used = [columns.len().div_ceil(layout.lines), layout.panel_bytes(depth.len())];
                 let panels = schedule.scratch.panels.within(scratch, used, 1);
@@ -85,7 +87,7 @@ impl JobPath for Blocked {
                 let part = whole.part(&columns, &depth, layout.group.elements(), packed);
                 // SAFETY: the part is inside the whole, and the map has room for its panels and for staged sums as wide.
                 unsafe {
-                    (self.pack_right)(route, &Subproduct { right: source, depth: depth.len(), ..part }, panels);
+                    (self.pack_right)(schedule, &Subproduct { right: source, depth: depth.len(), ..part }, panels);
                     let columns = if pads { pad(kernels, &part, panels.stride as usize) } else { part.columns };
                     tiles(kernels, &Subproduct { columns, ..part }, panels.stride, Prefetch::Cached);
                 }
@@ -95,13 +97,13 @@ impl JobPath for Blocked {
 }
 
 #[cfg(feature = "blocks")]
-unsafe fn pack_blocks(route: &Route, part: &Subproduct, panels: Matrix) {
+unsafe fn pack_blocks(Schedule { route, .. }: &Schedule<'_>, part: &Subproduct, panels: Matrix) {
     let (sizes, layout) = ([part.columns, part.depth], &route.right.packers.layout);
     // SAFETY: the contracts agree.
     unsafe { crate::pack::dequantize(route.form.blocks(), part.right, part.planes, sizes, layout, panels) }
 }
 
-unsafe fn pack_elements(route: &Route, part: &Subproduct, panels: Matrix) {
+unsafe fn pack_elements(Schedule { route, .. }: &Schedule<'_>, part: &Subproduct, panels: Matrix) {
     let (&Subproduct { right: source, columns, depth, .. }, packers) = (part, &route.right.packers);
     let each_panel = runs(columns, packers.layout.lines).enumerate().map(|(panel, run)| {
         let args = BytePanelArgs {

@@ -29,7 +29,7 @@ impl JobPath for ByColumns {
         let prices = Prices::new(route, request.caches);
         let each_step = 2 * MULTIPLY * (4 * prices.vectors(prices.columns.div_ceil(4)) + 2);
         let loops = prices.rows * (prices.steps * each_step + MULTIPLY * prices.columns);
-        Some(prices.bid(loops, route.packs_left, route.stages_sums))
+        Some(prices.bid(loops, route.packs_left, route.stages_sums || route.must_stage))
     }
 
     fn blocking(&self, route: &Route, caches: Caches) -> Blocking {

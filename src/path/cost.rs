@@ -106,7 +106,10 @@ impl<'a> Prices<'a> {
     pub fn outer_products(&self, each: u64) -> u64 {
         let is_lone = self.edge_vectors() == 1 || self.vectors(self.columns) == 1;
         let waiting = if is_lone { BROADCAST.saturating_sub(each) } else { 0 };
-        self.rows * (self.steps * (self.vectors(self.columns) * each + waiting) + self.vectors(self.columns) * STORE)
+        // A triangle takes half of the rows' worth, and the vectors that the diagonal crosses.
+        let crossed = self.route.right.packed.lanes as u64;
+        let rows = if self.route.diagonal.is_some() { self.rows.min(self.rows / 2 + crossed) } else { self.rows };
+        rows * (self.steps * (self.vectors(self.columns) * each + waiting) + self.vectors(self.columns) * STORE)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::schedule::Schedule;
-use crate::operand::{IndexedRow, Matrix, Origins, Planes};
+use crate::operand::{Diagonal, IndexedRow, Matrix, Origins, Planes};
 
 /// Some rows and columns of the output, and the parts of the operands that make them.
 #[derive(Clone)]
@@ -18,13 +18,15 @@ pub struct Job<'a> {
     pub depth: Range<usize>,
     /// Its first row and column within the product.
     pub corner: [usize; 2],
+    pub diagonal: Option<Diagonal>,
     /// Empty, unless the rows of the left operand and the output lie wherever these say.
     indexed: &'a [IndexedRow],
 }
 
-/// Evenly spaced rows of a job, with the first of them in the left operand and in the output.
+/// Evenly spaced rows of a job, with their corner in the left operand and in the output.
 pub struct Band {
     pub rows: Range<usize>,
+    pub columns: Range<usize>,
     pub left: Matrix,
     pub output: Matrix,
 }
@@ -49,6 +51,7 @@ impl<'a> Job<'a> {
             columns,
             depth: 0..geometry.depth,
             corner: [row, column],
+            diagonal: schedule.route.diagonal.map(|diagonal| diagonal.at(row, column)),
             indexed,
         }
     }
@@ -60,15 +63,37 @@ impl<'a> Job<'a> {
         core::iter::successors(Some(from(self.depth.start)), next)
     }
 
+    /// Whether it lies wholly on the wrong side of a diagonal.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.diagonal.is_some_and(|diagonal| diagonal.kept_by(self.rows, self.columns)[0].is_empty())
+    }
+
+    /// All of its rows.
     pub fn bands(&self) -> impl Iterator<Item = Band> {
+        self.bands_within(None)
+    }
+
+    /// The elements of the output that it may touch.
+    pub fn kept_bands(&self) -> impl Iterator<Item = Band> {
+        self.bands_within(self.diagonal).filter(|band| !band.columns.is_empty())
+    }
+
+    fn bands_within(&self, diagonal: Option<Diagonal>) -> impl Iterator<Item = Band> {
+        let (count, height) =
+            if self.indexed.is_empty() && diagonal.is_none() { (1, self.rows) } else { (self.rows, 1) };
+        (0..count).map(move |row| self.band(row..row + height, diagonal))
+    }
+
+    #[inline(never)]
+    fn band(&self, rows: Range<usize>, diagonal: Option<Diagonal>) -> Band {
         let moved = |matrix: Matrix, offset| Matrix { start: matrix.start.wrapping_offset(offset), ..matrix };
-        let single = move |(row, at): (usize, &IndexedRow)| Band {
-            rows: row..row + 1,
-            left: moved(self.left, at.left),
-            output: moved(self.output, at.output),
+        let columns = diagonal.map_or(0..self.columns, |diagonal| diagonal.kept(rows.start, self.columns));
+        let (left, output) = match self.indexed.get(rows.start) {
+            Some(at) => (moved(self.left, at.left), moved(self.output, at.output)),
+            None => (self.left.at(rows.start, 0), self.output.at(rows.start, columns.start)),
         };
-        let all = self.indexed.is_empty().then_some(Band { rows: 0..self.rows, left: self.left, output: self.output });
-        all.into_iter().chain(self.indexed.iter().enumerate().map(single))
+        Band { rows, columns, left, output }
     }
 
     /// The corner of the left operand, and of the output, if the rows are not indexed.

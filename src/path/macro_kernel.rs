@@ -4,9 +4,9 @@ use core::ops::Range;
 
 use super::schedule::Subproduct;
 use crate::kernel::{Ahead, OuterArgs, STREAMS};
-use crate::operand::Matrix;
-use crate::simd::KernelFn;
-use crate::support::{Spaced, runs, spaced, strips};
+use crate::operand::{Diagonal, Matrix};
+use crate::simd::{KernelFn, MAX_ROWS};
+use crate::support::{CACHE_LINE, CacheLine, Spaced, spaced, strips};
 use crate::tables::OuterKernels;
 use crate::tier::streams_unaided;
 
@@ -37,6 +37,7 @@ impl Subproduct {
             sums: self.sums.at(0, columns.start),
             columns: columns.len(),
             depth: depth.len().div_ceil(group),
+            diagonal: self.diagonal.map(|diagonal| diagonal.at(0, columns.start)),
             scaling: self.scaling.at_depth(depth.start),
             shifts: self.shifts.wrapping_add(columns.start),
             ..*self
@@ -91,7 +92,16 @@ pub unsafe fn tiles(kernels: &OuterKernels, part: &Subproduct, panel_stride: isi
     let strip_of = |(pass, rows): (usize, Spaced)| {
         let (left, sums) = (part.left.rows(&rows), part.sums.rows(&rows));
         let (kernel, width, ahead) = strip_kernel(kernels, part, prefetch, pass, &rows);
-        let whole = part.columns & !(width - 1);
+        let diagonal = part.diagonal.map(|diagonal| diagonal.at(rows.first, 0));
+        let [mut wanted, mut inside] =
+            diagonal.map_or([0..part.columns, 0..part.columns], |it| it.kept_by(rows.count, part.columns));
+        // Tiles start at whole vectors.
+        let vector = kernels.lanes - 1;
+        (wanted.start, inside.start) =
+            (if wanted.is_empty() { wanted.end } else { wanted.start & !vector }, (inside.start + vector) & !vector);
+        if inside.end < part.columns {
+            inside.end &= !vector;
+        }
         let mut strip = OuterArgs {
             left: left.start,
             left_stride: left.stride,
@@ -103,27 +113,67 @@ pub unsafe fn tiles(kernels: &OuterKernels, part: &Subproduct, panel_stride: isi
             sums: sums.start,
             sums_stride: sums.stride,
             depth: part.depth,
-            columns: whole,
+            columns: 0,
             scaling: part.scaling,
             ahead,
         };
-        if whole > 0 {
-            // SAFETY: these rows and columns are inside the part, and the columns are whole tiles.
-            unsafe { kernel(&strip) };
-        }
-        for edge in runs(part.columns - whole, kernels.edge_columns) {
-            let column = whole + edge.start;
-            let panel = part.right.start.wrapping_offset((column >> panel_shift) as isize * panel_stride);
-            strip.right = panel.wrapping_add((column & (kernels.nr - 1)) * kernels.lane_bytes);
-            strip.sums = sums.at(0, column).start;
-            (strip.shifts, strip.columns) = (part.shifts.wrapping_add(column).cast(), edge.len());
-            // SAFETY: the edge is inside the part and within one panel, and ends in this kernel's last vector.
-            unsafe { kernels.edge_for(rows.count, edge.len())(&strip) };
+        let mut column = wanted.start;
+        while column < wanted.end {
+            let (panel, within) = (column >> panel_shift, column & (kernels.nr - 1));
+            strip.right = part
+                .right
+                .start
+                .wrapping_offset(panel as isize * panel_stride)
+                .wrapping_add(within * kernels.lane_bytes);
+            (strip.sums, strip.shifts) = (sums.at(0, column).start, part.shifts.wrapping_add(column).cast());
+            // SAFETY: these columns are inside the part. They are whole tiles from the start of a panel, or an edge
+            // within one, which ends in its kernel's last vector.
+            unsafe {
+                if let Some(diagonal) = diagonal.filter(|_| !inside.contains(&column)) {
+                    strip.columns = kernels.lanes.min(wanted.end - column);
+                    across_diagonal(kernels, strip, rows.count, diagonal.at(0, column));
+                } else if within == 0 && inside.end - column >= width {
+                    strip.columns = (inside.end - column) & !(width - 1);
+                    kernel(&strip);
+                } else {
+                    strip.columns = kernels.edge_columns.min(kernels.nr - within).min(inside.end - column);
+                    kernels.edge_for(rows.count, strip.columns)(&strip);
+                }
+            }
+            column += strip.columns;
         }
     };
-    if part.left.stride == part.depth as isize * part.left.step && part.rows > 16 * kernels.mr {
-        spaced(part.rows, kernels.mr).enumerate().for_each(strip_of);
-    } else {
-        strips(part.rows, kernels.mr).map(Spaced::from).enumerate().for_each(strip_of);
+    let is_dense = part.left.stride == part.depth as isize * part.left.step && part.diagonal.is_none();
+    let (mut apart, mut together) = (spaced(part.rows, kernels.mr), strips(part.rows, kernels.mr).map(Spaced::from));
+    let next = || if is_dense && part.rows > 16 * kernels.mr { apart.next() } else { together.next() };
+    core::iter::from_fn(next).enumerate().for_each(strip_of);
+}
+
+/// Runs a tile of one vector on a copy of the sums that are kept, which gives them the bits of any other tile.
+///
+/// # Safety
+/// The tile is as its type requires, for those sums.
+#[inline(never)]
+unsafe fn across_diagonal(kernels: &OuterKernels, tile: OuterArgs, rows: usize, diagonal: Diagonal) {
+    let (mut copy, lane) = ([CacheLine([0; CACHE_LINE]); MAX_ROWS], size_of::<f32>().max(kernels.lane_bytes));
+    let copy = copy.as_mut_ptr().cast::<u8>();
+    let exchange = |writes: bool| {
+        for row in 0..rows {
+            let kept = diagonal.kept(row, tile.columns);
+            let [own, copied] =
+                [tile.sums.wrapping_offset(row as isize * tile.sums_stride), copy.wrapping_add(row * CACHE_LINE)];
+            let [from, to] =
+                (if writes { [copied, own] } else { [own, copied] }).map(|row| row.wrapping_add(kept.start * lane));
+            // SAFETY: these sums are kept, and a vector fits a cache line.
+            unsafe { to.copy_from_nonoverlapping(from, kept.len() * lane) };
+        }
+    };
+    if tile.scaling.beta != 0.0 {
+        exchange(false);
     }
+    // SAFETY: the copy stands in for the sums.
+    unsafe {
+        kernels.edge_for(rows, tile.columns)(&OuterArgs { sums: copy, sums_stride: CACHE_LINE as isize, ..tile })
+    };
+    exchange(true);
 }

@@ -3,6 +3,8 @@
 mod blocked;
 mod blocking;
 mod by_columns;
+#[cfg(feature = "complex")]
+mod complex;
 mod cost;
 pub mod direct;
 mod dots;
@@ -32,56 +34,57 @@ use crate::operand::Kind;
 use crate::tables::Family;
 use crate::threads::Threads;
 
-/// The paths that compete for a product.
-pub struct Rivals {
-    plain: &'static [&'static dyn JobPath],
-    /// For packed weights and blocks. The first that can read them does.
-    prepared: &'static [&'static dyn JobPath],
+/// Chooses the path of a request that has entries.
+pub type Chooser = for<'a> fn(&Request<'a>) -> Path<'a>;
+
+/// The paths that compete for a family's products. It is inlined where the types are known, so that a program links
+/// only its own.
+#[inline(always)]
+pub fn chooser(family: &Family) -> Chooser {
+    const PANELS: &[&dyn JobPath] = &[&Prepacked, &Blocked::PACKING];
+    match family.kinds.sum {
+        #[cfg(feature = "complex")]
+        _ if family.kinds.output.is_complex() => |request| match complex::tiny(request) {
+            Some((tiny, threads)) => Path::Tiny(tiny, threads),
+            None => Path::Jobs(complex::cheapest(request, &[&complex::DOTS, &complex::STREAMING, &complex::BLOCKED])),
+        },
+        #[cfg(feature = "blocks")]
+        _ if !family.blocks.is_empty() => {
+            |request| choose(request, &[], &[&quantized::Quantized, &Blocked::DEQUANTIZING])
+        }
+        Kind::I32 => |request| choose(request, &[&Dots, &ByColumns, &Blocked::PACKING], PANELS),
+        _ => |request| choose(request, &[&Direct, &Dots, &Streaming, &Blocked::PACKING], PANELS),
+    }
 }
 
-impl Rivals {
-    /// Inlined where the types are known, so that a program links only its own paths.
-    #[inline(always)]
-    pub fn of(family: &Family) -> &'static Self {
-        const PANELS: &[&dyn JobPath] = &[&Prepacked, &Blocked::PACKING];
-        match family.kinds.sum {
-            #[cfg(feature = "blocks")]
-            _ if !family.blocks.is_empty() => {
-                &Self { plain: &[], prepared: &[&quantized::Quantized, &Blocked::DEQUANTIZING] }
-            }
-            Kind::I32 => &Self { plain: &[&Dots, &ByColumns, &Blocked::PACKING], prepared: PANELS },
-            _ => &Self { plain: &[&Direct, &Dots, &Streaming, &Blocked::PACKING], prepared: PANELS },
-        }
+/// The cheapest of the `plain` paths, either way round, or for packed weights and blocks of the `prepared` ones.
+#[inline(never)]
+fn choose<'a>(request: &Request<'a>, plain: &[&'static dyn JobPath], prepared: &[&'static dyn JobPath]) -> Path<'a> {
+    if let Some((tiny, threads)) = Tiny::new(request) {
+        return Path::Tiny(tiny, threads);
     }
-
-    /// The cheapest path that can read the operands, and its route.
-    #[inline(always)]
-    fn cheapest(&self, request: &Request<'_>) -> (&'static dyn JobPath, Route) {
-        let bids = |paths: &[&'static dyn JobPath], route: &Route, most| {
-            let mut best = None;
-            for &path in paths {
-                let most = best.map_or(most, |(_, bid): (_, cost::Bid)| bid.cost);
-                if most > 0
-                    && let Some(bid) = path.bid(request, route).filter(|bid| bid.cost < most)
-                {
-                    best = Some((path, bid));
-                }
-            }
-            best
-        };
-        let is_plain = matches!(request.form, Form::Plain);
-        let mut route = Route::new(request, !is_plain && request.weights_first);
-        let paths = if is_plain { self.plain } else { self.prepared };
-        let (mut path, mut bid) = bids(paths, &route, u64::MAX).expect("`blocked` reads any operand");
-        if is_plain && !request.indexed {
-            let swapped = Route::new(request, true);
-            if let Some(better) = bids(paths, &swapped, bid.cost) {
-                (route, (path, bid)) = (swapped, better);
+    let is_plain = matches!(request.form, Form::Plain);
+    let cheapest = |route: &Route, mut most: u64| {
+        let mut best = None;
+        for &path in if is_plain { plain } else { prepared } {
+            if most > 0
+                && let Some(bid) = path.bid(request, route).filter(|bid| bid.cost < most)
+            {
+                (best, most) = (Some((path, bid)), bid.cost);
             }
         }
-        (route.packs_left, route.stages_sums) = (bid.packs_left, bid.stages_sums);
-        (path, route)
+        best
+    };
+    let mut route = Route::new(request, !is_plain && request.weights_first);
+    let (mut path, mut bid) = cheapest(&route, u64::MAX).expect("`blocked` reads any operand");
+    if is_plain && !request.indexed {
+        let swapped = Route::new(request, true);
+        if let Some(better) = cheapest(&swapped, bid.cost) {
+            (route, (path, bid)) = (swapped, better);
+        }
     }
+    (route.packs_left, route.stages_sums) = (bid.packs_left, bid.stages_sums);
+    Path::Jobs(Schedule::new(request, path, &route))
 }
 
 /// How to run each entry of a batch.
@@ -95,18 +98,7 @@ pub enum Path<'a> {
     Jobs(Schedule<'a>),
 }
 
-impl<'a> Path<'a> {
-    pub fn choose(request: &Request<'a>, rivals: &Rivals) -> Self {
-        if request.entries == 0 {
-            Self::Empty
-        } else if let Some((tiny, threads)) = Tiny::new(request) {
-            Self::Tiny(tiny, threads)
-        } else {
-            let (path, route) = rivals.cheapest(request);
-            Self::Jobs(Schedule::new(request, path, &route))
-        }
-    }
-
+impl Path<'_> {
     /// Its name, and its threads.
     pub fn summary(&self) -> (&'static str, usize) {
         match self {

@@ -2,7 +2,7 @@
 
 use crate::kernel::Scaling;
 use crate::layer::{Epilogue, Integers};
-use crate::operand::{Geometry, Kind};
+use crate::operand::{Geometry, Kind, Triangle};
 use crate::simd::LaneGroup;
 use crate::tables::{BlockKernels, Family};
 use crate::threads::Threads;
@@ -33,6 +33,7 @@ pub struct Request<'a> {
     pub entries: usize,
     pub scaling: Scaling,
     pub epilogue: Epilogue<'a>,
+    pub triangle: Option<Triangle>,
     pub form: Form,
     /// Whether `a` is the operand that has a form.
     pub weights_first: bool,

@@ -2,7 +2,7 @@
 
 use super::request::{Form, Request};
 use crate::layer::Correction;
-use crate::operand::{Geometry, Kind, Kinds, Strides};
+use crate::operand::{Diagonal, Geometry, Kind, Kinds, Strides};
 use crate::tables::{Packers, RightKernels};
 
 /// The most pieces of depth that threads sum at a time.
@@ -14,6 +14,7 @@ pub struct Route {
     /// Whether `b` is on the left.
     pub swapped: bool,
     pub geometry: Geometry,
+    pub diagonal: Option<Diagonal>,
     pub left_kind: Kind,
     pub right_kind: Kind,
     pub left: &'static Packers,
@@ -23,7 +24,8 @@ pub struct Route {
     pub packs_left: bool,
     /// Whether the sums do.
     pub stages_sums: bool,
-    /// Whether they would even for kernels that write at any step, and not only in contiguous rows.
+    /// Whether they would even for kernels that write at any step, and not only in contiguous rows. Those
+    /// write both sides of a diagonal.
     pub must_stage: bool,
     /// The depth that the kernels sum before the epilogue takes over.
     pub piece: usize,
@@ -66,6 +68,9 @@ impl Route {
             form,
             swapped,
             geometry,
+            diagonal: request
+                .triangle
+                .map(|triangle| Diagonal::new(if swapped { triangle.transposed() } else { triangle }, 1)),
             left_kind,
             right_kind,
             left,
@@ -73,7 +78,7 @@ impl Route {
             correction,
             packs_left,
             stages_sums: must_stage || !has_rows,
-            must_stage,
+            must_stage: must_stage || request.triangle.is_some(),
             piece,
             has_totals,
         };

@@ -9,7 +9,7 @@ use super::route::{MAX_SLOTS, Route};
 use super::scratch::{Extent, Needs, ScratchMap};
 use crate::kernel::Scaling;
 use crate::layer::Epilogue;
-use crate::operand::{Matrix, Planes};
+use crate::operand::{Diagonal, Matrix, Planes};
 use crate::pack::pack;
 use crate::tables::Family;
 use crate::threads::Threads;
@@ -28,6 +28,8 @@ pub struct Subproduct {
     pub rows: usize,
     pub columns: usize,
     pub depth: usize,
+    /// The outer-product tiles leave alone what it doesn't keep. Other kernels get sums that are staged.
+    pub diagonal: Option<Diagonal>,
     pub scaling: Scaling,
     /// Where the route's kernels shift: minus the zero point of each column, and then a panel's width of any floats.
     pub shifts: *const f32,
@@ -83,6 +85,15 @@ pub trait JobPath: Sync {
         Matrix { step: layout.step() as isize, ..packed }
     }
 
+    /// Writes that many rows and columns of finished sums from scratch to the output.
+    ///
+    /// # Safety
+    /// As for a [`Move`](crate::layer::Move).
+    unsafe fn store(&self, schedule: &Schedule<'_>, sums: Matrix, output: Matrix, sizes: [usize; 2]) {
+        // SAFETY: the contracts agree.
+        unsafe { (schedule.family.convert.store)(sums, output, sizes) }
+    }
+
     /// # Safety
     /// The subproduct is one slab of one of the schedule's jobs, and the scratch has the scheduled size.
     unsafe fn multiply(&self, schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct);
@@ -133,6 +144,8 @@ impl<'a> Schedule<'a> {
             } else if threads.count > 1 && most_jobs > 0 {
                 // Each job should still be long.
                 let each = (all / threads.count as u64 / 200_000).clamp(1, most_jobs) as usize;
+                // A triangle's jobs are uneven.
+                let each = if route.diagonal.is_some() { each.max(4) } else { each };
                 blocking.share(&route.geometry, [mr, nr], entries, threads.count, each);
             }
         }
@@ -144,6 +157,14 @@ impl<'a> Schedule<'a> {
         }
         let scratch = ScratchMap::new(route, &blocking, path.needs(route, &blocking), slots);
         Self { path, family, tier, caches, scaling, epilogue, route: *route, blocking, scratch, threads, slots, work }
+    }
+
+    /// With the values of these entries of `a` and `b`.
+    #[inline(never)]
+    pub fn for_entries(&self, [a, b]: [usize; 2]) -> Self {
+        let mut own = *self;
+        own.epilogue.select(if self.route.swapped { [b, a] } else { [a, b] });
+        own
     }
 
     /// Jobs across the columns.

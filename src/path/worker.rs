@@ -48,15 +48,21 @@ impl<'a> Worker<'a> {
         // totals are the job's once it has been summed.
         unsafe {
             let has_room = |room| {
-                job.bands().all(|band| within(band.output, epilogue.output, [band.rows.len(), job.columns], room))
+                job.kept_bands()
+                    .all(|band| within(band.output, epilogue.output, [band.rows.len(), band.columns.len()], room))
             };
             if u64::try_from(room).is_ok_and(has_room) {
                 return true;
             }
             job.pieces(self.schedule.route.piece).for_each(|piece| self.add_piece(&piece, false));
-            job.bands().all(|Band { rows, output, .. }| {
-                let corner = [job.corner[0] + rows.start, job.corner[1]];
-                results_fit(epilogue, [totals.at(rows.start, 0), output], [rows.len(), job.columns], corner)
+            job.kept_bands().all(|Band { rows, columns, output, .. }| {
+                let corner = [job.corner[0] + rows.start, job.corner[1] + columns.start];
+                results_fit(
+                    epilogue,
+                    [totals.at(rows.start, columns.start), output],
+                    [rows.len(), columns.len()],
+                    corner,
+                )
             })
         }
     }
@@ -97,19 +103,39 @@ impl<'a> Worker<'a> {
         // SAFETY: the sums are the job's, and the gate refuses a beta on an uninitialised output. The first slab
         // initialises them for the rest, and the path has accepted the route.
         unsafe {
-            if route.stages_sums && scaling.beta != 0.0 {
-                job.bands().for_each(|band| {
-                    (family.convert.load)(band.output, sums.at(band.rows.start, 0), [band.rows.len(), columns])
-                });
+            let loads = route.stages_sums && scaling.beta != 0.0;
+            if loads && job.diagonal.is_some() {
+                scale(sums, rows, columns, epilogue.sum, 0.0);
             }
-            if job.depth.is_empty() {
-                scale(sums, job.rows, columns, epilogue.sum, scaling.beta);
+            for Band { rows, columns, output, .. } in
+                (loads || job.depth.is_empty()).then(|| job.kept_bands()).into_iter().flatten()
+            {
+                let sums = sums.at(rows.start, columns.start);
+                if loads {
+                    (family.convert.load)(output, sums, [rows.len(), columns.len()]);
+                }
+                if job.depth.is_empty() {
+                    scale(sums, rows.len(), columns.len(), epilogue.sum, scaling.beta);
+                }
             }
+            // The row of ones is wanted in every column.
+            let diagonal = job.diagonal.filter(|_| !route.correction.sums_columns);
             let shifts = self.shifts(job);
             for slab in runs(job.depth.len(), blocking.slab) {
                 let (start, depth, scaling) = (job.depth.start + slab.start, slab.len(), scaling.at_depth(slab.start));
                 let (left, right) = (self.left(job, start, depth), job.right.at(0, start / route.right_step_len()));
-                let part = Subproduct { left, right, planes: job.planes, sums, rows, columns, depth, scaling, shifts };
+                let part = Subproduct {
+                    left,
+                    right,
+                    planes: job.planes,
+                    sums,
+                    rows,
+                    columns,
+                    depth,
+                    diagonal,
+                    scaling,
+                    shifts,
+                };
                 path.multiply(self.schedule, self.scratch, &part);
             }
         }
@@ -137,32 +163,40 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`run`](Self::run), with all of the piece's sums written.
     pub unsafe fn finish(&mut self, job: &Job<'_>, sums: Matrix, last: bool) {
-        let Schedule { family, tier, epilogue, route, .. } = self.schedule;
+        let Schedule { family, tier, epilogue, route, path, .. } = self.schedule;
+        let finishes = route.correction.is_needed() || route.has_totals || !epilogue.is_empty();
+        if !finishes && !route.stages_sums {
+            return;
+        }
         // SAFETY: only routes for bytes sum their rows.
         let row_sums = if route.correction.sums_rows { unsafe { self.row_sums(job) } } else { core::ptr::null() };
-        let (column_sums, depth) = (sums.at(job.rows, 0).start.cast_const().cast(), job.depth.len() as i32);
-        for Band { rows, output, .. } in job.bands() {
-            let (totals, row_sums) =
-                (route.has_totals.then(|| self.totals(job).at(rows.start, 0)), row_sums.wrapping_add(rows.start));
+        for Band { rows, columns, output, .. } in job.kept_bands() {
+            let totals = route.has_totals.then(|| self.totals(job).at(rows.start, columns.start));
             let args = FinishArgs {
                 epilogue: core::ptr::from_ref(epilogue).cast(),
-                sums: sums.at(rows.start, 0),
+                sums: sums.at(rows.start, columns.start),
                 totals: totals.map(|matrix| Totals { matrix, first: job.depth.start == 0, last }),
                 old: output,
+                load: family.convert.load,
                 rows: rows.len(),
-                columns: job.columns,
-                corner: [job.corner[0] + rows.start, job.corner[1]],
-                correction: CorrectionTerms { correction: route.correction, depth, row_sums, column_sums },
+                columns: columns.len(),
+                corner: [job.corner[0] + rows.start, job.corner[1] + columns.start],
+                correction: CorrectionTerms {
+                    correction: route.correction,
+                    depth: job.depth.len() as i32,
+                    row_sums: row_sums.wrapping_add(rows.start),
+                    column_sums: sums.at(job.rows, columns.start).start.cast(),
+                },
             };
             // SAFETY: these rows are the job's, and the gate has checked the epilogue's values. The route keeps
             // the sums' rows contiguous for it, and a beta needs an initialised output.
             unsafe {
-                if route.correction.is_needed() || route.has_totals || !epilogue.is_empty() {
+                if finishes {
                     family.finish[tier.index()](&args);
                 }
                 if route.stages_sums && last {
                     let results = totals.filter(|_| epilogue.output == Kind::I64).unwrap_or(args.sums);
-                    (family.convert.store)(results, output, [rows.len(), job.columns]);
+                    path.store(self.schedule, results, output, [args.rows, args.columns]);
                 }
             }
         }

@@ -14,16 +14,19 @@ pub type Offsets = [isize; 3];
 pub struct Axis {
     pub size: usize,
     pub strides: Offsets,
+    /// The same in entries of `a` and `b`, where the product has values for each.
+    entries: [isize; 2],
 }
 
 impl Axis {
-    pub const SINGLE: Self = Self { size: 1, strides: [0; 3] };
+    pub const SINGLE: Self = Self { size: 1, strides: [0; 3], entries: [0; 2] };
 
     /// One axis that visits what the two do, if `outer` carries on where `self` ends.
     fn joined(self, outer: Self) -> Option<Self> {
-        let ends = self.strides.map(|stride| stride.checked_mul(self.size as isize));
-        let strides = if self.size == 1 { outer.strides } else { self.strides };
-        (self.size == 1 || ends == outer.strides.map(Some)).then_some(Self { size: self.size * outer.size, strides })
+        let follows = |(inner, &outer): (&isize, &isize)| inner.checked_mul(self.size as isize) == Some(outer);
+        let carries_on =
+            self.strides.iter().zip(&outer.strides).chain(self.entries.iter().zip(&outer.entries)).all(follows);
+        if self.size == 1 { Some(outer) } else { carries_on.then_some(Self { size: self.size * outer.size, ..self }) }
     }
 }
 
@@ -38,9 +41,9 @@ impl Batch {
     pub const NONE: Self = Self { axes: [Axis::SINGLE; MAX_AXES], rank: 0 };
 
     /// For checked operands whose output is not empty.
-    pub fn new(operands: &Operands) -> Self {
+    pub fn new(operands: &Operands, counts_entries: bool) -> Self {
         let Operands { family, a, b, c, .. } = operands;
-        let mut batch = Self::NONE;
+        let (mut batch, mut entries) = (Self::NONE, [isize::from(counts_entries); 2]);
         for axis in (MAX_RANK - c.shape.rank().min(MAX_RANK)..operands.output_batch_end()).rev() {
             let (size, own) = (c.shape.padded[axis], axis + MAX_RANK - 2 - operands.output_batch_end());
             let sizes = [a.layout.shape.padded[own], b.layout.shape.padded[own], size];
@@ -52,10 +55,18 @@ impl Batch {
             // An operand with fewer entries stays put within a group. Broadcasting is one group.
             let groups = sizes[0].min(sizes[1]);
             let within = size / groups;
-            let full = |operand: usize| sizes[operand] == size;
-            batch.push(Axis { size: within, strides: [0, 1, 2].map(|x| if full(x) { strides[x] } else { 0 }) });
-            let apart = |x: usize| strides[x].wrapping_mul(if full(x) { within as isize } else { 1 });
-            batch.push(Axis { size: groups, strides: [0, 1, 2].map(apart) });
+            let (mut inner, mut outer) =
+                (Axis { size: within, strides, entries }, Axis { size: groups, strides, entries });
+            for (x, own) in sizes.into_iter().enumerate() {
+                let [along, apart] = if own == size { [1, within as isize] } else { [0, isize::from(own > 1)] };
+                (inner.strides[x], outer.strides[x]) = (strides[x] * along, strides[x].wrapping_mul(apart));
+                if x < 2 {
+                    (inner.entries[x], outer.entries[x]) = (entries[x] * along, entries[x].wrapping_mul(apart));
+                    entries[x] = entries[x].wrapping_mul(own as isize);
+                }
+            }
+            batch.push(inner);
+            batch.push(outer);
         }
         batch
     }
@@ -76,8 +87,8 @@ impl Batch {
     pub fn fold(&mut self, geometry: &mut Geometry, fixed: [bool; 2]) {
         let Geometry { rows, columns, left, right, output, .. } = geometry;
         let mut matrix = [
-            Axis { size: *rows, strides: [left.stride, 0, output.stride] },
-            Axis { size: *columns, strides: [0, right.stride, output.step] },
+            Axis { size: *rows, strides: [left.stride, 0, output.stride], entries: [0; 2] },
+            Axis { size: *columns, strides: [0, right.stride, output.step], entries: [0; 2] },
         ];
         let mut index = 0;
         while index < self.rank {
@@ -114,15 +125,16 @@ impl Batch {
         self.axes[0]
     }
 
-    /// Where an entry lies.
+    /// Where an entry lies, and which entries of `a` and `b` it multiplies if those are counted.
     #[inline]
-    pub fn offsets(&self, mut entry: usize) -> Offsets {
-        let mut offsets = [0; 3];
+    pub fn place(&self, mut entry: usize) -> (Offsets, [usize; 2]) {
+        let (mut offsets, mut entries) = ([0; 3], [0; 2]);
         for axis in &self.axes[..self.rank] {
             let index = (entry % axis.size) as isize;
             offsets = [0, 1, 2].map(|operand| offsets[operand] + index * axis.strides[operand]);
+            entries = [0, 1].map(|operand| entries[operand] + (index * axis.entries[operand]) as usize);
             entry /= axis.size;
         }
-        offsets
+        (offsets, entries)
     }
 }

@@ -9,7 +9,7 @@ use crate::operand::{Geometry, IndexedRow, Kind, Layout, Strides, View};
 use crate::path::direct::tiny::Tiny;
 use crate::path::request::Request;
 use crate::path::schedule::Schedule;
-use crate::path::{Path, Rivals};
+use crate::path::{Chooser, Path};
 use crate::support::{Axes, MAX_RANK};
 use crate::threads::Threads;
 
@@ -17,7 +17,7 @@ use crate::threads::Threads;
 pub struct Indexed<'a> {
     /// For all the rows, as if they had one expert.
     pub request: Request<'a>,
-    rivals: &'static Rivals,
+    choose: Chooser,
     indices: View<'a, i32>,
     /// The indices of each token.
     choices: usize,
@@ -41,6 +41,10 @@ impl<'a> Indexed<'a> {
             return Err(Cause::OperandRank { of, rank, allowed }.into());
         }
         w.check("w", true)?;
+        if options.triangle.is_some() || options.layer.by_entry != [[false; 2]; 2] {
+            let option = if options.triangle.is_some() { "triangle" } else { "a value for each entry" };
+            return Err(Cause::Unusable { option, needs: "a product that is not indexed" }.into());
+        }
         // With an axis of choices in each, whether or not the caller gave one.
         let with_choices = |layout: Layout, rank| {
             if layout.shape.rank() < rank { layout.with_axis("view", 1) } else { Ok(layout) }
@@ -80,7 +84,7 @@ impl<'a> Indexed<'a> {
         }
         let indexed = Self {
             request,
-            rivals: operands.rivals,
+            choose: operands.choose,
             indices,
             choices,
             index_strides: index_layout.strides.matrix(),
@@ -143,10 +147,8 @@ impl<'a> Indexed<'a> {
 
     /// How to multiply that many rows by one expert.
     pub fn schedule(&self, rows: usize, threads: Threads<'a>) -> Schedule<'a> {
-        match Path::choose(
-            &Request { geometry: Geometry { rows, ..self.request.geometry }, threads, ..self.request },
-            self.rivals,
-        ) {
+        match (self.choose)(&Request { geometry: Geometry { rows, ..self.request.geometry }, threads, ..self.request })
+        {
             Path::Jobs(schedule) => schedule,
             _ => unreachable!("indexed rows run as jobs"),
         }

@@ -27,10 +27,10 @@ pub fn with_plan<'a, T>(
         &Batch::NONE
     } else {
         let packed = [operands.a.panels.is_some(), operands.b.panels.is_some()];
-        folded = Batch::new(operands);
+        folded = Batch::new(operands, request.epilogue.differs_by_entry());
         folded.fold(&mut request.geometry, [0, 1].map(|axis| varies[axis] || packed[axis]));
         request.entries = folded.len();
         &folded
     };
-    work(request.tier, batch, &Path::choose(&request, operands.rivals))
+    work(request.tier, batch, &if request.entries == 0 { Path::Empty } else { (operands.choose)(&request) })
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{Cause, Error};
 use crate::operand::{Geometry, Layout, Operand, Steps, Stored, Strides, ViewMut};
-use crate::path::Rivals;
+use crate::path::{Chooser, chooser};
 use crate::support::{Axes, MAX_RANK};
 use crate::tables::Family;
 
@@ -13,7 +13,7 @@ const MAX_TERMS: u64 = 1 << 60;
 #[derive(Clone, Copy)]
 pub struct Operands {
     pub family: &'static Family,
-    pub rivals: &'static Rivals,
+    pub choose: Chooser,
     pub a: Stored,
     pub b: Stored,
     pub c: Layout,
@@ -25,7 +25,7 @@ impl Operands {
     pub fn new<C>(family: &'static Family, a: &impl Operand, b: &impl Operand, c: &ViewMut<'_, C>) -> Self {
         Self {
             family,
-            rivals: Rivals::of(family),
+            choose: chooser(family),
             a: a.stored(),
             b: b.stored(),
             c: c.layout,

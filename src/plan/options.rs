@@ -3,8 +3,8 @@
 use super::operands::Operands;
 use crate::error::{Cause, Error};
 use crate::kernel::Scaling;
-use crate::layer::{Epilogue, Layer};
-use crate::operand::{Geometry, Kind, Steps};
+use crate::layer::{ComplexSteps, Epilogue, Layer};
+use crate::operand::{Geometry, Kind, Steps, Triangle};
 use crate::path::request::{Form, Request};
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
@@ -15,11 +15,41 @@ pub struct Options<'a> {
     pub tier: Option<Tier>,
     pub alpha: f64,
     pub beta: f64,
+    /// The imaginary parts of those two.
+    pub imaginary: [f64; 2],
+    pub triangle: Option<Triangle>,
     pub caches: Option<Caches>,
     pub f32_activations: bool,
     pub grouped_heads: bool,
     pub threads: Threads<'a>,
     pub layer: Layer<'a>,
+}
+
+/// What a product keeps of its output.
+#[derive(Clone, Copy)]
+pub struct Kept {
+    /// Or its imaginary part, if the real one is 0.
+    beta: f64,
+    half: bool,
+}
+
+impl Kept {
+    #[inline(always)]
+    pub fn is_nothing(self) -> bool {
+        self.beta == 0.0 && !self.half
+    }
+
+    /// For an uninitialised output.
+    #[inline(always)]
+    pub fn check(self) -> Result<(), Error> {
+        match self {
+            _ if self.is_nothing() => Ok(()),
+            Self { half: true, .. } => {
+                Err(Cause::Unusable { option: "triangle", needs: "an initialised output" }.into())
+            }
+            Self { beta, .. } => Err(Cause::UninitOutput { beta }.into()),
+        }
+    }
 }
 
 impl<'a> Options<'a> {
@@ -47,13 +77,26 @@ impl<'a> Options<'a> {
         if self.threads.count == 0 {
             return Err(Cause::Value { option: "threads", value: 0.0, allowed: "1 or more" }.into());
         }
+        let (scaling, mut epilogue) = (self.scaling(operands)?, Epilogue::plain(family.kinds));
+        if family.kinds.output.is_complex() {
+            let [alpha, beta] =
+                self.imaginary.map(|part| if family.kinds.sum == Kind::F32 { f64::from(part as f32) } else { part });
+            epilogue.complex = ComplexSteps {
+                alpha: [scaling.alpha, alpha],
+                beta: [scaling.beta, beta],
+                conjugated: [a.conjugated, b.conjugated],
+            };
+        } else if self.imaginary != [0.0; 2] {
+            return Err(Cause::Unusable { option: "an imaginary alpha or beta", needs: "a complex output" }.into());
+        }
         Ok(Request {
             family,
             tier,
             geometry: Geometry::default(),
             entries: 1,
-            scaling: self.scaling(operands)?,
-            epilogue: Epilogue::plain(family.kinds),
+            scaling,
+            epilogue,
+            triangle: self.triangle,
             form,
             weights_first: !a.is_view(),
             indexed: false,
@@ -71,24 +114,29 @@ impl<'a> Options<'a> {
         operands: &Operands,
     ) -> Result<[bool; 2], Error> {
         let (kinds, Scaling { alpha, beta }) = (operands.family.kinds, request.scaling);
-        let varies = request.epilogue.check(&self.layer, kinds, [geometry.rows, geometry.columns])?;
+        let entries = || [&operands.a, &operands.b].map(|operand| operand.layout.entries());
+        let varies = request.epilogue.check(&self.layer, kinds, [geometry.rows, geometry.columns], entries)?;
         request.geometry = geometry;
         if operands.c.is_empty() {
             request.entries = 0;
         } else if let Some(integers) = operands.family.integers {
             (integers.size)(&mut request.epilogue, kinds, geometry.depth, beta != 0.0)?;
         }
-        if alpha == 0.0 || geometry.depth == 0 {
-            (request.geometry.depth, request.scaling.alpha) = (0, 1.0);
+        if (alpha == 0.0 && request.epilogue.complex.alpha[1] == 0.0) || geometry.depth == 0 {
+            (request.geometry.depth, request.scaling.alpha, request.epilogue.complex.alpha) = (0, 1.0, [1.0, 0.0]);
         }
-        Ok(varies)
+        Ok(varies.map(|varies| varies || self.triangle.is_some()))
     }
 
     /// The whole gate for a single product of views of floats with no layer, short enough to inline. `None` leaves the product
     /// to the rest of the gate, which also explains any error.
     #[inline(always)]
     pub fn plain(&self, operands: &Operands, steps: [Steps; 3]) -> Option<(Geometry, Scaling)> {
-        let is_plain = self.layer.is_plain() && self.caches.is_none() && !self.f32_activations;
+        let is_plain = self.layer.is_plain()
+            && self.caches.is_none()
+            && !self.f32_activations
+            && self.triangle.is_none()
+            && self.imaginary == [0.0; 2];
         if operands.family.direct.is_none() || !is_plain || self.threads.count == 0 || !operands.is_single() {
             return None;
         }
@@ -96,13 +144,20 @@ impl<'a> Options<'a> {
     }
 
     #[inline(always)]
+    pub fn kept(&self) -> Kept {
+        Kept { beta: if self.beta != 0.0 { self.beta } else { self.imaginary[1] }, half: self.triangle.is_some() }
+    }
+
+    #[inline(always)]
     fn scaling(&self, operands: &Operands) -> Result<Scaling, Error> {
         let (Self { alpha, beta, .. }, output) = (*self, operands.family.kinds.output);
         let refuse =
             |option, value, allowed| Err(Cause::Scaling { option, value, output: output.name(), allowed }.into());
+        if !operands.c_initialised {
+            self.kept().check()?;
+        }
         match output {
-            _ if beta != 0.0 && !operands.c_initialised => Err(Cause::UninitOutput { beta }.into()),
-            Kind::F32 | Kind::F16 | Kind::Bf16 => {
+            Kind::F32 | Kind::F16 | Kind::Bf16 | Kind::C32 => {
                 // Scales may make up for an alpha beyond the range of `f32`.
                 let is_beyond = self.layer.scales.is_some() && !(alpha as f32).is_normal();
                 let alpha = if is_beyond { alpha } else { f64::from(alpha as f32) };

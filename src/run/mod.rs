@@ -44,7 +44,7 @@ unsafe fn run_tiny(tiny: &Tiny, batch: &Batch, origins: Origins, threads: Thread
         while !entries.is_empty() {
             let size = entries.len().min(axis.size - entries.start % axis.size);
             // SAFETY: these entries lie along the innermost axis, and only this range has them.
-            unsafe { tiny.run_along(origins.moved(batch.offsets(entries.start)), size, axis.strides) };
+            unsafe { tiny.run_along(origins.moved(batch.place(entries.start).0), size, axis.strides) };
             entries.start += size;
         }
     });

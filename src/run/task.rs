@@ -96,11 +96,19 @@ impl Task<'_> {
         let work = |scratch, indices: &mut dyn Iterator<Item = usize>| {
             let mut worker = Worker::new(this.schedule, scratch);
             for index in indices {
-                let (origins, job) = match this.batch.is_none() {
-                    true => (this.origins, index),
-                    false => (this.origins.moved(this.batch.offsets(index / jobs)), index % jobs),
+                let ((offsets, entries), job) = if this.batch.is_none() {
+                    (([0; 3], [0; 2]), index)
+                } else {
+                    (this.batch.place(index / jobs), index % jobs)
                 };
-                visit(&mut worker, &Job::new(this.schedule, origins, this.indexed, job));
+                let job = Job::new(this.schedule, this.origins.moved(offsets), this.indexed, job);
+                if job.is_idle() {
+                    continue;
+                } else if this.schedule.epilogue.differs_by_entry() {
+                    visit(&mut Worker::new(&this.schedule.for_entries(entries), scratch), &job);
+                } else {
+                    visit(&mut worker, &job);
+                }
             }
         };
         self.schedule.threads.share_with_scratch(

@@ -3,6 +3,7 @@
 use super::block_kernels::BlockKernels;
 use super::direct_kernels::DirectKernels;
 use super::kernels::{Packers, RightKernels};
+use crate::kernel::expand::ExpandPairsArgs;
 use crate::layer::{Convert, Finish, FinishArgs, IntegerChecks};
 use crate::operand::{Element, Kinds};
 use crate::simd::{Isa, KernelFn, Lane, Target, Vectors};
@@ -17,6 +18,7 @@ pub struct Pairing {
 }
 
 /// The types of a product, and its kernels.
+#[derive(Clone, Copy)]
 pub struct Family {
     pub kinds: Kinds,
     /// By tier, if both operands and the output are floats of the sum type.
@@ -25,6 +27,7 @@ pub struct Family {
     pub convert: Convert,
     /// For integer sums.
     pub integers: Option<&'static IntegerChecks>,
+    pub complex: Option<&'static ComplexKernels>,
     /// For `a · b`.
     pub unswapped: Pairing,
     /// For `bᵀ · aᵀ`.
@@ -34,6 +37,14 @@ pub struct Family {
     pub blocks: &'static [[[BlockKernels; 2]; TIER_COUNT]],
     /// For bytes: `unswapped` and `swapped` with a left operand of the other signedness. Packed weights can't be flipped.
     pub flipped: [Pairing; 2],
+}
+
+/// What makes a complex product into a real one.
+pub struct ComplexKernels {
+    pub real: &'static Family,
+    pub expand: [KernelFn<ExpandPairsArgs>; TIER_COUNT],
+    /// Those of a real type as large as a whole number, whose packers move it bit for bit.
+    pub whole: Option<Pairing>,
 }
 
 pub type Base<T> = <T as Isa>::Base;
@@ -60,7 +71,7 @@ pub type F32<T> = <Base<T> as Vectors>::F32;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "tiermul can't multiply `{Self}` by `{B}` into `{C}`",
-    note = "docs/products.md lists the types; some need the Cargo feature `half`, `int8` or `blocks`"
+    note = "docs/products.md lists the types; some need the Cargo feature `half`, `int8`, `blocks` or `complex`"
 )]
 pub trait Multiplies<B: Element = Self, C: Element = Self>: Element {
     /// Only the types lead to their kernels, so a program links no others.

@@ -42,6 +42,7 @@ pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
             None
         },
         finish: if matches!(A::SUM, Kind::F64) { &FINISH_F64 } else { &FINISH_F32 },
+        complex: None,
         convert: Convert::for_output(C::KIND),
         integers: None,
         unswapped,

@@ -55,6 +55,7 @@ pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
         kinds: Kinds { a: A::KIND, b: B::KIND, sum: Kind::I32, output: C::KIND },
         direct: None,
         finish: &FINISH,
+        complex: None,
         convert: Convert::for_output(C::KIND),
         integers: Some(&INTEGER_CHECKS),
         unswapped: B::ON_THE_RIGHT[a],

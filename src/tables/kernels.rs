@@ -12,6 +12,7 @@ use crate::simd::{
 const EDGE_VECTORS: usize = 2;
 
 /// Kernels that bring an operand into scratch, as a micro-kernel wants it.
+#[derive(Clone, Copy)]
 pub struct Packers {
     pub layout: PanelLayout,
     /// What they write in one run: a tile's width.

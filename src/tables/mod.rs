@@ -36,6 +36,8 @@ macro_rules! multiplies {
 mod block_kernels;
 #[cfg(feature = "blocks")]
 pub mod blocks;
+#[cfg(feature = "complex")]
+mod complex;
 mod direct_kernels;
 mod family;
 mod floats;

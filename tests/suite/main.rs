@@ -5,6 +5,7 @@
 mod api;
 mod batches;
 mod blocks;
+mod complex;
 mod errors;
 #[cfg(target_os = "linux")]
 mod guard_pages;
@@ -22,5 +23,7 @@ mod plans;
 mod probe;
 mod properties;
 mod routes;
+mod split;
 mod tiny;
+mod triangles;
 mod views;

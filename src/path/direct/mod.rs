@@ -3,7 +3,7 @@
 //! A tiny product runs in one go. A larger one takes the same loops as jobs.
 
 pub mod jobs;
-mod loops;
-mod method;
-mod product;
+pub mod loops;
+pub mod method;
+pub mod product;
 pub mod tiny;

@@ -5,6 +5,8 @@ use super::method::{Choice, Method, obvious, only_rank, only_tile};
 use super::product::{InPlace, turns};
 use crate::kernel::Scaling;
 use crate::kernel::direct::{DirectArgs, NARROW, Repeats};
+#[cfg(feature = "complex")]
+use crate::layer::ComplexSteps;
 use crate::layer::MAX_PIECE;
 use crate::operand::{Geometry, Origins};
 use crate::path::request::{Form, Request};
@@ -18,21 +20,24 @@ pub const TINY_SIDE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Tiny {
-    way: Way,
+    pub way: Way,
     /// With no operands yet.
-    product: InPlace,
+    pub product: InPlace,
     /// Whether `b` is on the left.
-    swapped: bool,
+    pub swapped: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Way {
+pub enum Way {
     Tile(DirectFn),
     Loops(Method),
+    /// For a product whose strides are those of complex elements.
+    #[cfg(feature = "complex")]
+    Complex(unsafe fn(&InPlace, &ComplexSteps, [*const u8; 2], *mut u8), ComplexSteps),
 }
 
 #[inline(always)]
-fn turned(
+pub fn turned(
     kernels: &'static DirectKernels,
     geometry: &Geometry,
     swaps: bool,
@@ -81,7 +86,12 @@ impl Tiny {
     /// With the threads that its batch is worth, if the request is for a plain tiny product.
     pub fn new<'a>(request: &Request<'a>) -> Option<(Self, Threads<'a>)> {
         let &Request { family, tier, ref geometry, scaling, .. } = request;
-        let is_plain = || matches!(request.form, Form::Plain) && request.epilogue.is_empty() && !request.indexed;
+        let is_plain = || {
+            matches!(request.form, Form::Plain)
+                && request.epilogue.is_empty()
+                && !request.indexed
+                && request.triangle.is_none()
+        };
         let kernels = family.direct.filter(|_| is_plain())?[tier.index()];
         let swapped = turns(geometry, kernels.lane_bytes);
         let mut product = turned(kernels, geometry, swapped, Origins::NULL, scaling);
@@ -132,6 +142,8 @@ impl Tiny {
                 match way {
                     Way::Tile(kernel) => product.call(Some(kernel), 0, 0),
                     Way::Loops(method) => loops::run(product, method),
+                    #[cfg(feature = "complex")]
+                    Way::Complex(..) => unreachable!("these are real"),
                 }
             }
             true
@@ -166,6 +178,8 @@ impl Tiny {
             match self.way {
                 Way::Tile(kernel) => kernel(&self.product.args, left, right, sums),
                 Way::Loops(method) => in_loops(&self.product, left, right, sums, method),
+                #[cfg(feature = "complex")]
+                Way::Complex(run, ref steps) => run(&self.product, steps, [left, right], sums),
             }
         }
     }
@@ -181,7 +195,7 @@ impl Tiny {
         unsafe {
             match self.way {
                 Way::Tile(_) => all.run(origins),
-                Way::Loops(_) => {
+                _ => {
                     (0..count as isize).for_each(|entry| self.run(origins.moved(strides.map(|stride| stride * entry))))
                 }
             }

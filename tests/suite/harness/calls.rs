@@ -32,4 +32,4 @@ macro_rules! packs {
         }
     )*};
 }
-packs!(f32, f64, f16, bf16, u8, i8);
+packs!(f32, f64, f16, bf16, u8, i8, tiermul::Complex<f32>, tiermul::Complex<f64>);

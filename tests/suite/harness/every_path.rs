@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::mem::MaybeUninit;
 
 use tiermul::{
-    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packable, Packed, PackedView, Per, Product,
+    Activation, Blocks, Complex, Element, Error, Format, Matmul, Operand, Packable, Packed, PackedView, Per, Product,
 };
 use tiermul::{Requantize, Tier, View, ViewMut, Workspace, ZeroPoint, bf16, f16};
 
@@ -19,6 +19,10 @@ pub fn run(tier: Tier) -> Result<(), Error> {
     let shifted = plain.zero_points(ZeroPoint::Scalar(2), ZeroPoint::Scalar(-2));
     runs.elements(plain, 1_f32, 1_f32, &float)?;
     runs.elements(plain, 1_f64, 1_f64, &|k| k as f64)?;
+    runs.elements(plain, Complex::new(1_f32, 2.0), Complex::new(3_f32, 1.0), &|k| Complex::new(1.0, 7.0) * k as f32)?;
+    runs.elements(plain.complex_alpha(Complex::I), Complex::<f64>::I, Complex::<f64>::ONE, &|k| {
+        Complex::from(-(k as f64))
+    })?;
     runs.elements(plain.activation(Activation::Gelu), 2_f32, f16::ONE, &|k| half(2 * k))?;
     runs.elements(plain, f16::ONE, bf16::ONE, &brain)?;
     runs.elements(plain, 1_f32, 1_u8, &float)?;

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;
-use tiermul::{Activation, Matmul, Per, Requantize, Rounding, Scale, ZeroPoint};
+use tiermul::{Activation, Matmul, Per, PerOperand, Requantize, Rounding};
 
 use super::problem::Problem;
 use super::sample::{Sample, Values};
@@ -60,6 +60,7 @@ fn scale(exponents: RangeInclusive<i32>, rng: &mut Rng) -> f32 {
 
 const ROWS: usize = 0;
 const COLUMNS: usize = 1;
+const ENTRIES: usize = 2;
 
 /// An owned `Per`.
 #[derive(Debug)]
@@ -78,8 +79,12 @@ impl<T: Copy> Spread<T> {
     }
 
     /// As a `ZeroPoint` or a `Scale`.
-    fn either<'a, U>(&'a self, scalar: fn(T) -> U, each: fn(&'a [T]) -> U) -> U {
-        self.axis.map_or_else(|| scalar(self.values[0]), |_| each(&self.values))
+    fn of_operand(&self) -> PerOperand<'_, T> {
+        match self.axis {
+            None => PerOperand::Scalar(self.values[0]),
+            Some(ENTRIES) => PerOperand::EachEntry(&self.values),
+            Some(_) => PerOperand::Each(&self.values),
+        }
     }
 }
 
@@ -171,7 +176,8 @@ impl Layer {
         }
         let (mut draw, quantized) = (Drawing { sizes, rng }, a.is_byte() || b.is_byte());
         let requantize = output.is_byte().then(|| (draw.convention(), draw.anywhere(|rng| output.zero_point(rng))));
-        let scaled = quantized && output == Class::F32 || matches!(requantize, Some((Convention::Onnx(_), _)));
+        let scaled = matches!(output, Class::F32 | Class::F64 | Class::Half)
+            || matches!(requantize, Some((Convention::Onnx(_), _)));
         let exponents = if draw.rng.u8(..8) == 0 { -126..=126 } else { -5..=1 };
         Self {
             zero_points: draw.maybe(quantized, |draw| {
@@ -186,15 +192,33 @@ impl Layer {
         }
     }
 
+    /// Gives some of the operands' values a set for each batch entry.
+    pub fn by_entry(mut self, [a, b, _]: [Class; 3], problem: &Problem) -> Self {
+        let rng = &mut Rng::with_seed(problem.seed);
+        let sides = [(a, &problem.batches.a, problem.m), (b, &problem.batches.b, problem.n)];
+        for (side, (class, batch, lines)) in sides.into_iter().enumerate() {
+            let entries: usize = batch.iter().product();
+            let len = |rng: &mut Rng| [None, Some(entries), Some(entries * lines.unwrap_or(1))][rng.usize(..3)];
+            if let (Some(spreads), Some(len)) = (&mut self.zero_points, len(rng)) {
+                spreads[side] =
+                    Spread { axis: Some(ENTRIES), values: (0..len).map(|_| class.zero_point(rng)).collect() };
+            }
+            if let (Some(spreads), Some(len)) = (&mut self.scales, len(rng)) {
+                spreads[side] = Spread { axis: Some(ENTRIES), values: (0..len).map(|_| scale(-5..=1, rng)).collect() };
+            }
+        }
+        self
+    }
+
     /// The problem's options and these.
     pub fn matmul(&self, problem: &Problem) -> Matmul<'_> {
         let mut matmul: Matmul = problem.matmul();
         if let Some(spreads) = &self.zero_points {
-            let [a, b] = spreads.each_ref().map(|spread| spread.either(ZeroPoint::Scalar, ZeroPoint::Each));
+            let [a, b] = spreads.each_ref().map(Spread::of_operand);
             matmul = matmul.zero_points(a, b);
         }
         if let Some(spreads) = &self.scales {
-            let [a, b] = spreads.each_ref().map(|spread| spread.either(Scale::Scalar, Scale::Each));
+            let [a, b] = spreads.each_ref().map(Spread::of_operand);
             matmul = matmul.scales(a, b);
         }
         matmul = self.biases.iter().fold(matmul, |matmul, bias| match bias {

@@ -34,6 +34,8 @@ macro_rules! for_each_pairing {
         $crate::harness::for_each_pairing! { $test:
             f32_f32: f32, f32 => f32;
             f64_f64: f64, f64 => f64;
+            c32_c32: tiermul::Complex<f32>, tiermul::Complex<f32> => tiermul::Complex<f32>;
+            c64_c64: tiermul::Complex<f64>, tiermul::Complex<f64> => tiermul::Complex<f64>;
             f32_f16: f32, tiermul::f16 => f32;
             bf16_f32: tiermul::bf16, f32 => f32;
             f16_bf16: tiermul::f16, tiermul::bf16 => tiermul::f16;

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
 use tiermul::oracle::Oracle;
-use tiermul::{Matmul, Operand, Product};
+use tiermul::{Complex, Matmul, Operand, Product, Triangle};
 
 use super::batches::Batches;
 use super::expectation::Expectation;
@@ -76,6 +76,8 @@ pub struct Problem {
     pub c: Contents,
     pub alpha: f64,
     pub beta: f64,
+    pub imaginary: [f64; 2],
+    pub triangle: Option<Triangle>,
     pub f32_activations: bool,
     pub cache_sizes: Option<(usize, usize)>,
     pub seed: u64,
@@ -92,7 +94,23 @@ impl Problem {
                 let axis = |size, vector: bool| (size != 1 || !vector).then_some(size);
                 let (m, n) = (axis(m, vectors[0]), axis(n, vectors[1]));
                 let batches = Batches::default();
-                Self { m, n, k, batches, a, b, c, alpha, beta, f32_activations: false, cache_sizes, seed }
+                let imaginary = [seed, seed >> 32].map(|bits| C::IMAGINARY[bits as u32 as usize % C::IMAGINARY.len()]);
+                Self {
+                    m,
+                    n,
+                    k,
+                    batches,
+                    a,
+                    b,
+                    c,
+                    alpha,
+                    beta,
+                    imaginary,
+                    triangle: None,
+                    f32_activations: false,
+                    cache_sizes,
+                    seed,
+                }
             },
         )
     }
@@ -103,6 +121,11 @@ impl Problem {
         Self { m: axis(self.m, &batches.a), n: axis(self.n, &batches.b), batches, ..self }
     }
 
+    /// With one triangle or the other, as its seed says.
+    pub fn halved(self) -> Self {
+        Self { triangle: Some(if self.seed >> 9 & 1 == 0 { Triangle::Lower } else { Triangle::Upper }), ..self }
+    }
+
     /// Those of `a`, `b` and the output.
     pub fn shapes(&self) -> [Vec<usize>; 3] {
         let (Self { m, n, batches, .. }, k) = (self, Some(self.k));
@@ -110,7 +133,9 @@ impl Problem {
     }
 
     pub fn matmul(&self) -> Matmul<'static> {
-        let matmul = Matmul::new().alpha(self.alpha).beta(self.beta).f32_activations(self.f32_activations);
+        let (alpha, beta) = (Complex::new(self.alpha, self.imaginary[0]), Complex::new(self.beta, self.imaginary[1]));
+        let matmul = Matmul::new().complex_alpha(alpha).complex_beta(beta).f32_activations(self.f32_activations);
+        let matmul = self.triangle.map_or(matmul, |triangle| matmul.triangle(triangle));
         let matmul = matmul.grouped_heads(self.batches.grouped_heads);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
     }
@@ -126,7 +151,8 @@ impl Problem {
 
     /// An output before the product: poisoned if it must not be read, and with canaries in its gaps.
     pub fn output_of<C: Sample>(&self, shape: &[usize]) -> Tensor<C> {
-        let (unread, seed) = (self.beta == 0.0, self.seed.rotate_left(32));
+        let (unread, seed) =
+            (self.beta == 0.0 && self.imaginary[1] == 0.0 && self.triangle.is_none(), self.seed.rotate_left(32));
         let c = if unread { Tensor::filled(shape, self.c.layout, C::POISON) } else { self.c.tensor(shape, seed) };
         c.with_canaries(&mut Rng::with_seed(!seed))
     }

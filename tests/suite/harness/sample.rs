@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use tiermul::{Element, bf16, f16};
+use tiermul::{Complex, Element, bf16, f16};
 
 /// The kind of values that fill a tensor.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +35,8 @@ pub trait Sample: Element + Debug + PartialEq + Send + Sync + 'static {
     /// The alphas and betas that an output of this type takes, the defaults first.
     const ALPHAS: &[f64] = &[1.0];
     const BETAS: &[f64] = &[0.0, 1.0];
+    /// Their imaginary parts.
+    const IMAGINARY: &[f64] = &[0.0];
 
     fn draw(values: Values, rng: &mut Rng) -> Self;
 
@@ -93,6 +95,28 @@ impl Sample for f64 {
         if self.is_nan() { u64::MAX } else { self.to_bits() }
     }
 }
+
+macro_rules! complex_samples {
+    ($($part:ident),*) => {$(
+        impl Sample for Complex<$part> {
+            const POISON: Self = Self::new($part::NAN, $part::NAN);
+            const SPECIAL: &[Self] =
+                &[Self::new($part::NAN, 1.0), Self::new(1.0, $part::INFINITY), Self::new($part::NEG_INFINITY, 0.0), Self::new(-0.0, 0.0)];
+            const ALPHAS: &[f64] = $part::ALPHAS;
+            const BETAS: &[f64] = $part::BETAS;
+            const IMAGINARY: &[f64] = &[0.0, 0.0, 0.0, 1.0, -0.3];
+
+            fn draw(values: Values, rng: &mut Rng) -> Self {
+                Self::new($part::draw(values, rng), $part::draw(values, rng))
+            }
+
+            fn bits(self) -> u64 {
+                self.re.bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ self.im.bits()
+            }
+        }
+    )*};
+}
+complex_samples!(f32, f64);
 
 pub trait Float: Sample {
     fn nearest(value: f32) -> Self;

@@ -1,6 +1,6 @@
 //! Options of a wrong length, out of range, or of no use to the product.
 
-use tiermul::{Activation, ErrorKind, Matmul, Per, Product, Requantize, Rounding, Scale, View, ZeroPoint};
+use tiermul::{Activation, Complex, ErrorKind, Matmul, Per, Product, Requantize, Rounding, Scale, View, ZeroPoint};
 
 use crate::errors::assert_refused;
 use crate::harness::calls::run;
@@ -92,7 +92,10 @@ fn values_must_be_in_range() {
 fn a_product_must_be_able_to_use_each_option() {
     let (plain, requantized) = (Matmul::new(), tosa(ONE, Per::Tensor(2)));
     refuse::<f32, f32, f32>(plain.zero_points(NO_ZERO, NO_ZERO), "zero_points");
-    refuse::<f32, f32, f32>(plain.scales(UNIT, UNIT), "scales");
+    refuse::<Complex<f32>, Complex<f32>, Complex<f32>>(plain.scales(UNIT, UNIT), "a real output");
+    refuse::<Complex<f32>, Complex<f32>, Complex<f32>>(plain.bias(Per::Tensor(1_f32)), "a real output");
+    refuse::<f32, f32, f32>(plain.complex_alpha(Complex::new(1.0, 1.0)), "a complex output");
+    refuse::<u8, i8, i32>(plain.complex_beta(Complex::new(0.0, 1.0)), "a complex output");
     refuse::<f32, f32, f32>(requantized, "requantize");
     refuse::<f32, f32, f32>(plain.bias(ONE), "bias");
     refuse::<f32, f32, f32>(plain.bias(Per::Tensor(1f64)), "bias");
@@ -108,4 +111,16 @@ fn a_product_must_be_able_to_use_each_option() {
         refuse::<u8, i8, i32>(plain.activation(activation), "activation");
         refuse::<u8, i8, u8>(requantized.activation(activation), "activation");
     }
+}
+
+#[test]
+fn values_by_entry_count_the_operands_own_entries() {
+    let ones = [1_f32; 12];
+    for len in [0, 2, 12] {
+        refuse::<u8, i8, f32>(
+            Matmul::new().scales(Scale::EachEntry(&ones[..len]), UNIT),
+            "each of the 4 entries, or of their rows",
+        );
+    }
+    refuse::<u8, i8, f32>(Matmul::new().scales(UNIT, Scale::EachEntry(&ones[..4])), "b's scale has 4 values");
 }

@@ -108,3 +108,18 @@ fn single_values_never_broadcast() -> Result<(), Error> {
     }
     Ok(())
 }
+
+/// The shapes of ONNX's zero points for `a[2, 1, 2, 1]` and `b[3, 1, 1]`: `[2, 1, 2, 1]` and `[3, 1, 1]`.
+#[test]
+fn values_by_entry_follow_their_operand_through_broadcasting() -> Result<(), tiermul::Error> {
+    use tiermul::{View, ViewMut, ZeroPoint};
+    let (a, b, mut c) = (View::new(&[10_u8; 4], &[2, 1, 2, 1])?, View::new(&[5_u8; 3], &[3, 1, 1])?, [0.0_f32; 12]);
+    let matmul = Matmul::new().zero_points(ZeroPoint::EachEntry(&[9, 8, 7, 6]), ZeroPoint::EachEntry(&[4, 3, 2]));
+    matmul.scales(Scale::EachEntry(&[1.0, 10.0]), Scale::Scalar(1.0)).run(
+        a,
+        b,
+        ViewMut::new(&mut c, &[2, 3, 2, 1])?,
+    )?;
+    assert_eq!(c, [1.0, 2.0, 2.0, 4.0, 3.0, 6.0, 30.0, 40.0, 60.0, 80.0, 90.0, 120.0]);
+    Ok(())
+}

@@ -33,7 +33,9 @@ fn for_all_layers(classes: [Class; 3], check: &dyn Fn(&Problem, Matmul) -> TestC
     let cases = if cpu::emulated().is_some() { 128 } else { 600 };
     let check = |problem: Problem| {
         let problem = problem.for_output(classes[2]);
+        let problem = if problem.seed >> 4 & 3 == 0 { problem.halved() } else { problem };
         let layer = Layer::random(classes, [problem.m, problem.n], problem.seed);
+        let layer = if problem.batches.c.is_empty() { layer } else { layer.by_entry(classes, &problem) };
         check(&problem, layer.matmul(&problem)).map_err(|error| TestCaseError::fail(format!("{error}\n{layer:?}")))
     };
     for_all(cases, problems(), check);

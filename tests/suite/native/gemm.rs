@@ -1,6 +1,7 @@
-//! `sgemm` and `dgemm`, beside `matrixmultiply`'s.
+//! `sgemm` and `dgemm`, beside `matrixmultiply`'s, and the options of a `Gemm`.
 
 use fastrand::Rng;
+use tiermul::{Complex, Matmul, Triangle, View, ViewMut};
 
 use super::child;
 use crate::harness::layout::{Layout, Placement};
@@ -116,4 +117,39 @@ fn a_huge_empty_product_returns_at_once() {
     // SAFETY: A is one element repeated, and B and C are empty.
     unsafe { tiermul::sgemm(huge, huge, 0, 1.0, at, 0, 0, at, 0, 0, 0.0, at, 0, 0) };
     assert_eq!(one, 7.0);
+}
+
+/// Each option of a `Gemm`, against `Matmul`, with memory for scratch and without. Small integers are exact.
+fn options_hold_without_memory<T: tiermul::GemmElement + PartialEq>(number: fn(f32, f32) -> T, factor: Complex<f64>) {
+    let ([m, n, k], mut rng) = ([37, 21, 70], Rng::with_seed(2));
+    let [a, b, old] = [m * k, k * n, m * n]
+        .map(|len| Vec::from_iter((0..len).map(|_| number(rng.i8(-2..3).into(), rng.i8(-2..3).into()))));
+    let [mut expected, mut fed, mut starved] = [(); 3].map(|()| old.clone());
+    let (matmul, scalar) =
+        (Matmul::new().complex_alpha(factor).complex_beta(factor), number(factor.re as f32, factor.im as f32));
+    let (left, right) = (View::new(&a, &[k, m]).unwrap().t(), View::new(&b, &[k, n]).unwrap().conj());
+    matmul.triangle(Triangle::Upper).run(left, right, ViewMut::new(&mut expected, &[m, n]).unwrap()).unwrap();
+    let run = |c: &mut [T]| {
+        let (a, b, c) =
+            ((a.as_ptr(), [1, m as isize]), (b.as_ptr(), [n as isize, 1]), (c.as_mut_ptr(), [n as isize, 1]));
+        // SAFETY: the lists hold these matrices.
+        unsafe {
+            tiermul::Gemm::new([m, k, n], scalar, a, b, scalar, c)
+                .conjugate(false, true)
+                .triangle(Triangle::Upper)
+                .threads(0)
+                .run()
+        };
+    };
+    run(&mut fed);
+    allocator::on_new_thread(|| allocator::exhausted(|| run(&mut starved)));
+    assert!(fed == expected && starved == expected && expected != old);
+}
+
+#[test]
+fn every_type_keeps_its_options_without_memory() {
+    options_hold_without_memory(Complex::new, Complex::new(2.0, -1.0));
+    options_hold_without_memory(|re, im| Complex::<f64>::new(re.into(), im.into()), Complex::I);
+    options_hold_without_memory(|re, _| tiermul::f16::from_f32_const(re), Complex::from(2.0));
+    options_hold_without_memory(|re, _| re, Complex::from(-1.0));
 }

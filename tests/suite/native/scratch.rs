@@ -55,6 +55,7 @@ where
     }
 }
 for_each_pairing! { stays_under_8_mib:
+    c32_c32: tiermul::Complex<f32>, tiermul::Complex<f32> => tiermul::Complex<f32>;
     floats: f32, f32 => f32;
     doubles: f64, f64 => f64;
     widened: f32, u8 => f32;

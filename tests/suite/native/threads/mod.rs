@@ -6,6 +6,7 @@ mod float_mode;
 #[cfg(target_os = "linux")]
 mod pool;
 mod same_bits;
+mod triangles;
 
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
