@@ -19,7 +19,7 @@
 //!
 //! # Differences from candle's layers
 //!
-//! - Inputs may have any strides, and any rank from 1. bf16 works on the CPU, unless it tracks gradients.
+//! - Inputs may have any strides, and any rank from 1.
 //! - A layer holds a packed copy of its weights beside candle's, so it takes twice the memory. It misses later writes
 //!   to its weights or bias, by `slice_set` or to the `Var` of a detached tensor.
 //! - The last bits differ, and against block formats so does the rounding of activations. A fused ReLU passes NaN on.

@@ -10,9 +10,9 @@ use crate::epilogue::{Bias, Epilogue};
 use crate::fallback::{Quantized, by_rows};
 use crate::weights::Weights;
 
-/// `activation(x·Wᵀ + bias)`, for weights of any ggml type. Q8_1 and Q8K are left to candle. Clones share the weights.
+/// `activation(x·Wᵀ + bias)`, for weights of any ggml type. Clones share the weights.
 ///
-/// candle's is an enum: [`inner`](Self::inner) gives that, and `From` takes it.
+/// Q8_1 and Q8K are left to candle, whose layer is an enum: [`inner`](Self::inner) gives that, and `From` takes it.
 #[derive(Clone, Debug)]
 pub struct QMatMul {
     candle: Candle,

@@ -7,7 +7,7 @@ use tiermul_candle::{Linear, linear, linear_b, linear_no_bias};
 
 use crate::support::{ACTIVATIONS, FLOATS, assert_close, inputs, message, on_matrix, random, tolerance, wide};
 
-/// candle's layer in f64, since it has no bf16 on the CPU.
+/// candle's layer in f64, so that the tolerance need not cover its rounding too.
 fn reference(layer: &Linear) -> Result<candle_nn::Linear> {
     Ok(candle_nn::Linear::new(wide(layer.weight())?, layer.bias().map(wide).transpose()?))
 }
