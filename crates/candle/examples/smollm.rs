@@ -15,7 +15,8 @@ use common::{Layer, Layers, Options, unfused};
 const PROMPT: &str = "<|im_start|>user\nRead this note, and answer the question after it.\n\n\
     The lighthouse on the north cape was built in 1874, after two ships had run aground there in one winter. Its last \
     keeper lived alone with a dog, and rowed to the village every Friday for bread, lamp oil and letters. The light \
-    has been automatic since he retired, and the tower, which is painted red, is now open to visitors in the summer.\n\n\
+    has been automatic since he retired, and the tower, which is painted red, is now open to visitors in the \
+    summer.\n\n\
     What colour is the tower?<|im_end|>\n<|im_start|>assistant\nThe tower is painted";
 
 const BLOCKS: usize = 30;
