@@ -5,7 +5,7 @@ use arbitrary::Arbitrary;
 use fastrand::Rng;
 use tiermul::oracle::Oracle;
 use tiermul::{Activation, Element, Matmul, Packable, Packed, PackedView, Per, Product, Requantize, Rounding, Scale};
-use tiermul::{View, ZeroPoint, bf16, f16};
+use tiermul::{Complex, Triangle, View, ZeroPoint, bf16, f16};
 use tiermul_fuzz::{Call, Layout, Matrix, Options, Sizes};
 
 #[derive(Arbitrary, Debug)]
@@ -18,6 +18,9 @@ struct Case {
     scaling: Option<[i8; 2]>,
     zero_points: Option<[u8; 2]>,
     bias: bool,
+    lower: Option<bool>,
+    imaginary: Option<[i8; 2]>,
+    conjugated: [bool; 2],
     activation: Option<u8>,
     tosa: Option<(i32, u8)>,
     seed: u64,
@@ -45,6 +48,8 @@ values! {
     f64: |rng| rng.f64() - 0.5;
     f16: |rng| f16::from_f32(f32::draw(rng));
     bf16: |rng| bf16::from_f32(f32::draw(rng));
+    Complex<f32>: |rng| Complex::new(f32::draw(rng), f32::draw(rng));
+    Complex<f64>: |rng| Complex::new(f64::draw(rng), f64::draw(rng));
     u8, least 0: |rng| rng.u8(..);
     i8, least -128: |rng| rng.i8(..);
     // Half are so near a limit that adding to them may overflow.
@@ -72,6 +77,7 @@ where
     let w = Matrix::new([call.matrices() * n, k], case.layouts[1], || B::draw(rng));
     let c = Matrix::new(call.output_shape(m, n), case.layouts[2], || C::draw(rng));
     let (a, w) = (a.view(), w.view().reshape(&call.weights_shape(n, k)).unwrap());
+    let (a, w) = (if case.conjugated[0] { a.conj() } else { a }, if case.conjugated[1] { w.conj() } else { w });
     let (oracle, packed) = (Oracle::new(&matmul, a, w.t()).unwrap(), Packed::for_tier(w, case.options.tier()).unwrap());
     let outcomes = [c.after(&|c| call.run(&matmul, a, w.t(), c)), c.after(&|c| call.run(&matmul, a, packed.t(), c))];
     c.assert_became(outcomes, &|index, previous| call.expect(&oracle, index, previous));
@@ -87,12 +93,16 @@ impl Case {
 libfuzzer_sys::fuzz_target!(|case: Case| {
     use Activation::*;
     let (plain, [m, n, _]) = (case.options.matmul(), case.sizes.get(1));
+    let triangle = case.lower.filter(|_| !case.is_indexed() && case.seed % 2 == 1);
+    let plain = triangle.map_or(plain, |lower| plain.triangle(if lower { Triangle::Lower } else { Triangle::Upper }));
     let (float_bias, integer_bias) = (vec![0.25_f32; n], vec![-300; m]);
     let activated = |count| {
         let all = [Relu, Clamp(-3.0, 40.0), Gelu, GeluTanh, Silu];
         case.activation.map_or(plain, |choice| plain.activation(all[usize::from(choice) % count]))
     };
     let [alpha, beta] = case.scaling.map_or([1.0, 0.0], |scaling| scaling.map(|factor| f64::from(factor) / 32.0));
+    let imaginary = case.imaginary.unwrap_or_default().map(|factor| f64::from(factor) / 32.0);
+    let complex = plain.complex_alpha(Complex::new(alpha, imaginary[0])).complex_beta(Complex::new(beta, imaginary[1]));
     let doubles = activated(5).alpha(alpha).beta(beta);
     let floats = if case.bias { doubles.bias(Per::Column(&float_bias)) } else { doubles };
     let scaled = floats.scales(Scale::Scalar(0.02), Scale::Each(&float_bias));
@@ -111,7 +121,7 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         },
     ));
     // A kernel depends on the operands' types alone, so the outputs take turns.
-    let checks: [(Check, _); 20] = [
+    let checks: [(Check, _); 24] = [
         (check::<f32, f32, f32>, floats),
         (check::<f32, f16, bf16>, floats),
         (check::<f32, bf16, f16>, floats),
@@ -122,6 +132,10 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         (check::<bf16, f16, f32>, floats),
         (check::<bf16, bf16, bf16>, floats),
         (check::<f64, f64, f64>, doubles),
+        (check::<f32, f32, f32>, scaled),
+        (check::<Complex<f32>, Complex<f32>, Complex<f32>>, complex),
+        (check::<Complex<f64>, Complex<f64>, Complex<f64>>, complex),
+        (check::<Complex<f32>, Complex<f32>, Complex<f32>>, plain),
         (check::<f32, u8, f32>, floats),
         (check::<f32, i8, f32>, scaled),
         (check::<u8, f32, f32>, scaled),

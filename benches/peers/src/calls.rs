@@ -5,7 +5,7 @@ use anyhow::Result;
 use bytemuck::Pod;
 use harness::{Call, Case, Form, Layout, Problem, repeated};
 use tiermul::{
-    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, View, ViewMut,
+    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, Triangle, View, ViewMut,
     matmul,
 };
 
@@ -95,9 +95,10 @@ where
             let plan = Matmul::new().plan(x, w, &ordered!(ViewMut, y, [], m, n))?;
             repeated::<Y>(move |y| Ok(plan.run(x, w, ordered!(ViewMut, y, [], m, n))?))
         }
-        Form::OneShot | Form::BiasRelu => {
+        Form::OneShot | Form::Syrk | Form::BiasRelu => {
             let options = match problem.case.form {
                 Form::OneShot => Matmul::new().threads(problem.case.threads),
+                Form::Syrk => Matmul::new().threads(problem.case.threads).triangle(Triangle::Lower),
                 _ => Matmul::new().bias(Per::Column(problem.bias.as_slice::<f32>())).activation(Activation::Relu),
             };
             repeated::<Y>(move |y| {

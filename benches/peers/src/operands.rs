@@ -11,11 +11,13 @@ pub type Pack<'a, W> = fn(View<'a, W>) -> Result<Packed<W>, Error>;
 /// Calls `$views::<X, W, Y>(problem, pack, ..)` or `$blocks(problem, format, ..)`, as the case's types ask.
 macro_rules! by_types {
     ($problem:ident, $views:ident, $blocks:ident $(, $more:expr)?) => {{
-        use harness::Element::{Bf16, Block, F16, F32, F64, I8, U8};
-        use tiermul::{Format, Packed, bf16, f16};
+        use harness::Element::{Bf16, Block, C32, C64, F16, F32, F64, I8, U8};
+        use tiermul::{Complex, Format, Packed, bf16, f16};
         match $problem.case.types {
             (F32, F32) => $views::<f32, f32, f32>($problem, Packed::new $(, $more)?),
             (F64, F64) => $views::<f64, f64, f64>($problem, Packed::new $(, $more)?),
+            (C32, C32) => $views::<Complex<f32>, Complex<f32>, Complex<f32>>($problem, Packed::new $(, $more)?),
+            (C64, C64) => $views::<Complex<f64>, Complex<f64>, Complex<f64>>($problem, Packed::new $(, $more)?),
             (F32, F16) => $views::<f32, f16, f32>($problem, Packed::new $(, $more)?),
             (F32, Bf16) => $views::<f32, bf16, f32>($problem, Packed::new $(, $more)?),
             (F32, U8) => $views::<f32, u8, f32>($problem, Packed::new $(, $more)?),

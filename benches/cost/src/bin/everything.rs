@@ -1,6 +1,6 @@
 //! Uses every type as an operand and as an output, every pairing of bytes, and every format, which links all kernels.
 
-use tiermul::{Blocks, Error, Format, Matmul, Packed, Per, Requantize, Scale, bf16, f16};
+use tiermul::{Blocks, Complex, Error, Format, Matmul, Packed, Per, Requantize, Scale, bf16, f16};
 use tiermul_cost::{SIDE, multiply, multiply_indexed, zeros};
 
 fn main() -> Result<(), Error> {
@@ -9,6 +9,8 @@ fn main() -> Result<(), Error> {
     multiply(plain, zeros::<f64>()?, Packed::new(zeros::<f64>()?)?.t(), 0.0_f64)?;
     multiply(plain, zeros::<f16>()?, Packed::new(zeros::<f16>()?)?.t(), f16::ZERO)?;
     multiply(plain, zeros::<bf16>()?, Packed::new(zeros::<bf16>()?)?.t(), bf16::ZERO)?;
+    multiply(plain, zeros::<Complex<f32>>()?, Packed::new(zeros::<Complex<f32>>()?)?.t(), Complex::<f32>::ZERO)?;
+    multiply(plain, zeros::<Complex<f64>>()?, Packed::new(zeros::<Complex<f64>>()?)?.t(), Complex::<f64>::ZERO)?;
 
     let (unsigned, signed) = (zeros::<u8>()?, zeros::<i8>()?);
     let scaled = plain.scales(Scale::Scalar(1.0), Scale::Scalar(1.0));

@@ -52,16 +52,18 @@ impl Case {
     }
 
     pub(crate) fn output(self) -> Element {
-        if matches!(self.types.0, F32 | F64) { self.types.0 } else { I32 }
+        if matches!(self.types.0.real(), F32 | F64) { self.types.0 } else { I32 }
     }
 
     pub(crate) fn is_tiny(self) -> bool {
         self.shape.iter().all(|&size| size <= TINY)
     }
 
-    /// Two for each multiply-add.
+    /// Two for each real multiply-add.
     pub(crate) fn operations(self) -> f64 {
-        2.0 * self.outputs() as f64 * self.shape[2] as f64
+        let each = if self.types.0.is_complex() { 8.0 } else { 2.0 };
+        let outputs = if self.form == Form::Syrk { (self.outputs() + self.shape[0]) / 2 } else { self.outputs() };
+        each * outputs as f64 * self.shape[2] as f64
     }
 
     /// How many elements of Y are computed.
@@ -122,7 +124,7 @@ impl Case {
     }
 
     pub(crate) fn validated(self) -> Result<Self> {
-        let Self { types, shape: [_, _, k], layout, form, threads } = self;
+        let Self { types, shape: [m, n, k], layout, form, threads } = self;
         form.validate()?;
         // The C peers index with 32-bit integers.
         let fits = self.lengths().iter().all(|length| (1..1 << 31).contains(length));
@@ -139,11 +141,15 @@ impl Case {
             matches!(form, Form::OneShot | Form::Packed | Form::TransposedX | Form::Pitch(_)) || self.output() != I32,
             "integer cases are one-shot, packed, xt or pitch"
         );
+        ensure!(
+            form != Form::Syrk || m == n && layout == Layout::Nk && types.1 == self.output(),
+            "syrk needs f32, f64, c32 or c64, m = n, and the layout nk"
+        );
         ensure!((1..=MAX_THREADS).contains(&threads), "a case takes 1 to {MAX_THREADS} threads");
         ensure!(
             threads == 1
-                || matches!(form, Form::OneShot | Form::Packed | Form::TransposedX) && layout != Layout::Columns,
-            "cases on threads are one-shot, packed or xt, in nk or kn"
+                || matches!(form, Form::OneShot | Form::Packed | Form::TransposedX | Form::Syrk) && layout != Layout::Columns,
+            "cases on threads are one-shot, packed, xt or syrk, in nk or kn"
         );
         ensure!(form != Form::BiasRelu || self.output() == F32, "bias-relu needs an f32 output");
         if let Form::Cache { capacity, .. } = form {

@@ -36,7 +36,11 @@ impl Reference {
             let corners = [0, n - 1, len - n, len - 1];
             corners.into_iter().chain((0..count).map(|_| rng.usize(..len))).collect()
         };
-        let samples = indices.into_iter().map(|index| sample(problem, index)).collect();
+        let computed = indices.into_iter().filter(|index| problem.case.form != Form::Syrk || index % n <= index / n);
+        let samples = match problem.case.output().is_complex() {
+            true => computed.flat_map(|index| [0, 1].map(|part| complex_sample(problem, index, part))).collect(),
+            false => computed.map(|index| sample(problem, index)).collect(),
+        };
         Self { case: problem.case, samples }
     }
 
@@ -82,10 +86,30 @@ fn sample(problem: &Problem, index: usize) -> Sample {
     let (value, tolerance) = if problem.case.output() == Element::I32 {
         (f64::from(sum as i64 as i32), 0.0)
     } else {
-        // An f64 reference rounds as much as an f64 library does, which doubles the bound.
-        let rounding = if problem.case.output() == Element::F64 { f64::EPSILON } else { f64::from(f32::EPSILON) / 2.0 };
-        (sum, ((k + 2) as f64 * rounding).exp_m1() * magnitude)
+        (sum, relative_bound(problem.case, k) * magnitude)
     };
     let value = if bias.is_some() { value.max(0.0) } else { value };
     Sample { index: index / n * problem.case.pitches()[2] + index % n, value, tolerance, noise }
+}
+
+/// The real (0) or imaginary (1) part of an output.
+fn complex_sample(problem: &Problem, index: usize, part: usize) -> Sample {
+    let [_, n, k] = problem.case.shape;
+    let [[_, x_step], [w_step, _], _] = problem.case.strides();
+    let [x_start, w_start] = problem.sources(index);
+    let terms = (0..2 * k).map(|term| {
+        let (step, x_part) = (term / 2, term % 2);
+        let sign = if (part, x_part) == (0, 1) { -1.0 } else { 1.0 };
+        let x = problem.x.get(2 * (x_start + step * x_step) + x_part);
+        sign * x * problem.w.get(2 * (w_start + step * w_step) + (x_part ^ part))
+    });
+    let (value, magnitude) = terms.fold((0.0, 0.0), |(sum, magnitude), term| (sum + term, magnitude + term.abs()));
+    let (index, tolerance) = (index / n * problem.case.pitches()[2] + index % n, relative_bound(problem.case, 2 * k));
+    Sample { index: 2 * index + part, value, tolerance: tolerance * magnitude, noise: 0.0 }
+}
+
+/// An f64 reference rounds as much as an f64 library does, which doubles the bound.
+fn relative_bound(case: Case, terms: usize) -> f64 {
+    let rounding = if case.output().real() == Element::F64 { f64::EPSILON } else { f64::from(f32::EPSILON) / 2.0 };
+    ((terms + 2) as f64 * rounding).exp_m1()
 }

@@ -6,6 +6,8 @@ use fastrand::Rng;
 pub enum Element {
     F32,
     F64,
+    C32,
+    C64,
     F16,
     Bf16,
     U8,
@@ -14,7 +16,7 @@ pub enum Element {
     Block(Format),
 }
 
-use Element::{Bf16, Block, F16, F32, F64, I8, I32, U8};
+use Element::{Bf16, Block, C32, C64, F16, F32, F64, I8, I32, U8};
 
 /// One of GGUF's block formats.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +59,8 @@ pub fn products() -> impl Iterator<Item = (&'static str, Types)> {
     let plain = [
         ("f32", (F32, F32)),
         ("f64", (F64, F64)),
+        ("c32", (C32, C32)),
+        ("c64", (C64, C64)),
         ("f32u8", (F32, U8)),
         ("f32i8", (F32, I8)),
         ("u8u8", (U8, U8)),
@@ -76,7 +80,8 @@ impl Element {
 
     pub(crate) fn block_bytes(self) -> usize {
         match self {
-            F64 => 8,
+            C64 => 16,
+            F64 | C32 => 8,
             F32 | I32 => 4,
             F16 | Bf16 => 2,
             U8 | I8 => 1,
@@ -87,6 +92,19 @@ impl Element {
     /// The size of `count` elements, which are whole blocks.
     pub(crate) fn bytes(self, count: usize) -> usize {
         count / self.block_len() * self.block_bytes()
+    }
+
+    /// The type of a complex number's parts, or else this one.
+    pub(crate) fn real(self) -> Self {
+        match self {
+            C32 => F32,
+            C64 => F64,
+            _ => self,
+        }
+    }
+
+    pub fn is_complex(self) -> bool {
+        self.real() != self
     }
 
     pub(crate) fn is_block(self) -> bool {
@@ -105,23 +123,24 @@ impl Element {
             Bf16 => Some(30),
             Block(format) => Some(format.ggml_type),
             I32 => Some(26),
-            F64 | U8 | I8 => None,
+            F64 | C32 | C64 | U8 | I8 => None,
         }
     }
 
     /// Floats are uniform in ±1, and integers over their full range.
     pub(crate) fn randomize(self, bytes: &mut [u8], rng: &mut Rng) {
         match self {
-            F32 => bytemuck::cast_slice_mut(bytes).fill_with(|| rng.f32() * 2.0 - 1.0),
-            F64 => bytemuck::cast_slice_mut(bytes).fill_with(|| rng.f64() * 2.0 - 1.0),
+            F32 | C32 => bytemuck::cast_slice_mut(bytes).fill_with(|| rng.f32() * 2.0 - 1.0),
+            F64 | C64 => bytemuck::cast_slice_mut(bytes).fill_with(|| rng.f64() * 2.0 - 1.0),
             _ => rng.fill(bytes),
         }
     }
 
+    /// A complex number's parts have an index each.
     pub(crate) fn decode(self, bytes: &[u8], index: usize) -> f64 {
         match self {
-            F32 => bytemuck::cast_slice::<_, f32>(bytes)[index].into(),
-            F64 => bytemuck::cast_slice(bytes)[index],
+            F32 | C32 => bytemuck::cast_slice::<_, f32>(bytes)[index].into(),
+            F64 | C64 => bytemuck::cast_slice(bytes)[index],
             U8 => bytes[index].into(),
             I8 => bytes[index].cast_signed().into(),
             I32 => bytemuck::cast_slice::<_, i32>(bytes)[index].into(),

@@ -16,6 +16,8 @@ pub enum Form {
     BiasRelu,
     /// One product, with a column-major X.
     TransposedX,
+    /// The lower triangle of X · Xᵀ.
+    Syrk,
     /// One product, with the rows of X, W and Y a multiple of this many bytes apart. Blocks stay dense.
     Pitch(usize),
     /// This many products, each with its own X and W.
@@ -42,7 +44,7 @@ impl Form {
     pub(crate) fn is_single(self) -> bool {
         matches!(
             self,
-            Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::TransposedX | Self::Pitch(_)
+            Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::TransposedX | Self::Syrk | Self::Pitch(_)
         )
     }
 
@@ -54,7 +56,7 @@ impl Form {
     /// The batch axes of X and of W.
     pub fn axes(self) -> [[usize; 2]; 2] {
         match self {
-            Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::TransposedX | Self::Pitch(_) => {
+            Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::TransposedX | Self::Syrk | Self::Pitch(_) => {
                 [[1; 2]; 2]
             }
             Self::Batch(count) => [[1, count]; 2],
@@ -107,6 +109,7 @@ impl fmt::Display for Form {
             Self::Packed => write!(f, "/packed"),
             Self::BiasRelu => write!(f, "/bias-relu"),
             Self::TransposedX => write!(f, "/xt"),
+            Self::Syrk => write!(f, "/syrk"),
             Self::Pitch(bytes) => write!(f, "/pitch:{bytes}"),
             Self::Batch(count) => write!(f, "/batch:{count}"),
             Self::Heads { x: [1, x], w: [1, w] } => write!(f, "/heads:{x}:{w}"),
@@ -129,6 +132,7 @@ impl FromStr for Form {
             (Some("packed"), Ok([])) => Self::Packed,
             (Some("bias-relu"), Ok([])) => Self::BiasRelu,
             (Some("xt"), Ok([])) => Self::TransposedX,
+            (Some("syrk"), Ok([])) => Self::Syrk,
             (Some("pitch"), Ok(&[bytes])) => Self::Pitch(bytes),
             (Some("batch"), Ok(&[count])) => Self::Batch(count),
             (Some("heads"), Ok(&[x, w])) => Self::Heads { x: [1, x], w: [1, w] },
@@ -137,7 +141,7 @@ impl FromStr for Form {
             (Some("experts"), Ok(&[used, count])) => Self::Experts { used, count },
             _ => {
                 bail!(
-                    "`{text}` is not planned, packed, bias-relu, xt, pitch:BYTES, batch:COUNT, \
+                    "`{text}` is not planned, packed, bias-relu, xt, syrk, pitch:BYTES, batch:COUNT, \
                      heads:X:W, cache:X:W:ROWS or experts:USED:COUNT"
                 )
             }

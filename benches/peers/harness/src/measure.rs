@@ -122,6 +122,7 @@ fn admit<'a>(
         Form::Planned => peer.plans(),
         Form::Packed => peer.packs(),
         Form::TransposedX => peer.transposes_x(),
+        Form::Syrk => peer.has_syrk(),
         Form::BiasRelu | Form::Pitch(_) => false,
         _ => true,
     };

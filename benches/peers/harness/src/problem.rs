@@ -62,7 +62,7 @@ impl Problem {
         let [x_len, w_len, _] = case.lengths();
         let mut rng = Rng::with_seed(1);
         let x = Buffer::random(case.types.0, x_len, &mut rng)?;
-        let w = Buffer::random(case.types.1, w_len, &mut rng)?;
+        let w = if case.form == Form::Syrk { x.clone() } else { Buffer::random(case.types.1, w_len, &mut rng)? };
         Self::assemble(case, x, w, None)
     }
 

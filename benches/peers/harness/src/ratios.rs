@@ -1,6 +1,6 @@
 //! The ratio table: the cases by which tiermul's speed is judged, with the ratio to reach and the goal of each row.
 
-use crate::Element::{Bf16, Block, F16, F32, F64, I8, U8};
+use crate::Element::{Bf16, Block, C32, C64, F16, F32, F64, I8, U8};
 use crate::Layout::{Columns, Kn, Nk};
 use crate::element::{FORMATS, Types, blocks_named};
 use crate::suite::Entry;
@@ -38,6 +38,7 @@ fn rows() -> Vec<Row> {
     let (halves, bytes) = (&[(F32, F16), (F32, Bf16)], &[(U8, I8), (U8, U8)]);
     let blocks = &FORMATS.map(|format| (F32, Block(format)));
     let cubes = cases(floats, &[64, 128, 256, 512, 1024, 2048].map(|size| [size; 3]));
+    let (complex, large) = (&[(C32, C32), (C64, C64)], &[64, 256, 1024].map(|size| [size; 3]));
     let few_rows = || layers(single, &[2, 4, 7, 16]);
     let tiny_shapes = [[3, 1, 3], [1, 3, 3], [4; 3], [8; 3], [16; 3], [17; 3], [32; 3], [33; 3]];
     let tiny = || in_layouts(cases(single, &tiny_shapes), &[Kn, Columns, Nk]);
@@ -48,6 +49,8 @@ fn rows() -> Vec<Row> {
     vec![
         row("f32 and f64, 64³ to 2048³", "cube", 1.0, NEAR_PEAK, in_layouts(cubes, &[Kn, Nk])),
         row("f32 and f64, m = 512", "prefill", 1.0, NEAR_PEAK, layers(floats, &[512])),
+        row("c32 and c64, 64³ to 1024³", "cube", 1.0, NEAR_PEAK, in_layouts(cases(complex, large), &[Kn, Nk])),
+        row("syrk, 64³ to 1024³", "cube", 1.0, NEAR_PEAK, in_form(cases(&[*floats, *complex].concat(), large), Form::Syrk)),
         row("f32, m = 2 to 16", "batch", 1.25, Ratio(1.5), few_rows()),
         row("f32 packed, m = 2 to 16", "batch", 1.25, Ratio(1.5), packed(few_rows())),
         row("f32, m = 1", "matvec", 1.0, NEAR_BANDWIDTH, in_layouts(layers(single, &[1]), &[Nk, Kn])),
@@ -84,9 +87,9 @@ pub fn entries() -> Vec<Entry> {
 }
 
 /// Large cubes, the down projection, and products from DRAM.
-fn is_large(Case { types: (_, weights), shape: shape @ [m, n, k], layout, .. }: Case) -> bool {
+fn is_large(Case { types: (_, weights), shape: shape @ [m, n, k], layout, form, .. }: Case) -> bool {
     let is_main = !weights.is_block() || blocks_named(&MAIN_FORMATS).any(|main| main == weights);
-    let is_cube = m == n && m >= 1024 && layout == Kn;
+    let is_cube = m == n && m >= 1024 && (layout == Kn || form == Form::Syrk);
     is_main && (is_cube || [n, k] == DOWN || FAR_BEYOND_L3.contains(&shape))
 }
 

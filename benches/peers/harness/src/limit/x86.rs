@@ -79,7 +79,7 @@ pub fn arithmetic(case: Case) -> Option<Probe<'static>> {
         peak!(case, "FMA", "avx512f", 8, r"vfmadd231pd zmm\i, zmm14, zmm15"),
         peak!(case, "FMA", "fma", 4, r"vfmadd231pd ymm\i, ymm14, ymm15"),
     ];
-    let best_first = match (case.output(), case.types.1) {
+    let best_first = match (case.output().real(), case.types.1) {
         (Element::I32, _) => vec![vnni, words],
         (_, Element::Block(_)) => vec![vnni, bytes],
         (Element::F64, _) => vec![doubles],

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use bytemuck::Pod;
-use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::linalg::matmul::{matmul, triangular};
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::{Call, Operands, Peer};
-use crate::Element::{F32, F64};
+use crate::Element::{C32, C64, F32, F64};
 use crate::{Case, Form, Layout, Problem};
 
 pub struct Faer;
@@ -17,16 +18,22 @@ impl Peer for Faer {
         true
     }
 
+    fn has_syrk(&self) -> bool {
+        true
+    }
+
     fn prepare<'a>(&'a self, problem: &'a Problem) -> Result<Option<Call<'a>>> {
         Ok(match problem.case.types {
-            (F32, F32) => call::<f32>(problem),
-            (F64, F64) => call::<f64>(problem),
+            (F32, F32) => call(problem, 1_f32),
+            (F64, F64) => call(problem, 1_f64),
+(C32, C32) => call(problem, faer::c32::ONE),
+(C64, C64) => call(problem, faer::c64::ONE),
             _ => None,
         })
     }
 }
 
-fn call<T: ComplexField + Pod + From<f32>>(problem: &Problem) -> Option<Call<'_>> {
+fn call<T: ComplexField + Pod>(problem: &Problem, one: T) -> Option<Call<'_>> {
     let Case { shape: [m, n, k], layout, form, threads, .. } = problem.case;
     let parallelism = if threads == 1 { Par::Seq } else { Par::rayon(threads) };
     Operands::new(problem).each(move |x: &[T], w: &[T], y| {
@@ -41,7 +48,11 @@ fn call<T: ComplexField + Pod + From<f32>>(problem: &Problem) -> Option<Call<'_>
             Layout::Kn => MatRef::from_row_major_slice(w, k, n),
             _ => MatRef::from_column_major_slice(w, k, n),
         };
-        matmul(y, Accum::Replace, x, w, T::from(1.0), parallelism);
+        if form == Form::Syrk {
+            triangular::matmul(y, TriangularLower, Accum::Replace, x, Rectangular, w, Rectangular, one, parallelism);
+        } else {
+            matmul(y, Accum::Replace, x, w, one, parallelism);
+        }
         Ok(())
     })
 }

@@ -41,6 +41,10 @@ pub trait Peer {
         false
     }
 
+    fn has_syrk(&self) -> bool {
+        false
+    }
+
     /// Whether the library enters the packed cases.
     fn packs(&self) -> bool {
         false
