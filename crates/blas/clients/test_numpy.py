@@ -10,6 +10,7 @@ import unittest
 import numpy as np
 
 FLOATS = (np.float32, np.float64)
+COMPLEX = (np.complex64, np.complex128)
 SIZES = (1, 2, 7, 33, 130)
 
 
@@ -30,6 +31,22 @@ class Products(unittest.TestCase):
                 actual = a.astype(dtype, order_a) @ b.astype(dtype, order_b)
                 np.testing.assert_array_equal(actual, expected, f"{m}x{k}x{n} {dtype} {order_a} {order_b}")
 
+    def test_complex_matrices_match_integer_products_of_their_parts(self) -> None:
+        for m, k, n in itertools.product(SIZES, repeat=3):
+            (p, q), (r, s) = self.rng.integers(-9, 10, (2, m, k)), self.rng.integers(-9, 10, (2, k, n))
+            expected = p @ r - q @ s + 1j * (p @ s + q @ r)
+            for dtype, order_a, order_b in itertools.product(COMPLEX, "CF", "CF"):
+                actual = (p + 1j * q).astype(dtype, order_a) @ (r + 1j * s).astype(dtype, order_b)
+                np.testing.assert_array_equal(actual, expected, f"{m}x{k}x{n} {dtype} {order_a} {order_b}")
+
+    def test_a_matrix_times_its_own_transpose_which_is_syrk(self) -> None:
+        for shape in [*itertools.product(SIZES, repeat=2), (300, 260)]:
+            integers = self.rng.integers(-9, 10, shape)
+            expected = integers @ integers.T
+            for dtype, order in itertools.product(FLOATS + COMPLEX, "CF"):
+                a = integers.astype(dtype, order)
+                np.testing.assert_array_equal(a @ a.T, expected, f"{shape} {dtype} {order}")
+
     def test_strided_vectors_and_slices(self) -> None:
         a, x = self.rng.integers(-9, 10, (900, 1100)), self.rng.integers(-9, 10, 3000)
         for dtype in FLOATS:
@@ -37,7 +54,7 @@ class Products(unittest.TestCase):
             np.testing.assert_array_equal(x.astype(dtype)[:900:2] @ a.astype(dtype)[::2], x[:900:2] @ a[::2])
 
     def test_what_the_output_held_raises_no_flag(self) -> None:
-        for dtype, order, m, k, n in itertools.product(FLOATS, "CF", SIZES, SIZES, SIZES):
+        for dtype, order, m, k, n in itertools.product(FLOATS + COMPLEX, "CF", SIZES, SIZES, SIZES):
             out = np.full((m, n), np.inf, dtype)
             np.matmul(np.zeros((m, k), dtype), np.zeros((k, n), dtype, order), out=out)
             np.testing.assert_array_equal(out, 0)

@@ -30,6 +30,8 @@ pub fn find() -> Handlers {
 }
 
 /// Whether the code is in a shared library that defines BLAS or LAPACK routines.
+///
+/// It asks for routines that this crate lacks, since a library with its own handlers may have this crate inside.
 #[cfg(all(unix, not(target_feature = "crt-static")))]
 fn is_in_a_blas(code: *const c_void) -> bool {
     // SAFETY: the records are plain pointers, the names are C strings, and the handle is used only while it is open.
@@ -44,7 +46,7 @@ fn is_in_a_blas(code: *const c_void) -> bool {
         let mut is_blas = false;
         if !library.is_null() {
             // `dlsym` also searches what the library depends on.
-            let definitions = [c"ddot_", c"cblas_ddot", c"dgetrf_"].map(|name| libc::dlsym(library, name.as_ptr()));
+            let definitions = [c"daxpy_", c"cblas_daxpy", c"dgetrf_"].map(|name| libc::dlsym(library, name.as_ptr()));
             is_blas = definitions.iter().filter_map(|&at| object_of(at)).any(|it| it.dli_fbase == object.dli_fbase);
             libc::dlclose(library);
         }

@@ -1,186 +1,133 @@
-//! The column-major routines behind both ABIs: the reference's checks, in its order, and its quick returns.
+//! The routines behind every ABI, with the reference's checks in its order. Matrices are column-major by default.
+//!
+//! A matrix comes with its leading dimension, and a vector with its increment. An option that is `None` is illegal.
+//! Each routine has [the crate's contract](crate#safety).
 
-use std::ffi::c_int;
+use tiermul::{Complex, Triangle};
 
-use tiermul::{Error, View, ViewMut};
+use crate::arguments::{BadArgument, Dialect, Op, Operand, size};
+use crate::number::Number;
+use crate::product::Product;
 
-use crate::settings;
+type Input<T> = (*const T, i64);
+type Output<T> = (*mut T, i64);
 
-/// A bad argument's position in the Fortran routine, from 1.
-pub struct BadArgument(pub c_int);
-
-type Kernel<T> =
-    unsafe fn(usize, usize, usize, T, *const T, isize, isize, *const T, isize, isize, T, *mut T, isize, isize);
-
-/// An origin, and its row and column strides.
-type Strided<Pointer> = (Pointer, [isize; 2]);
-
-pub trait Real: Copy + PartialEq + From<u8> {
-    /// Needs no scratch, but can't be told a thread count.
-    const GEMM: Kernel<Self>;
-
-    /// The product with this library's settings. If it fails, it has written nothing.
-    ///
-    /// # Safety
-    /// As for [`tiermul::dgemm`].
-    unsafe fn attempt(
-        sizes: [usize; 3],
-        alpha: Self,
-        a: Strided<*const Self>,
-        b: Strided<*const Self>,
-        beta: Self,
-        c: Strided<*mut Self>,
-    ) -> Result<(), Error>;
-}
-
-macro_rules! reals {
-    ($($float:ty: $gemm:path),*) => {$(
-        impl Real for $float {
-            const GEMM: Kernel<Self> = $gemm;
-
-            unsafe fn attempt(
-                [m, k, n]: [usize; 3],
-                alpha: Self,
-                a: Strided<*const Self>,
-                b: Strided<*const Self>,
-                beta: Self,
-                c: Strided<*mut Self>,
-            ) -> Result<(), Error> {
-                // SAFETY: the caller lends all three matrices.
-                unsafe {
-                    settings::matmul().alpha(f64::from(alpha)).beta(f64::from(beta)).run(
-                        View::from_raw_parts(a.0, &[m, k], &a.1)?,
-                        View::from_raw_parts(b.0, &[k, n], &b.1)?,
-                        ViewMut::from_raw_parts(c.0, &[m, n], &c.1)?,
-                    )
-                }
-            }
-        }
-    )*};
-}
-
-reals!(f32: tiermul::sgemm, f64: tiermul::dgemm);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Transpose {
-    No,
-    Yes,
-}
-
-impl Transpose {
-    pub fn flipped(self) -> Self {
-        if self == Self::No { Self::Yes } else { Self::No }
-    }
-}
-
-/// `C = alpha·op(A)·op(B) + beta·C`. Each matrix comes with its leading dimension.
-///
-/// # Safety
-/// As for [`dgemm_`](crate::fortran::dgemm_).
-#[inline]
-pub unsafe fn gemm<T: Real>(
-    [trans_a, trans_b]: [Option<Transpose>; 2],
-    [m, n, k]: [c_int; 3],
-    alpha: T,
-    (a, lda): (*const T, c_int),
-    (b, ldb): (*const T, c_int),
-    beta: T,
-    (c, ldc): (*mut T, c_int),
+#[inline(always)]
+pub unsafe fn gemm<T: Number>(
+    dialect: Dialect,
+    [op_a, op_b]: [Option<Op>; 2],
+    [m, n, k]: [i64; 3],
+    [alpha, beta]: [T; 2],
+    [a, b]: [Input<T>; 2],
+    (c, ldc): Output<T>,
 ) -> Result<(), BadArgument> {
-    let (trans_a, trans_b) = (trans_a.ok_or(BadArgument(1))?, trans_b.ok_or(BadArgument(2))?);
+    let (op_a, op_b) = (op_a.ok_or(BadArgument(1))?, op_b.ok_or(BadArgument(2))?);
     let (m, n, k) = (size(m, 3)?, size(n, 4)?, size(k, 5)?);
-    let a = (a, strides(trans_a, [m, k], lda, 8)?);
-    let b = (b, strides(trans_b, [k, n], ldb, 10)?);
-    let c = (c, strides(Transpose::No, [m, n], ldc, 13)?);
-    if m > 0 && n > 0 {
-        // SAFETY: the caller lends these matrices, and the check of `ldc` keeps the elements of C distinct.
-        unsafe { multiply([m, k, n], alpha, a, b, beta, c) };
-    }
-    Ok(())
+    // OpenBLAS's gemm lets a matrix without rows have a leading dimension of 0.
+    let least = usize::from(dialect == Dialect::Reference);
+    let a = Operand::matrix(a, op_a, [m, k], least, 8)?;
+    let b = Operand::matrix(b, op_b, [k, n], least, 10)?;
+    let c = Operand::matrix((c, ldc), Op::NONE, [m, n], least, 13)?;
+    // SAFETY: the caller lends these matrices, and the check of `ldc` keeps the elements of C distinct.
+    unsafe { Product { sizes: [m, k, n], alpha, a, b, beta, c, triangle: None }.check_and_run() }
 }
 
-/// `y = alpha·op(A)·x + beta·y`. The matrix comes with its leading dimension, and each vector with its increment.
-///
-/// # Safety
-/// As for [`dgemv_`](crate::fortran::dgemv_).
-#[inline]
-pub unsafe fn gemv<T: Real>(
-    trans: Option<Transpose>,
-    [m, n]: [c_int; 2],
-    alpha: T,
-    (a, lda): (*const T, c_int),
-    (x, incx): (*const T, c_int),
-    beta: T,
-    (y, incy): (*mut T, c_int),
+#[inline(always)]
+pub unsafe fn gemv<T: Number>(
+    op: Option<Op>,
+    [m, n]: [i64; 2],
+    [alpha, beta]: [T; 2],
+    [a, x]: [Input<T>; 2],
+    (y, incy): Output<T>,
 ) -> Result<(), BadArgument> {
-    let trans = trans.ok_or(BadArgument(1))?;
+    let op = op.ok_or(BadArgument(1))?;
     let (m, n) = (size(m, 2)?, size(n, 3)?);
-    let [rows, depth] = if trans == Transpose::No { [m, n] } else { [n, m] };
-    let a = (a, strides(trans, [rows, depth], lda, 6)?);
-    let (incx, incy) = (increment(incx, 8)?, increment(incy, 11)?);
+    let [rows, depth] = if op.transposes { [n, m] } else { [m, n] };
+    let a = Operand::matrix(a, op, [rows, depth], 1, 6)?;
+    let b = Operand::vector(x, depth, 8)?.moving()?;
+    let c = Operand::vector((y, incy), rows, 11)?.moving()?;
     // Unlike gemm, an empty sum leaves the output unscaled.
-    if rows > 0 && depth > 0 {
-        let x = (x.wrapping_offset(first_element(depth, incx)), [incx, 1]);
-        let y = (y.wrapping_offset(first_element(rows, incy)), [incy, 1]);
-        // SAFETY: the caller lends these operands, and the check of `incy` keeps the elements of y distinct.
-        unsafe { multiply([rows, depth, 1], alpha, a, x, beta, y) };
+    if depth == 0 {
+        return Ok(());
     }
+    // SAFETY: the caller lends these operands, and the check of `incy` keeps the elements of y distinct.
+    unsafe { Product { sizes: [rows, depth, 1], alpha, a, b, beta, c, triangle: None }.check_and_run() }
+}
+
+/// The arguments that syrk and herk share.
+pub struct RankUpdate<T> {
+    pub triangle: Option<Triangle>,
+    pub op: Option<Op>,
+    /// Whether both matrices are row-major.
+    pub row_major: bool,
+    /// `[n, k]`.
+    pub sizes: [i64; 2],
+    pub a: Input<T>,
+    pub c: Output<T>,
+}
+
+impl<T: Number> RankUpdate<T> {
+    /// `mirror` makes the right factor from the left one.
+    #[inline(always)]
+    fn product(self, mirror: Op, [alpha, beta]: [T; 2]) -> Result<Product<T>, BadArgument> {
+        let triangle = self.triangle.ok_or(BadArgument(1))?;
+        // Real numbers take any transpose, and complex ones only their own mirror.
+        let op = self.op.filter(|&op| !T::IS_COMPLEX || op == Op::NONE || op == mirror).ok_or(BadArgument(2))?;
+        let (n, k) = (size(self.sizes[0], 3)?, size(self.sizes[1], 4)?);
+        let stored = |op: Op| if self.row_major { op.transposed() } else { op };
+        let a = Operand::matrix(self.a, stored(op), [n, k], 1, 7)?;
+        let c = Operand::matrix((self.c.0.cast_const(), self.c.1), stored(Op::NONE), [n, n], 1, 10)?;
+        let b = a.transposed().conjugated_if(mirror.conjugates);
+        Ok(Product { sizes: [n, k, n], alpha, a, b, beta, c, triangle: Some(triangle) })
+    }
+}
+
+#[inline(always)]
+pub unsafe fn syrk<T: Number>(update: RankUpdate<T>, scalars: [T; 2]) -> Result<(), BadArgument> {
+    // SAFETY: the caller lends these matrices, and the check of `ldc` keeps the elements of C distinct.
+    unsafe { update.product(Op::TRANSPOSE, scalars)?.check_and_run() }
+}
+
+#[inline(always)]
+pub unsafe fn herk<R: Number>(update: RankUpdate<Complex<R>>, scalars: [R; 2]) -> Result<(), BadArgument>
+where
+    Complex<R>: Number,
+{
+    let scalars = scalars.map(|real| Complex::new(real, R::ZERO));
+    let Some(product) = update.product(Op::ADJOINT, scalars)?.checked()? else { return Ok(()) };
+    let (c, n) = (product.c, product.sizes[0] as isize);
+    let make_diagonal_real = || {
+        for index in 0..n {
+            // SAFETY: the diagonal is in either triangle of C, which the caller lends for writing. `checked` has
+            // bounded the offsets.
+            unsafe { (*c.origin.cast_mut().offset(index * c.strides[0] + index * c.strides[1])).im = R::ZERO };
+        }
+    };
+    // The old imaginary parts may hold anything, and fused sums leave rounding errors in the new ones.
+    if scalars[1].re != R::ZERO {
+        make_diagonal_real();
+    }
+    // SAFETY: the caller lends these matrices, and the check of `ldc` keeps the elements of C distinct.
+    unsafe { product.run() };
+    make_diagonal_real();
     Ok(())
 }
 
-/// # Safety
-/// As for [`tiermul::dgemm`], except that operands which the result doesn't depend on may be anything.
-#[inline]
-unsafe fn multiply<T: Real>(
-    [m, k, n]: [usize; 3],
-    alpha: T,
-    a: Strided<*const T>,
-    b: Strided<*const T>,
-    beta: T,
-    c: Strided<*mut T>,
-) {
-    // C programs pass null for inputs that aren't read.
-    let (zero, empty) = (T::from(0), (std::ptr::dangling(), [1, 1]));
-    let (k, alpha, a, b) = if alpha != zero && k > 0 { (k, alpha, a, b) } else { (0, zero, empty, empty) };
-    if k == 0 && beta == T::from(1) {
-        return;
+/// A length under 1 gives 0, and an increment of 0 repeats an element. Only a vector too long to exist is refused.
+#[inline(always)]
+pub unsafe fn dot<T: Number>(conjugates: bool, n: i64, [x, y]: [Input<T>; 2]) -> Result<T, BadArgument> {
+    if n <= 0 {
+        return Ok(T::ZERO);
     }
-    // SAFETY: the contracts agree, and inputs that may be anything have been replaced by empty ones.
-    unsafe {
-        if T::attempt([m, k, n], alpha, a, b, beta, c).is_err() {
-            let ((a, [rsa, csa]), (b, [rsb, csb]), (c, [rsc, csc])) = (a, b, c);
-            T::GEMM(m, k, n, alpha, a, rsa, csa, b, rsb, csb, beta, c, rsc, csc);
-        }
-    }
-}
-
-#[inline]
-fn size(value: c_int, position: c_int) -> Result<usize, BadArgument> {
-    usize::try_from(value).map_err(|_| BadArgument(position))
-}
-
-/// The row and column strides of an operand whose shape, after any transpose, is `rows × columns`.
-#[inline]
-fn strides(
-    trans: Transpose,
-    [rows, columns]: [usize; 2],
-    leading: c_int,
-    position: c_int,
-) -> Result<[isize; 2], BadArgument> {
-    let (stored_rows, strides) = match trans {
-        Transpose::No => (rows, [1, leading as isize]),
-        Transpose::Yes => (columns, [leading as isize, 1]),
-    };
-    if size(leading, position)? >= stored_rows.max(1) { Ok(strides) } else { Err(BadArgument(position)) }
-}
-
-#[inline]
-fn increment(value: c_int, position: c_int) -> Result<isize, BadArgument> {
-    if value == 0 { Err(BadArgument(position)) } else { Ok(value as isize) }
-}
-
-/// BLAS points at a vector's lowest address, so one with a negative increment starts at the far end.
-#[inline]
-fn first_element(length: usize, increment: isize) -> isize {
-    (1 - length as isize).wrapping_mul(increment.min(0))
+    let n = size(n, 1)?;
+    let (x, y) = (Operand::vector(x, n, 3)?, Operand::vector(y, n, 5)?);
+    x.addressable([n, 1])?;
+    y.addressable([n, 1])?;
+    // A real product of the parts reads the vectors where they lie. A complex one would pack them first.
+    let (a, b, mut sums) = (x.parts().transposed(), y.parts(), [[T::Part::ZERO; 2]; 2]);
+    let c = Operand { origin: sums.as_mut_ptr().cast(), strides: [2, 1], conjugated: false, position: 0 };
+    let (sizes, alpha, beta) = ([T::PARTS, n, T::PARTS], T::Part::ONE, T::Part::ZERO);
+    // SAFETY: the caller lends the vectors, and the output is the local sums.
+    unsafe { Product { sizes, alpha, a, b, beta, c, triangle: None }.run() };
+    Ok(T::from_products_of_parts(sums, conjugates))
 }
