@@ -1,78 +1,86 @@
-"""Print a table of NumPy's GFLOP/s on OpenBLAS, with and without the library preloaded: `time_numpy.py LIBRARY`.
-
-The contenders take turns, each in a new process, so that the host's noise and neither's idle threads favour one.
-"""
+"""Times NumPy's products for `compare_numpy.py`: a line of JSON asks for one, and a line gives its seconds."""
 
 # The linters run without this script's dependencies.
 # mypy: disable-error-code="import-not-found"
 
 import ctypes
+import functools
 import json
 import os
 import statistics
-import subprocess
 import sys
 import time
+from typing import Any
 
 import numpy as np
+from numpy_cases import COMPLEX, MOST_ELEMENTS, Case
 
-ROUNDS = 7
-SECONDS_PER_CASE = 0.08
-THREADS = (1, 2)
-# The shapes of A and B.
-SHAPES = [
-    ((16, 16), (16, 16)),
-    ((64, 64), (64, 64)),
-    ((256, 256), (256, 256)),
-    ((1024, 1024), (1024, 1024)),
-    ((8, 2048), (2048, 2048)),
-    ((2048, 2048), (2048,)),
-    ((2048,), (2048, 2048)),
-]
-CASES = [(dtype, *shapes) for dtype in ("float32", "float64") for shapes in SHAPES]
+# Long enough that reading the clock doesn't count.
+SECONDS_PER_BATCH = 1e-4
+# Long enough that cold caches and sleeping threads don't count.
+SECONDS_OF_A_LONG_CALL = 0.06
 
 
-def gflops(dtype: str, shape_a: tuple[int, ...], shape_b: tuple[int, ...]) -> float:
+@functools.cache
+def pools(dtype: str) -> list[Any]:
+    """Memory for A, B and C."""
+    parts = 2 if dtype in COMPLEX else 1
     rng = np.random.default_rng(1)
-    a, b = rng.random(shape_a, dtype), rng.random(shape_b, dtype)
-    out = a @ b
-    times: list[float] = []
-    end = time.perf_counter() + SECONDS_PER_CASE
-    while len(times) < 3 or time.perf_counter() < end:
+    return [rng.random(parts * MOST_ELEMENTS, np.finfo(dtype).dtype).view(dtype) for _ in range(3)]
+
+
+def operands(case: Case) -> tuple[Any, Any, Any]:
+    shapes = (case.m, case.k), (case.k, case.n), (case.m, case.n)
+    a, b, out = (
+        pool[: rows * columns].reshape((rows, columns), order=order)
+        for pool, (rows, columns), order in zip(pools(case.dtype), shapes, case.orders + "C", strict=True)
+    )
+    return a, a.T if case.is_syrk else b, out
+
+
+@functools.cache
+def check(case: Case) -> None:
+    """Compares a few elements with sums that use no BLAS."""
+    a, b, out = operands(case)
+    rows, columns = (np.linspace(0, size - 1, 4, dtype=int) for size in out.shape)
+    out[np.ix_(rows, columns)] = np.nan
+    np.matmul(a, b, out)
+    expected = np.einsum("ik,kj->ij", a[rows], b[:, columns], dtype=np.complex128)
+    np.testing.assert_allclose(out[np.ix_(rows, columns)], expected, rtol=1e-3, err_msg=str(case))
+
+
+def median_seconds(case: Case, budget: float) -> float:
+    a, b, out = operands(case)
+
+    def batch(calls: int) -> float:
         start = time.perf_counter()
-        np.matmul(a, b, out)
-        times.append(time.perf_counter() - start)
-    return 2 * int(out.size) * shape_a[-1] / statistics.median(times) / 1e9
+        for _ in range(calls):
+            np.matmul(a, b, out)
+        return (time.perf_counter() - start) / calls
+
+    first = batch(1)
+    if first > SECONDS_OF_A_LONG_CALL:
+        return first
+    end = time.perf_counter() + budget
+    times = [batch(1)]
+    calls = max(1, int(SECONDS_PER_BATCH / times[0]))
+    while time.perf_counter() < end:
+        times.append(batch(calls))
+    return statistics.median(times)
 
 
-def measure(threads: int, preload: str) -> list[float]:
-    # Under tiermul, OpenBLAS still serves the other routines; its idle threads would spin on the same cores.
-    variables = {"TIERMUL_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": str(1 if preload else threads)}
-    environment = os.environ | variables | {"LD_PRELOAD": preload}
-    return list(json.loads(subprocess.check_output([sys.executable, __file__, "--measure"], env=environment)))
-
-
-def compare(library: str) -> None:
+def main() -> None:
     # The loader only warns of a library that it can't preload.
-    ctypes.CDLL(library)
-    configuration = ctypes.CDLL("libblas.so.3").openblas_get_config
-    configuration.restype = ctypes.c_char_p
-    print(f"NumPy {np.__version__}, {configuration().decode()}\n")
-
-    contenders = [(threads, preload) for threads in THREADS for preload in (library, "")]
-    rounds = [[measure(*contender) for contender in contenders] for _ in range(ROUNDS)]
-    print("| Type | Shapes |", *(f"tiermul, {threads} | OpenBLAS, {threads} | Ratio |" for threads in THREADS))
-    print("|---|---|" + "--:|" * 3 * len(THREADS))
-    for (dtype, *shapes), speeds in zip(CASES, np.median(rounds, axis=0).T, strict=True):
-        name = " @ ".join("×".join(map(str, shape)) for shape in shapes)
-        cells = (f"{ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |" for ours, theirs in speeds.reshape(-1, 2))
-        print(f"| {dtype} | {name} |", *cells)
+    if os.environ["LD_PRELOAD"] and not hasattr(ctypes.CDLL(None), "scipy_cblas_dgemm64_"):
+        sys.exit("the library wasn't preloaded, or lacks NumPy's names")
+    openblas = np.show_config("dicts")["Build Dependencies"]["blas"]["version"]
+    print(f"PyPI's NumPy {np.__version__} and its OpenBLAS {openblas}", flush=True)
+    for line in sys.stdin:
+        fields, budget = json.loads(line)
+        case = Case(*fields)
+        check(case)
+        print(median_seconds(case, budget), flush=True)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--measure"]:
-        print(json.dumps([gflops(*case) for case in CASES]))
-    elif len(sys.argv) == 2:
-        compare(sys.argv[1])
-    else:
-        sys.exit(__doc__)
+    main()
