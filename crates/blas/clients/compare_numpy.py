@@ -114,7 +114,7 @@ def main() -> None:
             results = race([ours, theirs], drawn(options.seed, options.drawn), options.rounds, options.seconds)
         method = f"bash crates/blas/bench --seed {options.seed}; {theirs.versions}"
         for dtype, shapes, (our_rate, their_rate) in rows + summarise(results, threads):
-            figures = f"{our_rate:.1f}", f"{their_rate:.1f}", f"{our_rate / their_rate:.2f}"
+            figures = f"{our_rate:.4g}", f"{their_rate:.4g}", f"{our_rate / their_rate:.2f}"
             print(dtype, shapes, threads, *figures, cpu[1] if cpu else os.uname().machine, method, sep="\t", flush=True)
 
 
