@@ -1,4 +1,4 @@
-//! The eight BLAS routines with any arguments, on arrays that are only as large as those arguments promise.
+//! The real gemm and gemv routines with any arguments, on arrays that are only as large as those arguments promise.
 #![no_main]
 
 use std::cell::Cell;

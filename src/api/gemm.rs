@@ -1,5 +1,7 @@
 //! Products on raw pointers that have no way to fail, for the interfaces that can't return an error.
 
+use core::mem::MaybeUninit;
+
 use super::matmul::Matmul;
 use super::{defaults, verbose};
 use crate::error::Error;
@@ -9,6 +11,9 @@ use crate::path::direct::tiny::{TINY_SIDE, Tiny};
 use crate::support::runs;
 use crate::tables::Multiplies;
 use crate::threads::Executor;
+
+/// Of the tiles that go through the stack.
+const SIDE: usize = TINY_SIDE / 4;
 
 /// A type that a [`Gemm`] multiplies: `f32`, `f64`, `f16`, `bf16`, `Complex<f32>` or `Complex<f64>`.
 pub trait GemmElement: Multiplies + Sealed {}
@@ -154,6 +159,9 @@ impl<'a, T: GemmElement> Gemm<'a, T> {
     unsafe fn run_any(&self) {
         // SAFETY: the contracts agree, and an attempt that fails has written nothing.
         unsafe {
+            if self.is_small_triangle() {
+                return self.whole_and_halved();
+            }
             // Memory may be short, or the rows of C may interleave, which no view allows.
             if self.attempt(self.threads.unwrap_or_else(defaults::threads).max(1)).is_err() {
                 self.in_tiles();
@@ -178,10 +186,45 @@ impl<'a, T: GemmElement> Gemm<'a, T> {
         }
     }
 
+    fn is_small_triangle(&self) -> bool {
+        let [m, k, n] = self.sizes;
+        // Halves would round their sums too early.
+        let has_sums = size_of::<T>() > 2 && self.alpha != [0.0; 2] && k > 0;
+        self.triangle.is_some() && has_sums && m.max(n) <= SIDE && k <= TINY_SIDE
+    }
+
+    /// A whole tiny product takes less time than the planning of half of one.
+    unsafe fn whole_and_halved(&self) {
+        let mut sums = MaybeUninit::<[[T; SIDE]; SIDE]>::uninit();
+        let c = Raw { origin: sums.as_mut_ptr().cast(), strides: [SIDE as isize, 1] };
+        // SAFETY: the product fits `sums`, and writes the elements that are then read.
+        unsafe {
+            Self { beta: [0.0; 2], c, triangle: None, ..*self }.run();
+            for row in 0..self.sizes[0] {
+                for column in 0..self.sizes[2] {
+                    self.finish([row, column], T::as_pair(*c.at(row, column).origin));
+                }
+            }
+        }
+    }
+
+    /// Writes an element's product plus beta times what was there, unless it lies outside the triangle.
+    #[inline(always)]
+    unsafe fn finish(&self, [row, column]: [usize; 2], product: [f64; 2]) {
+        if self.triangle.is_none_or(|triangle| triangle.contains(row, column)) {
+            let (place, adds) = (self.c.at(row, column).origin, self.beta != [0.0; 2]);
+            // SAFETY: the element is inside C. Being volatile keeps the read inside its branch.
+            unsafe {
+                let sum =
+                    if adds { plus(product, scaled(self.beta, T::as_pair(place.read_volatile()))) } else { product };
+                place.write(T::from_pair(sum));
+            }
+        }
+    }
+
     /// Tiny products need no scratch. Their sums are added up in `f64`, as those of any deep product's pieces are.
     #[cold]
     unsafe fn in_tiles(&self) {
-        const SIDE: usize = TINY_SIDE / 4;
         let [m, k, n] = self.sizes;
         let depth = if self.alpha == [0.0; 2] { 0 } else { k };
         for (rows, columns) in runs(if n == 0 { 0 } else { m }, SIDE)
@@ -205,20 +248,9 @@ impl<'a, T: GemmElement> Gemm<'a, T> {
                 }
             }
             for (row, column) in places() {
-                let (total, [row, column]) = (totals[row][column], [rows.start + row, columns.start + column]);
-                if self.triangle.is_none_or(|triangle| triangle.contains(row, column)) {
-                    let (place, product) =
-                        (self.c.at(row, column).origin, if depth == 0 { [0.0; 2] } else { scaled(self.alpha, total) });
-                    // SAFETY: the element is inside C. Being volatile keeps the read inside its branch.
-                    unsafe {
-                        let old = if self.beta == [0.0; 2] {
-                            [-0.0; 2]
-                        } else {
-                            scaled(self.beta, T::as_pair(place.read_volatile()))
-                        };
-                        place.write(T::from_pair(plus(product, old)));
-                    }
-                }
+                let product = if depth == 0 { [0.0; 2] } else { scaled(self.alpha, totals[row][column]) };
+                // SAFETY: the element is inside C.
+                unsafe { self.finish([rows.start + row, columns.start + column], product) };
             }
         }
     }

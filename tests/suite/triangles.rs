@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use tiermul::{Error, ErrorKind, Format, Matmul, Product, Triangle, View, ViewMut};
 
 use crate::errors::assert_refused;
-use crate::harness::block_problem::{BlockProblem, small_block_sizes};
+use crate::harness::block_problem::{BlockProblem, Side, small_block_sizes};
 use crate::harness::problem::{Problem, small_sizes};
 use crate::harness::sample::{Sample, bits};
 use crate::harness::{cpu, for_all, for_each_pairing};
@@ -43,7 +43,9 @@ fn blocks_give_half_of_their_whole_product() {
             let [before, all, some] = [before, all, some].map(|output| bits(&output.elements()));
             for (at, &found) in some.iter().enumerate() {
                 let (row, column) = (at / columns % rows, at % columns);
-                let is_kept = if half.dense.triangle == Some(Triangle::Lower) { column <= row } else { column >= row };
+                // With the weights on the left, the product is the transpose of this output.
+                let is_lower = (half.dense.triangle == Some(Triangle::Lower)) == matches!(half.side, Side::Right);
+                let is_kept = if is_lower { column <= row } else { column >= row };
                 prop_assert_eq!(found, if is_kept { all[at] } else { before[at] }, "on {} at {}", tier, at);
             }
         }

@@ -5,8 +5,8 @@ use anyhow::Result;
 use bytemuck::Pod;
 use harness::{Call, Case, Form, Layout, Problem, repeated};
 use tiermul::{
-    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, Triangle, View, ViewMut,
-    matmul,
+    Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, Triangle, View,
+    ViewMut, matmul,
 };
 
 use crate::operands::{Pack, by_types, packed_blocks, packed_view, w_view, x_view, y_view};

@@ -121,7 +121,17 @@ fn a_huge_empty_product_returns_at_once() {
 
 /// Each option of a `Gemm`, against `Matmul`, with memory for scratch and without. Small integers are exact.
 fn options_hold_without_memory<T: tiermul::GemmElement + PartialEq>(number: fn(f32, f32) -> T, factor: Complex<f64>) {
-    let ([m, n, k], mut rng) = ([37, 21, 70], Rng::with_seed(2));
+    for sizes in [[37, 21, 70], [9, 16, 5]] {
+        options_hold_at(sizes, number, factor);
+    }
+}
+
+fn options_hold_at<T: tiermul::GemmElement + PartialEq>(
+    [m, n, k]: [usize; 3],
+    number: fn(f32, f32) -> T,
+    factor: Complex<f64>,
+) {
+    let mut rng = Rng::with_seed(2);
     let [a, b, old] = [m * k, k * n, m * n]
         .map(|len| Vec::from_iter((0..len).map(|_| number(rng.i8(-2..3).into(), rng.i8(-2..3).into()))));
     let [mut expected, mut fed, mut starved] = [(); 3].map(|()| old.clone());

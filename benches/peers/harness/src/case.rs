@@ -148,7 +148,8 @@ impl Case {
         ensure!((1..=MAX_THREADS).contains(&threads), "a case takes 1 to {MAX_THREADS} threads");
         ensure!(
             threads == 1
-                || matches!(form, Form::OneShot | Form::Packed | Form::TransposedX | Form::Syrk) && layout != Layout::Columns,
+                || matches!(form, Form::OneShot | Form::Packed | Form::TransposedX | Form::Syrk)
+                    && layout != Layout::Columns,
             "cases on threads are one-shot, packed, xt or syrk, in nk or kn"
         );
         ensure!(form != Form::BiasRelu || self.output() == F32, "bias-relu needs an f32 output");

@@ -44,7 +44,13 @@ impl Form {
     pub(crate) fn is_single(self) -> bool {
         matches!(
             self,
-            Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::TransposedX | Self::Syrk | Self::Pitch(_)
+            Self::OneShot
+                | Self::Planned
+                | Self::Packed
+                | Self::BiasRelu
+                | Self::TransposedX
+                | Self::Syrk
+                | Self::Pitch(_)
         )
     }
 
@@ -56,9 +62,13 @@ impl Form {
     /// The batch axes of X and of W.
     pub fn axes(self) -> [[usize; 2]; 2] {
         match self {
-            Self::OneShot | Self::Planned | Self::Packed | Self::BiasRelu | Self::TransposedX | Self::Syrk | Self::Pitch(_) => {
-                [[1; 2]; 2]
-            }
+            Self::OneShot
+            | Self::Planned
+            | Self::Packed
+            | Self::BiasRelu
+            | Self::TransposedX
+            | Self::Syrk
+            | Self::Pitch(_) => [[1; 2]; 2],
             Self::Batch(count) => [[1, count]; 2],
             Self::Heads { x, w } => [x, w],
             Self::Cache { x, w, .. } => [[1, x], [1, w]],

@@ -79,7 +79,7 @@ impl Peer for Cblas {
             (F32, F32) => self.single.call(Operands::row_major(problem)),
             (F64, F64) => self.double.call(Operands::row_major(problem)),
             (C32, C32) => self.complex.call(Operands::row_major(problem)),
-(C64, C64) => self.double_complex.call(Operands::row_major(problem)),
+            (C64, C64) => self.double_complex.call(Operands::row_major(problem)),
             _ => None,
         })
     }
@@ -91,7 +91,8 @@ impl<S: Copy + 'static, T: Pod> Routines<S, T> {
     unsafe fn new(library: Library, letter: char, zero: S, one: S) -> Result<Self> {
         let [gemm, gemv, syrk] = ["gemm", "gemv", "syrk"].map(|routine| format!("cblas_{letter}{routine}"));
         // SAFETY: the caller's promise.
-        let (gemm, gemv, syrk) = unsafe { (library.function(&gemm)?, library.function(&gemv)?, library.function(&syrk)?) };
+        let (gemm, gemv, syrk) =
+            unsafe { (library.function(&gemm)?, library.function(&gemv)?, library.function(&syrk)?) };
         Ok(Self { gemm, gemv, syrk, zero, one })
     }
 

@@ -26,8 +26,8 @@ impl Peer for Faer {
         Ok(match problem.case.types {
             (F32, F32) => call(problem, 1_f32),
             (F64, F64) => call(problem, 1_f64),
-(C32, C32) => call(problem, faer::c32::ONE),
-(C64, C64) => call(problem, faer::c64::ONE),
+            (C32, C32) => call(problem, faer::c32::ONE),
+            (C64, C64) => call(problem, faer::c64::ONE),
             _ => None,
         })
     }
