@@ -4,7 +4,10 @@ use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
 macro_rules! settings {
-    ($($meaning:literal $default:ident: $type:ty = $value:expr, $cell:ident, $get:ident, $set:ident $(, at most $most:literal)?;)*) => {$(
+    ($(
+        $meaning:literal $default:ident: $type:ty = $value:expr, $cell:ident,
+        $get:ident, $set:ident $(, at most $most:literal)?;
+    )*) => {$(
         #[doc = concat!("What [`", stringify!($get), "`] returns until it is set.")]
         pub const $default: $type = $value;
 
