@@ -128,7 +128,7 @@ causes! {
         PlainType(id: u32) => ("ggml type {id} is a plain type, not a block format: use a View"),
         GgmlType(id: u32, formats: Detail) => ("ggml type {id} is unknown; the block formats are {}", About(formats, "")),
         NoQuantizer(format: Text) => ("can't quantize to {format}, only to Q8_0 and Q4_0"),
-        Unquantizable(format: Text, index: usize, weight: f32) => ("weight {index} is {weight:e}, which {format} can't hold"),
+        Unquantizable(format: Text, index: usize, weight: f64) => ("weight {index} is {weight}, which {format} can't hold"),
     }
     Index => { Index(row: usize, index: i32, experts: usize) => ("row {row} of indices names expert {index}, but w has {experts}"), }
     Plan => {

@@ -37,7 +37,7 @@ impl Format {
         self.check_size(Axes::new(&[weights.len()], 1), self.block_bytes(), bytes.len())?;
         let fits = |weight: &f32| weight.abs() <= largest_code * LARGEST_HALF;
         if let Some((index, &weight)) = weights.iter().enumerate().find(|(_, weight)| !fits(weight)) {
-            return Err(Cause::Unquantizable { format: self.name(), index, weight }.into());
+            return Err(Cause::Unquantizable { format: self.name(), index, weight: weight.into() }.into());
         }
         weights
             .chunks_exact(LEN)

@@ -41,8 +41,7 @@ impl<'a> Epilogue<'a> {
     }
 
     /// Makes a [plain](Self::plain) one into `layer`, for that many rows and columns, and entries of each operand.
-    /// Returns whether some value
-    /// changes from row to row, and from column to column.
+    /// Returns whether some value changes from row to row, and from column to column.
     #[inline]
     pub fn check(
         &mut self,
@@ -50,11 +49,13 @@ impl<'a> Epilogue<'a> {
         kinds: Kinds,
         sizes: [usize; 2],
         entries: impl FnOnce() -> [usize; 2],
+        integers: Option<IntegerSteps>,
     ) -> Result<[bool; 2], Error> {
         let mut checker = Checker { sizes, entries: None, varies: [false; 2] };
         if !layer.is_plain() || kinds.output.is_byte() {
             check_types(layer, kinds)?;
             checker.fill(self, layer, kinds, entries())?;
+            integers.map_or(Ok(()), |check| check(&mut checker, self, layer))?;
         }
         Ok(checker.varies)
     }
@@ -121,7 +122,10 @@ fn check_types(layer: &Layer<'_>, Kinds { a, b, output, .. }: Kinds) -> Result<(
     }
 }
 
-struct Checker {
+/// Checks the steps that only integer sums can take.
+pub type IntegerSteps = for<'a> fn(&mut Checker, &mut Epilogue<'a>, &Layer<'a>) -> Result<(), Error>;
+
+pub struct Checker {
     sizes: [usize; 2],
     /// Those of the operand whose values come next, if they differ by entry.
     entries: Option<usize>,
@@ -159,8 +163,12 @@ impl Checker {
             });
         }
         epilogue.activation = layer.activation;
+        Ok(())
+    }
+
+    pub fn integer_steps<'a>(&mut self, epilogue: &mut Epilogue<'a>, layer: &Layer<'a>) -> Result<(), Error> {
         if let Some(requantize) = layer.requantize {
-            epilogue.requantize = Some(self.requantize(requantize, kinds.output)?);
+            epilogue.requantize = Some(self.requantize(requantize, epilogue.output)?);
         }
         if let Some([least, greatest]) = epilogue.integer_bounds() {
             let inward = [libm::ceil(least), libm::floor(greatest)];

@@ -111,13 +111,14 @@ impl<S: Lane> Kernel for Finish<S> {
                         match totals.map(|totals| totals.add::<_, f64>(floats)) {
                             Some(None) => continue,
                             Some(whole) => whole,
-                            None if epilogue.scales.is_some() => Some(widened(floats, f64::from, &mut wide)),
                             None => None,
                         }
                     };
                     let floats = slice::from_raw_parts_mut(sums.cast::<f32>(), segment.len);
                     match &mut wide {
-                        Some(wide) => scale(wide, floats, epilogue, segment),
+                        Some(wide) if S::IS_FLOAT => scale_totals(wide, floats, epilogue, segment),
+                        Some(wide) => scale(Some(wide), floats, epilogue, segment),
+                        None if epilogue.scales.is_some() => scale(None, floats, epilogue, segment),
                         None => multiply_by_alpha(floats, epilogue),
                     }
                     float_steps(floats, (old, job.load), epilogue, segment);
@@ -156,14 +157,24 @@ fn widened<'a, T: Copy>(sums: &[T], widen: impl Fn(T) -> f64, buffer: &'a mut Se
     unsafe { slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), buffer.len()) }
 }
 
-/// The scales and alpha, in `f64`, where no product of them overflows or underflows.
+/// The scales and alpha, in `f64`, where no product of them overflows or underflows. Without `sums`, `results` has them.
 #[inline(always)]
-fn scale(sums: &[f64], results: &mut [f32], epilogue: &Epilogue<'_>, segment: Segment) {
+fn scale(sums: Option<&[f64]>, results: &mut [f32], epilogue: &Epilogue<'_>, segment: Segment) {
     let [left, right] = epilogue.scales.as_ref().unwrap_or(&[Per::Tensor(1.0); 2]);
     let left = f64::from(left.of(segment.row, 0)) * epilogue.scaling.unwrap_or(Scaling::PLAIN).alpha;
-    for ((result, sum), &right) in results.iter_mut().zip(sums).zip(segment.values(right, &mut buffer())) {
-        *result = (sum * (left * f64::from(right))) as f32;
+    let scaled = |sum: f64, right: f32| (sum * (left * f64::from(right))) as f32;
+    let mut values = buffer();
+    let results = results.iter_mut().zip(segment.values(right, &mut values));
+    match sums {
+        Some(sums) => results.zip(sums).for_each(|((result, &right), &sum)| *result = scaled(sum, right)),
+        None => results.for_each(|(result, &right)| *result = scaled((*result).into(), right)),
     }
+}
+
+/// Only deep sums of floats have totals, so one copy for all tiers is quick enough.
+#[inline(never)]
+fn scale_totals(totals: &[f64], results: &mut [f32], epilogue: &Epilogue<'_>, segment: Segment) {
+    scale(Some(totals), results, epilogue, segment);
 }
 
 #[inline(always)]

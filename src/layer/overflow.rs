@@ -1,5 +1,6 @@
 //! The dry run's tests of whether integer results fit their output.
 
+use super::check::{Checker, IntegerSteps};
 use super::epilogue::Epilogue;
 use super::options::IntoBias;
 use crate::error::Error;
@@ -7,12 +8,14 @@ use crate::operand::{Kind, Kinds, Matrix};
 
 /// The checks that only integer sums need, behind pointers so that other programs don't link them.
 pub struct IntegerChecks {
+    pub steps: IntegerSteps,
     pub size: fn(&mut Epilogue<'_>, Kinds, usize, bool) -> Result<(), Error>,
     pub within: unsafe fn(Matrix, Kind, [usize; 2], u64) -> bool,
     pub results_fit: unsafe fn(&Epilogue<'_>, [Matrix; 2], [usize; 2], [usize; 2]) -> bool,
 }
 
 pub static INTEGER_CHECKS: IntegerChecks = IntegerChecks {
+    steps: Checker::integer_steps,
     size: |epilogue, kinds, depth, adds_old| epilogue.size_integers(kinds, depth, adds_old),
     within,
     results_fit,

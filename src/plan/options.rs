@@ -115,7 +115,8 @@ impl<'a> Options<'a> {
     ) -> Result<[bool; 2], Error> {
         let (kinds, Scaling { alpha, beta }) = (operands.family.kinds, request.scaling);
         let entries = || [&operands.a, &operands.b].map(|operand| operand.layout.entries());
-        let varies = request.epilogue.check(&self.layer, kinds, [geometry.rows, geometry.columns], entries)?;
+        let (sizes, steps) = ([geometry.rows, geometry.columns], operands.family.integers.map(|checks| checks.steps));
+        let varies = request.epilogue.check(&self.layer, kinds, sizes, entries, steps)?;
         request.geometry = geometry;
         if operands.c.is_empty() {
             request.entries = 0;

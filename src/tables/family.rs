@@ -83,6 +83,11 @@ pub type Finishes = [KernelFn<FinishArgs>; TIER_COUNT];
 
 /// The epilogue for that type of sums, by tier.
 pub const fn finishes<S: Lane>() -> Finishes {
-    // The portable tiers would compile it alike.
-    for_each_tier!(|T| if Base::<T>::TILE.tuned { Base::<T>::enter::<Finish<S>> } else { Scalar::enter::<Finish<S>> })
+    for_each_tier!(|T| match (Base::<T>::TILE.tuned, S::IS_FLOAT) {
+        // The portable tiers would compile it alike.
+        (false, _) => Scalar::enter::<Finish<S>>,
+        // It takes too little of a float product's time for wider vectors to repay their code.
+        (true, true) => <Base<T> as Vectors>::Narrow::enter::<Finish<S>>,
+        (true, false) => Base::<T>::enter::<Finish<S>>,
+    })
 }

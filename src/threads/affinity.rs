@@ -69,9 +69,15 @@ pub fn survey() {
 
 /// Runs `work` with this thread free to use all of the process's CPUs, and then gives it back its own.
 pub fn unpinned<T>(work: impl FnOnce() -> T) -> T {
-    let all = CPUS.each_ref().map(|word| word.load(Ordering::Relaxed));
-    let pin = mask_of(THIS_THREAD).filter(|own| *own != all && set_own(&all));
+    let pin = unpin();
     let result = work();
     pin.as_ref().map(set_own);
     result
+}
+
+/// Returns the mask that this thread had, if it now has another.
+#[inline(never)]
+fn unpin() -> Option<Mask> {
+    let all = CPUS.each_ref().map(|word| word.load(Ordering::Relaxed));
+    mask_of(THIS_THREAD).filter(|own| *own != all && set_own(&all))
 }
