@@ -55,6 +55,8 @@ pub struct Costs {
     pub total: u64,
     /// More per multiplication when the sums are loaded and stored every few steps.
     pub reload: u64,
+    /// For each multiplication that `direct` counts, whose own prices are those of 512 bits.
+    pub direct: u64,
     /// More per vector of a packed operand that isn't in cache, since no arithmetic hides the wait.
     miss: u64,
     /// The same where its elements are narrow.
@@ -63,9 +65,11 @@ pub struct Costs {
 
 impl Costs {
     /// Fitted on Zen 3.
-    const UP_TO_256_BITS: Self = Self { dot: 22, narrow_dot: 19, total: 320, reload: 9, miss: 96, narrow_miss: 96 };
+    const UP_TO_256_BITS: Self =
+        Self { dot: 22, narrow_dot: 19, total: 320, reload: 9, direct: 14, miss: 96, narrow_miss: 96 };
     /// Fitted on Ice Lake, where widening takes the multipliers' ports.
-    const FOR_512_BITS: Self = Self { dot: 27, narrow_dot: 26, total: 256, reload: 18, miss: 320, narrow_miss: 160 };
+    const FOR_512_BITS: Self =
+        Self { dot: 27, narrow_dot: 26, total: 256, reload: 18, direct: 16, miss: 320, narrow_miss: 160 };
 }
 
 /// A route's sizes, to price its work by.

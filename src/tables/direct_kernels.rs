@@ -95,7 +95,7 @@ impl DirectKernels {
         }
         macro_rules! fill_short {
             ($($slot:literal: $($depth:literal)*;)*) => {$($(
-                if tile.tuned && 2 * $slot <= V::LANES {
+                if tile.tuned && $slot <= V::LANES && (2 * $slot <= V::LANES || $slot == 4) {
                     kernels.short_rows[$depth - 1] = Some(B::enter_at::<ShortRows<V, $slot>>);
                 }
             )*)*};

@@ -9,7 +9,7 @@ use crate::simd::{CornerKernel, Lane, MAX_LANES, Vector, opaque};
 /// The longest rows.
 pub const MAX_SLOT: usize = 8;
 
-/// Each column of `right` gets a slot of `SLOT` lanes, at most half of a vector, and neighbouring lanes are added until
+/// Each column of `right` gets a slot of `SLOT` lanes, at most a vector, and neighbouring lanes are added until
 /// each has one.
 ///
 /// A repeat is one row. The depth is over half of a slot, both operands run along it, and `right` has no gaps. The
@@ -44,7 +44,8 @@ impl<V: Vector, const SLOT: usize> ShortRows<V, SLOT> {
         while offset < end {
             let mut sums = [V::zero(); SLOT];
             for vector in 0..SLOT {
-                sums[vector] = left.mul(if FULL { V::load(right) } else { V::load_part(right, lanes).permute(spread) });
+                let rows = if FULL { V::load(right) } else { V::load_part(right, lanes) };
+                sums[vector] = left.mul(if FULL || SLOT == V::LANES { rows } else { rows.permute(spread) });
                 right = right.wrapping_add(if FULL { size_of::<V>() } else { lanes * size_of::<V::Lane>() });
             }
             unrolled!(for round in 0..SLOT.ilog2() => {

@@ -6,7 +6,7 @@ use super::product::InPlace;
 use crate::kernel::Scaling;
 use crate::operand::{Geometry, Origins, Strides};
 use crate::path::blocking::{Blocking, even_part};
-use crate::path::cost::{Bid, MULTIPLY, Prices};
+use crate::path::cost::{Bid, Prices};
 use crate::path::request::Request;
 use crate::path::route::Route;
 use crate::path::schedule::{JobPath, Schedule, Subproduct};
@@ -42,7 +42,8 @@ impl JobPath for Direct {
             return None;
         }
         let choice = Choice::new(&unplaced(kernels, route))?;
-        Some(Prices::new(route, request.caches).bid(MULTIPLY * choice.cost, false, route.must_stage))
+        let prices = Prices::new(route, request.caches);
+        Some(prices.bid(prices.costs.direct * choice.cost, false, route.must_stage))
     }
 
     fn work(&self, route: &Route) -> u64 {

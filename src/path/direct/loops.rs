@@ -140,7 +140,6 @@ unsafe fn outer_column(product: &mut InPlace, vectors: usize) {
 
 #[inline(never)]
 unsafe fn outer_tiles(product: &mut InPlace) {
-    product.args.repeats.count = 1;
     let (kernels, rows, columns, tile) = (product.kernels, product.rows, product.args.columns, tile_width(product));
     // A tile of one vector is slow, so a last one shares with the tile before it.
     let width_of = |rest: usize| match kernels.vectors_of(rest) {
@@ -153,22 +152,20 @@ unsafe fn outer_tiles(product: &mut InPlace) {
     let mut first = 0;
     while first < columns {
         let width = width_of(columns - first);
-        let (vectors, mut end, mut held) = (kernels.vectors_of(width) - 1, first + width, 2 * tile_bytes);
-        while end < columns && held <= BUFFER_BYTES && width_of(columns - end) == width {
-            (end, held) = (end + width, held + tile_bytes);
+        let (vectors, mut end, mut count) = (kernels.vectors_of(width) - 1, first + width, 1);
+        let is_held = |count: usize| count * tile_bytes <= BUFFER_BYTES || rows <= kernels.rows[vectors];
+        while end < columns && is_held(count + 1) && width_of(columns - end) == width {
+            (end, count) = (end + width, count + 1);
         }
+        product.repeat_along(count, width);
         product.args.columns = width;
         if fetches {
             let is_long = (end - first) * kernels.lane_bytes >= SUMS_AHEAD as usize;
             product.args.sums_ahead = if is_long { SUMS_AHEAD / 4 } else { next_strip(product) };
         }
         for strip in strips(rows, kernels.rows[vectors]) {
-            let mut column = first;
-            while column < end {
-                // SAFETY: the tile is inside the product, and the kernel is its own.
-                unsafe { product.call(kernels.tiles[vectors][strip.len() - 1], strip.start, column) };
-                column += width;
-            }
+            // SAFETY: the tiles are inside the product, and the kernel is theirs.
+            unsafe { product.call(kernels.tiles[vectors][strip.len() - 1], strip.start, first) };
         }
         first = end;
     }

@@ -139,6 +139,11 @@ impl Choice {
         let beyond = |lines: u64, cache: usize| {
             if lines * k * lane as u64 > cache as u64 { (lines * k) >> kernels.lane_shift } else { 0 }
         };
+        // A narrow table is a single stream, which the CPU prefetches.
+        let far = |lines: u64, matrix: Matrix| match matrix.stride == lane && matrix.step.unsigned_abs() <= 512 {
+            true => beyond(lines, FAR) / 4,
+            false => beyond(lines, FAR),
+        };
         // Kernels that store vectors need rows of sums. Others go through the stack.
         let staging = match sums.step == lane {
             true => 0,
@@ -159,11 +164,11 @@ impl Choice {
             let each_line =
                 [(Caches::COMMON.l1, 2), (Caches::COMMON.l2, 5)].map(|(cache, cost)| beyond(m, cache).min(cost));
             let rereading = if left.step == lane { 0 } else { k * (each_line[0] + each_line[1]) };
-            let each_across = strips * (TILE * passes + rereading) + 16 * beyond(m, FAR);
+            let each_across = strips * (TILE * passes + rereading) + 16 * far(m, left);
             let tiles = across * (m * (k + STORE * passes) + 13 * strips * k / 8) + tiles_across * each_across;
             let outer = staging + if across == 1 && is_shallow { m * (7 * k / 4 + 10) } else { tiles };
             if right.stride == lane {
-                let waiting = beyond(n, FAR) * if m == 1 { 7 } else { 10 };
+                let waiting = far(n, right) * if m == 1 { 7 } else { 10 };
                 offer(Method::Outer, outer + waiting);
                 if across > 1 && is_shallow {
                     offer(Method::Rank, m * (across * (7 * k / 4 + 6) + 17) + staging + waiting);
