@@ -144,10 +144,13 @@ struct Spinner(Option<Instant>);
 impl Spinner {
     /// Spins for a moment, or returns false once it has been spinning for [`SPIN`].
     fn spin(&mut self) -> bool {
-        let spins = self.0.get_or_insert_with(Instant::now).elapsed() < SPIN;
-        if spins {
+        let waited = self.0.get_or_insert_with(Instant::now).elapsed();
+        if waited < SPIN / 16 {
             (0..4).for_each(|_| core::hint::spin_loop());
+        } else {
+            // A woken worker often lands on its host's core, where spinning would stop the thread that it waits for.
+            thread::yield_now();
         }
-        spins
+        waited < SPIN
     }
 }

@@ -2,7 +2,7 @@
 
 use super::loops;
 use super::method::Choice;
-use super::product::InPlace;
+use super::product::{InPlace, turns};
 use crate::kernel::Scaling;
 use crate::operand::{Geometry, Origins, Strides};
 use crate::path::blocking::{Blocking, even_part};
@@ -37,8 +37,9 @@ impl JobPath for Direct {
 
     fn bid(&self, request: &Request<'_>, route: &Route) -> Option<Bid> {
         let kernels = request.family.direct?[request.tier.index()];
-        // The method turns the product as it likes, unless the sums must lie in rows.
-        if request.indexed || route.geometry.depth == 0 || (route.swapped && !route.must_stage) {
+        // The method turns the product as it likes, unless the sums must lie in rows. Jobs follow the output's own.
+        let is_turned = route.swapped != turns(&request.geometry, kernels.lane_bytes);
+        if request.indexed || route.geometry.depth == 0 || (is_turned && !route.must_stage) {
             return None;
         }
         let choice = Choice::new(&unplaced(kernels, route))?;
