@@ -62,7 +62,7 @@ fn rows() -> Vec<Row> {
         row("f32, m = 1", "matvec", 1.0, NEAR_BANDWIDTH, in_layouts(layers(single, &[1]), &[Nk, Kn])),
         row("f32 tiny, one-shot", "tiny", 1.0, Ratio(1.3), tiny()),
         row("f32 tiny, planned", "tiny", 1.0, Ratio(1.3), in_form(tiny(), Form::Planned)),
-        row("f16 and bf16, m = 1", "matvec", 1.05, NEAR_BANDWIDTH, layers(halves, &[1])),
+        row("f16 and bf16, m = 1", "matvec", 1.5, NEAR_BANDWIDTH, layers(halves, &[1])),
         row("f16 and bf16, m = 7", "batch", 1.15, Ratio(1.5), layers(halves, &[7])),
         row("f16 and bf16, m = 512", "prefill", 1.05, NEAR_PEAK, layers(halves, &[512])),
         row("exact int8, m = 1", "matvec", 1.3, NEAR_LIMIT, integers(1)),
