@@ -22,7 +22,7 @@ pub enum ErrorKind {
     Tier,
     /// A block format is unknown, or can't hold the weights.
     Format,
-    /// An index names no expert.
+    /// An index names no expert, or no row.
     Index,
     /// An operand is not like the one that a plan was made for.
     Plan,
@@ -84,6 +84,10 @@ causes! {
         Axis(shape: Shape, axis: usize, why: Text) => ("axis {axis} of a view of shape {shape:?} {why}"),
         PartBlock(format: Text, shape: Shape, block_len: usize) =>
             ("the last axis of {format} weights of shape {shape:?} is not whole blocks of {block_len}"),
+        RowStrideCount(rank: usize, strides: usize) =>
+            ("blocks of rank {rank} need a stride for each axis but the last, not {strides}"),
+        TensorBytes(of: Text, shape: Shape, needed: usize, len: usize) =>
+            ("{of} of shape {shape:?} needs {needed} bytes, but has {len}"),
         BlockBytes(format: Text, shape: Shape, needed: usize, len: usize) =>
             ("{format} weights of shape {shape:?} need {needed} bytes, but their slice has {len}"),
     }
@@ -130,7 +134,10 @@ causes! {
         NoQuantizer(format: Text) => ("can't quantize to {format}, only to Q8_0 and Q4_0"),
         Unquantizable(format: Text, index: usize, weight: f64) => ("weight {index} is {weight}, which {format} can't hold"),
     }
-    Index => { Index(row: usize, index: i32, experts: usize) => ("row {row} of indices names expert {index}, but w has {experts}"), }
+    Index => {
+        Index(row: usize, index: i32, experts: usize) => ("row {row} of indices names expert {index}, but w has {experts}"),
+        Row(row: usize, rows: usize) => ("there is no row {row}: the weights have {rows}"),
+    }
     Plan => {
         PlannedType(of: char, planned: Text, found: Text) => ("{of} is {found}, but the plan is for {planned}"),
         PlannedShape(of: char, planned: Brief<usize>, found: Brief<usize>) =>

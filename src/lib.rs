@@ -27,7 +27,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `half`, `int8`, `blocks`, `complex` (default) | `f16` and `bf16`; `u8` and `i8`; GGUF's block formats; `Complex<f32>` and `<f64>` |
+//! | `half`, `int8`, `blocks`, `complex` (default) | `f16` and `bf16`; `u8` and `i8`; GGUF's block formats, grouped integers and FP8; `Complex<f32>` and `<f64>` |
 //! | `std` (default) | The thread pool, per-thread scratch and the environment variables |
 //! | `ndarray` | `View::try_from(&array)`, `ViewMut::try_from(&mut array)` and `matmul_ndarray` |
 //! | `nalgebra` | The same conversions for matrices |
@@ -70,7 +70,7 @@ pub use api::gemm::{Gemm, GemmElement};
 pub use api::matmul::{Matmul, matmul, matvec};
 #[cfg(feature = "ndarray")]
 pub use api::ndarray::{ProductDim, matmul_ndarray};
-pub use api::packed::{Packable, Packed};
+pub use api::packed::{IntoPacked, Packable, Packed};
 pub use api::plan::Plan;
 pub use api::product::Product;
 pub use error::{Error, ErrorKind};
@@ -88,7 +88,14 @@ pub use threads::Rayon;
 pub use threads::{Executor, Workspace};
 pub use tier::{Tier, UnavailableTier};
 #[cfg(feature = "blocks")]
-pub use {format::Format, operand::Blocks};
+pub use {
+    api::activations::Activations,
+    format::Format,
+    operand::Blocks,
+    operand::float_bytes::FloatBytes,
+    operand::fp8::{Fp8, Fp8Weights, ScaleOf},
+    operand::grouped::{GptqFormat, GroupedWeights, Grouping},
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -145,7 +145,7 @@ impl<'a, T: GemmElement> Gemm<'a, T> {
                     right: Strides::new([depth, columns], b.strides, T::KIND).transposed(),
                     output: Strides::new([rows, columns], c.strides, T::KIND),
                 };
-                let origins = Origins { a: a.origin.cast(), b: b.origin.cast(), c: c.origin.cast(), planes: None };
+                let origins = Origins { a: a.origin.cast(), b: b.origin.cast(), c: c.origin.cast(), ..Origins::NULL };
                 if Tiny::run_once(T::FAMILY, tier, geometry, Scaling { alpha, beta }, origins) {
                     return;
                 }

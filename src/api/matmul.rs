@@ -171,9 +171,9 @@ impl<'a> Matmul<'a> {
         self
     }
 
-    /// Multiplies `Blocks` by the activations as they are, in `f32`.
+    /// Multiplies `Blocks` and grouped integers by the activations as they are, in `f32`.
     ///
-    /// By default only outliers stay in `f32`, and the rest of each group of 32 or 256 activations is rounded to ±127,
+    /// By default only outliers stay in `f32`, and the rest of each group of 32 to 256 activations is rounded to ±127,
     /// which is several times faster. Other products refuse this option.
     #[inline]
     pub const fn f32_activations(self, keep: bool) -> Self {

@@ -1,22 +1,19 @@
 //! Weights that have been rearranged once, for a tier's kernels to read straight through.
 
-use alloc::vec::Vec;
 use core::fmt;
 use core::marker::PhantomData;
 
+use super::matmul::Matmul;
 use crate::error::Error;
-use crate::operand::{Operand, PackedView, Stored, View};
-use crate::pack::{Packer, pack_weights};
-use crate::support::CacheLine;
+use crate::operand::{Element, Operand, PackedView, SealedElement, View};
+use crate::pack::{Contents, Packer, Share, Source, read_elements};
 use crate::tier::Tier;
-#[cfg(feature = "blocks")]
-use crate::{format::Format, operand::Blocks, tables::blocks::BLOCKS};
 
-/// Weights packed for one tier, to multiply many times. `T` is their element type, or `Format`
-/// for blocks.
+/// Weights packed for one tier, to multiply many times. `T` is their element type; or `Format` for blocks,
+/// `Grouping` for grouped integers and `Fp8` for 8-bit floats.
 ///
-/// They take as much memory as before, plus padding of n to a panel and, for bytes, of k to a vector. They live in
-/// memory only, since their layout belongs to a tier and a release.
+/// They take about as much memory as before. They live in memory only,
+/// since their layout belongs to a tier and a release.
 ///
 /// ```
 /// # use tiermul::{Packed, View, ViewMut};
@@ -31,8 +28,7 @@ use crate::{format::Format, operand::Blocks, tables::blocks::BLOCKS};
 ///
 /// It is not `Clone`, which could not report a lack of memory. Share it by reference, or in an `Arc`.
 pub struct Packed<T> {
-    lines: Vec<CacheLine>,
-    stored: Stored,
+    pub(super) contents: Contents,
     tier: Tier,
     weights: PhantomData<T>,
 }
@@ -44,7 +40,7 @@ impl<T> Packed<T> {
     /// # Errors
     /// If `weights` has rank 0 or its blocks don't run along its last axis, `TIERMUL_TIER` is wrong, or the
     /// memory can't be reserved.
-    pub fn new<W: Packable<Weights = T>>(weights: W) -> Result<Self, Error> {
+    pub fn new<W: IntoPacked<Weights = T>>(weights: W) -> Result<Self, Error> {
         Self::for_tier(weights, Tier::selected()?)
     }
 
@@ -52,19 +48,17 @@ impl<T> Packed<T> {
     ///
     /// # Errors
     /// As for [`new`](Self::new).
-    pub fn for_tier<W: Packable<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
-        let packer = weights.packer(tier);
-        // SAFETY: the operand borrows what its layout reaches, and the packer is the one for its type.
-        let (lines, stored) = unsafe {
-            pack_weights((&packer, packer.fill()), (weights.origin(), weights.planes()), &weights.stored(), tier)
-        }?;
-        Ok(Self { lines, stored, tier, weights: PhantomData })
+    pub fn for_tier<W: IntoPacked<Weights = T>>(weights: W, tier: Tier) -> Result<Self, Error> {
+        // SAFETY: this thread does every item.
+        let contents = unsafe { W::pack(&weights, tier, &|count, _, work| work(0..count)) }?;
+        Ok(Self { contents, tier, weights: PhantomData })
     }
 
     /// The operand, with the shape that was packed.
     #[inline]
     pub fn view(&self) -> PackedView<'_, T> {
-        PackedView { origin: &self.lines, stored: self.stored, weights: PhantomData }
+        let Contents { lines, stored, order } = &self.contents;
+        PackedView { origin: lines, stored: *stored, order, weights: PhantomData }
     }
 
     /// The operand with its last two axes swapped, for the right of a product.
@@ -75,7 +69,7 @@ impl<T> Packed<T> {
 
     /// The shape that was packed.
     pub fn shape(&self) -> &[usize] {
-        &self.stored.layout.shape
+        &self.contents.stored.layout.shape
     }
 
     /// The tier that its products run on.
@@ -85,7 +79,32 @@ impl<T> Packed<T> {
 
     /// The memory that it holds.
     pub fn size_bytes(&self) -> usize {
-        size_of_val(self.lines.as_slice())
+        size_of_val(self.contents.lines.as_slice()) + size_of_val(self.contents.order.as_slice())
+    }
+}
+
+impl<T: Element> Packed<T> {
+    /// Copies one row out again, such as an embedding that is tied to the output layer. Rows are counted over all axes
+    /// but the last.
+    ///
+    /// # Errors
+    /// If there is no such row, or `elements` is not exactly as long.
+    pub fn copy_row(&self, row: usize, elements: &mut [T]) -> Result<(), Error> {
+        // SAFETY: only views of `T` are packed as `T`.
+        unsafe { read_elements(&self.contents, row, elements) }
+    }
+}
+
+impl Matmul<'_> {
+    /// [`Packed::new`], for this tier and with these threads.
+    ///
+    /// # Errors
+    /// As for that, and if the threads are 0.
+    pub fn pack<W: IntoPacked>(&self, weights: W) -> Result<Packed<W::Weights>, Error> {
+        let (tier, threads) = self.0.tier_and_threads()?;
+        let share: Share<'_> = &|count, bytes, work| threads.for_work(bytes as u64).share_ranges(count, work);
+        // SAFETY: the threads do every item once, and end before this does.
+        Ok(Packed { contents: unsafe { W::pack(&weights, tier, share) }?, tier, weights: PhantomData })
     }
 }
 
@@ -96,26 +115,26 @@ impl<T> fmt::Debug for Packed<T> {
 }
 
 /// An operand that [`Packed`] takes: `Blocks`, or a [`View`] of floats, complex numbers or bytes.
-pub trait Packable: Operand + HasPacker {
+pub trait Packable: Operand + Packs {
     /// Its element type, or `Format` for blocks.
     type Weights;
 }
 
-pub trait HasPacker {
+/// All that [`Packed`] takes: what is [`Packable`], and `GroupedWeights` and `Fp8Weights`, which multiply in no other way.
+pub trait IntoPacked: Packs {
+    /// What they are packed as.
+    type Weights;
+}
+
+impl<W: Packable> IntoPacked for W {
+    type Weights = <W as Packable>::Weights;
+}
+
+pub trait Packs {
+    /// # Safety
+    /// `share` has each item done exactly once before it returns.
     #[doc(hidden)]
-    fn packer(&self, tier: Tier) -> Packer;
-}
-
-#[cfg(feature = "blocks")]
-impl Packable for Blocks<'_> {
-    type Weights = Format;
-}
-
-#[cfg(feature = "blocks")]
-impl HasPacker for Blocks<'_> {
-    fn packer(&self, tier: Tier) -> Packer {
-        Packer::Blocks(&BLOCKS.blocks[self.format as usize][tier.index()][1])
-    }
+    unsafe fn pack(weights: &Self, tier: Tier, share: Share<'_>) -> Result<Contents, Error>;
 }
 
 macro_rules! packable {
@@ -124,10 +143,11 @@ macro_rules! packable {
             type Weights = $element;
         }
 
-        impl HasPacker for View<'_, $element> {
+        impl Packs for View<'_, $element> {
             #[inline]
-            fn packer(&self, tier: Tier) -> Packer {
-                Packer::$packer::<$element>(tier)
+            unsafe fn pack(weights: &Self, tier: Tier, share: Share<'_>) -> Result<Contents, Error> {
+                // SAFETY: the view borrows what its layout reaches, and the packer is the one for its type.
+                unsafe { Packer::$packer::<$element>(tier).pack(<$element>::KIND, &Source::new(weights), tier, share) }
             }
         }
     )*};

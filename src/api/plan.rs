@@ -6,7 +6,6 @@ use super::matmul::Matmul;
 use super::product::Product;
 use super::verbose;
 use crate::error::{Cause, Error};
-use crate::format::Format;
 use crate::operand::{Element, Key, Kinds, Layout, Operand, Origins, Panels, Stored, ViewMut};
 use crate::path::Path;
 use crate::plan::batch::Batch;
@@ -125,7 +124,10 @@ impl Plan<'_> {
     ) -> Result<(), Error> {
         let planned = &self.operands;
         let same_layouts = found.a.same(&planned.a) && found.b.same(&planned.b) && found.c.same(&planned.c);
-        if !(self.kinds == found.family.kinds && same_layouts && self.can_write(found.c_initialised)) {
+        // Encodings of different families share their numbers.
+        let same_types = self.kinds == found.family.kinds
+            && (found.family.encoded.is_none() || found.type_names() == planned.type_names());
+        if !(same_types && same_layouts && self.can_write(found.c_initialised)) {
             return Err(self.difference(found));
         }
         let stopwatch = verbose::Stopwatch::start();
@@ -142,13 +144,9 @@ impl Plan<'_> {
 
     #[cold]
     fn difference(&self, found: &Operands) -> Error {
-        let describe = |Operands { family, a, b, c, .. }: &Operands| -> [(&str, Layout); 3] {
-            let name = |blocks: Option<(Format, bool)>, plain| blocks.map_or(plain, |(format, _)| format.name());
-            [
-                (name(a.blocks, family.kinds.a.name()), a.layout),
-                (name(b.blocks, family.kinds.b.name()), b.layout),
-                (family.kinds.output.name(), *c),
-            ]
+        let describe = |operands: &Operands| -> [(&str, Layout); 3] {
+            let [a, b, c] = operands.type_names();
+            [(a, operands.a.layout), (b, operands.b.layout), (c, operands.c)]
         };
         for ((of, planned), found) in ['a', 'b', 'c'].into_iter().zip(describe(&self.operands)).zip(describe(found)) {
             if planned.0 != found.0 {
@@ -176,6 +174,10 @@ impl Plan<'_> {
             .flat_map(|(of, planned, found)| [(of, form(planned), form(found)), (of, sign(planned), sign(found))]);
         match { forms }.find(|(_, planned, found)| planned != found) {
             Some((of, planned, found)) => Cause::PlannedType { of, planned, found }.into(),
+            None if (a.panels, b.panels) != (found.a.panels, found.b.panels) => {
+                let of = if a.panels.is_some() { 'a' } else { 'b' };
+                Cause::PlannedType { of, planned: "another", found: "in one encoding" }.into()
+            }
             None => self.kept.check().expect_err("nothing else differs"),
         }
     }

@@ -2,13 +2,11 @@
 
 use crate::operand::{Element, Operand, PackedView, View};
 use crate::tables::{Family, Multiplies};
-#[cfg(feature = "blocks")]
-use crate::{format::Format, operand::Blocks, tables::blocks::BLOCKS};
 
 /// Says that `Self` times the operand `B` can be written to elements of type `C`.
 ///
-/// That holds for views whose element type [`Multiplies`], and for `f32` by `Blocks` in either order. Either operand,
-/// but not both, may be [packed](crate::Packed).
+/// That holds for views whose element type [`Multiplies`], and for `f32`, `f16` or `bf16` by `Blocks` or other encoded
+/// weights, in either order. Either operand, but not both, may be [packed](crate::Packed).
 #[diagnostic::on_unimplemented(
     message = "tiermul can't multiply `{Self}` by `{B}` into `{C}`",
     note = "docs/products.md lists the types; some need the Cargo feature `half`, `int8`, `blocks` or `complex`"
@@ -27,18 +25,3 @@ macro_rules! products {
 }
 
 products!(View * View, View * PackedView, PackedView * View);
-
-#[cfg(feature = "blocks")]
-macro_rules! block_products {
-    ($($weights:ty),*) => {$(
-        impl Product<$weights, f32> for View<'_, f32> {
-            const FAMILY: &'static Family = &BLOCKS;
-        }
-        impl Product<View<'_, f32>, f32> for $weights {
-            const FAMILY: &'static Family = &BLOCKS;
-        }
-    )*};
-}
-
-#[cfg(feature = "blocks")]
-block_products!(Blocks<'_>, PackedView<'_, Format>);

@@ -4,7 +4,7 @@ use core::fmt;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use crate::operand::{Kind, Layout, Stored};
+use crate::operand::{Layout, Stored};
 use crate::plan::operands::Operands;
 use crate::support::environment;
 use crate::tier::{Tier, TierCell};
@@ -46,22 +46,22 @@ impl Stopwatch {
 }
 
 #[cold]
-fn print(start: Instant, Operands { family, a, b, c, .. }: &Operands, tier: Tier, (path, threads): (&str, usize)) {
+fn print(start: Instant, operands @ Operands { a, b, c, .. }: &Operands, tier: Tier, (path, threads): (&str, usize)) {
     let nanoseconds = start.elapsed().as_nanos() as u64;
-    let c = Stored::view(*c);
-    let [a, b, c] = [Tensor(family.kinds.a, a), Tensor(family.kinds.b, b), Tensor(family.kinds.output, &c)];
+    let (c, names) = (Stored::view(*c), operands.type_names());
+    let [a, b, c] = [Tensor(names[0], a), Tensor(names[1], b), Tensor(names[2], &c)];
     environment::print_line(format_args!(
         "tiermul: a={a} b={b} c={c} tier={tier} path={path} threads={threads} ns={nanoseconds}"
     ));
 }
 
 /// `type:sizes:strides`, or `type:sizes:packed`.
-struct Tensor<'a>(Kind, &'a Stored);
+struct Tensor<'a>(&'static str, &'a Stored);
 
 impl fmt::Display for Tensor<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(kind, Stored { layout: Layout { shape, strides }, blocks, panels, .. }) = self;
-        write!(f, "{}:", blocks.map_or(kind.name(), |(format, _)| format.name()))?;
+        let Self(name, Stored { layout: Layout { shape, strides }, panels, .. }) = self;
+        write!(f, "{name}:")?;
         list(f, shape, "x")?;
         f.write_str(":")?;
         if panels.is_some() { f.write_str("packed") } else { list(f, strides, ",") }

@@ -19,10 +19,37 @@ macro_rules! each {
     }};
 }
 
+/// Eight steps of codes, from four pairs of them.
+macro_rules! each_pair {
+    (|$index:ident| $pair:expr) => {{
+        let mut steps = [crate::simd::Vector::zero(); 8];
+        unrolled!(for $index in 0..4 => { [steps[2 * $index], steps[2 * $index + 1]] = $pair });
+        steps
+    }};
+}
+
+/// A loop that stays one copy of its long body.
+macro_rules! rolled {
+    (for $index:ident in 0..$count:literal => $body:block) => {{
+        let mut next = 0;
+        while next < $count {
+            let $index = next % $count;
+            $body
+            next = crate::simd::opaque(next + 1);
+        }
+    }};
+}
+
+/// The `u16` at `offset`.
+#[inline]
+pub fn word(block: &[u8], offset: usize) -> usize {
+    u16::from_le_bytes([block[offset], block[offset + 1]]).into()
+}
+
 /// The f16 at `offset`.
 #[inline]
 pub fn half(block: &[u8], offset: usize) -> f32 {
-    half_to_f32(u16::from_le_bytes([block[offset], block[offset + 1]]).into())
+    half_to_f32(word(block, offset) as u32)
 }
 
 /// `bits` bits of a byte, from bit `first` up.
@@ -41,6 +68,28 @@ pub fn nibble(bytes: &[u8], index: usize) -> i32 {
 #[inline]
 pub fn five_bits(bytes: &[u8], index: usize) -> i32 {
     nibble(&bytes[4..], index) | field(bytes[index / 8], index % 8, 1) << 4
+}
+
+/// `COUNT` words from `offset` on, which are a multiple of four.
+#[inline(always)]
+pub unsafe fn all_words<R: Rows, const COUNT: usize>(rows: R, offset: usize) -> [R::Ints; COUNT] {
+    let mut all = [R::Ints::zero(); COUNT];
+    for four in 0..COUNT / 4 {
+        all.as_mut_ptr().add(4 * four).cast::<[R::Ints; 4]>().write(rows.words(offset + 16 * four));
+    }
+    all
+}
+
+/// `bits` bits of each lane, from bit `first` up.
+#[inline(always)]
+pub unsafe fn lane_field<V: Ints>(lanes: V, first: usize, bits: u32) -> V {
+    lanes.shift_right(first as u32).and(V::splat((1 << bits) - 1))
+}
+
+/// In each byte of a lane, bit 4 to 7 in turn of that lane's byte `index`: `value` if it is set, and else 0.
+#[inline(always)]
+pub unsafe fn high_bits<V: Ints>(lanes: V, index: usize, value: u8) -> V {
+    lanes.pick_bytes([index as u8; 4]).and(V::splat(0x8040_2010_u32 as i32)).min_bytes(V::splat_bytes(value))
 }
 
 /// In every byte, moves `bits` bits from bit `from` to bit `to` and clears the rest.

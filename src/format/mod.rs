@@ -7,6 +7,9 @@
 
 #[macro_use]
 mod bits;
+mod grid;
+#[macro_use]
+pub mod grouped;
 mod quantize;
 pub mod weight;
 
@@ -23,7 +26,7 @@ macro_rules! registry {
     ($($(#[$doc:meta])* $name:ident = $ggml_type:literal in $module:ident,)*) => {
         $(pub mod $module;)*
 
-        /// A GGUF block format: runs of 32 or 256 small integers that share their scales.
+        /// A GGUF block format: runs of 32 to 256 small integers that share their scales.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Format {
@@ -71,6 +74,30 @@ registry! {
     IQ4_XS = 23 in iq4_xs,
     /// 4-bit floats and a power of two, in blocks of 32.
     MXFP4 = 39 in mxfp4,
+    /// Points of a grid at 1.56 bits a weight, in blocks of 256.
+    IQ1_S = 19 in iq1_s,
+    /// The same at 1.75 bits.
+    IQ1_M = 29 in iq1_m,
+    /// The same at 2.06 bits.
+    IQ2_XXS = 16 in iq2_xxs,
+    /// The same at 2.31 bits.
+    IQ2_XS = 17 in iq2_xs,
+    /// The same at 2.56 bits.
+    IQ2_S = 22 in iq2_s,
+    /// The same at 3.06 bits.
+    IQ3_XXS = 18 in iq3_xxs,
+    /// The same at 3.44 bits.
+    IQ3_S = 21 in iq3_s,
+    /// Ternary digits, five to a byte, and a scale, in blocks of 256.
+    TQ1_0 = 34 in tq1_0,
+    /// 2 bits and a scale, in blocks of 256.
+    TQ2_0 = 35 in tq2_0,
+    /// 4-bit floats, with an 8-bit float for each 16, in blocks of 64.
+    NVFP4 = 40 in nvfp4,
+    /// A sign and a scale, in blocks of 128.
+    Q1_0 = 41 in q1_0,
+    /// 2 bits and a scale, in blocks of 64.
+    Q2_0 = 42 in q2_0,
 }
 
 pub const FORMAT_COUNT: usize = ALL.len();
@@ -102,7 +129,7 @@ impl Format {
         ALL[self as usize].1
     }
 
-    /// The weights in a block: 32 or 256. Activations are quantized in groups of as many.
+    /// The weights in a block: 32, 64, 128 or 256. Activations are quantized in groups of as many.
     pub const fn block_len(self) -> usize {
         const LENS: [usize; FORMAT_COUNT] = for_each_format!(|F| <<F as Decode>::Coding as Coding>::LEN);
         LENS[self as usize]

@@ -4,7 +4,7 @@
 use super::bits::*;
 
 /// Twice each E2M1 value, plus 12.
-const CODES: [i8; 16] = [12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0];
+pub const CODES: [i8; 16] = [12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0];
 
 pub struct MXFP4;
 

@@ -11,6 +11,7 @@ pub mod direct;
 mod dot;
 pub mod expand;
 mod fetching;
+pub mod fp8;
 mod layout;
 mod outer;
 mod pack;

@@ -4,6 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 use core::ops::Range;
 
+use super::apart::Apart;
 use super::element::Kind;
 use super::layout::Layout;
 use super::planes::Planes;
@@ -56,7 +57,45 @@ impl<'a> Blocks<'a> {
         Ok(Self { origin: bytes.as_ptr(), layout, format, transposed: false, planes: None, borrow: PhantomData })
     }
 
-    /// The same with each block's float scale, and float minimum if it has one, in `scales`, and its other bytes in
+    /// Weights whose rows lie anywhere from the start of `bytes` on, such as the part of a key cache that is in use.
+    ///
+    /// `strides` has one for each axis but the last, in bytes, as ggml's `nb` does.
+    ///
+    /// ```
+    /// # use tiermul::{Blocks, Format};
+    /// // A cache of 512 positions, each with 4 heads of 64. Heads come first in the view, which has 100 positions.
+    /// let (head, cache) = (2 * 34, vec![0; 512 * 4 * 2 * 34]);
+    /// let keys = Blocks::strided(Format::Q8_0, &cache, &[4, 100, 64], &[head, 4 * head])?;
+    /// # Ok::<(), tiermul::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Unless the last axis and every stride are whole blocks, and all of those are within `bytes`.
+    pub fn strided(format: Format, bytes: &'a [u8], shape: &[usize], strides: &[usize]) -> Result<Self, Error> {
+        let (dense, len, size) = (Layout::row_major(NAME, shape)?, format.block_len(), format.block_bytes());
+        format.check_size(dense.shape, 0, 0)?;
+        if strides.len() + 1 != shape.len() {
+            return Err(Cause::RowStrideCount { rank: shape.len(), strides: strides.len() }.into());
+        }
+        let (mut in_weights, mut reach) = ([1; MAX_RANK], dense.shape.matrix()[1] / len * size);
+        for (axis, &stride) in strides.iter().enumerate().filter(|&(axis, _)| shape[axis] > 1 && !dense.is_empty()) {
+            if !stride.is_multiple_of(size) {
+                return Err(Cause::Axis { shape: dense.shape, axis, why: "needs a stride of whole blocks" }.into());
+            }
+            reach = reach.saturating_add(stride.saturating_mul(shape[axis] - 1));
+            in_weights[axis] = (stride / size).wrapping_mul(len) as isize;
+        }
+        if reach > bytes.len() && !dense.is_empty() {
+            let (format, shape) = (format.name(), dense.shape);
+            return Err(Cause::BlockBytes { format, shape, needed: reach, len: bytes.len() }.into());
+        } else if reach / size > isize::MAX as usize / len {
+            return Err(Cause::Size { of: NAME, shape: dense.shape }.into());
+        }
+        let layout = Layout::unbounded(NAME, shape, &in_weights[..shape.len()])?;
+        Ok(Self { origin: bytes.as_ptr(), layout, format, transposed: false, planes: None, borrow: PhantomData })
+    }
+
+    /// Row-major weights with each block's float scale, and float minimum if it has one, in `scales`, and its other bytes in
     /// `codes`. Products are much quicker once these are [packed](crate::Packed).
     ///
     /// # Errors
@@ -184,8 +223,8 @@ impl SealedOperand for Blocks<'_> {
     }
 
     #[inline(always)]
-    fn planes(&self) -> Option<Planes> {
-        self.planes
+    fn apart(&self) -> Apart {
+        Apart { planes: self.planes, ..Apart::NOTHING }
     }
 
     fn parts(&self, index: &[usize]) -> Option<[f64; 2]> {

@@ -1,8 +1,8 @@
 //! Where the operands of one call start.
 
+use super::apart::Apart;
 use super::geometry::Geometry;
 use super::matrix::Matrix;
-use super::planes::Planes;
 use super::stored::Operand;
 use super::view::ViewMut;
 
@@ -12,19 +12,19 @@ pub struct Origins {
     pub a: *const u8,
     pub b: *const u8,
     pub c: *mut u8,
-    /// Those of the operand in blocks, if its scales are apart.
-    pub planes: Option<Planes>,
+    pub apart: Apart,
 }
 
 // SAFETY: they are only addresses. Whoever follows them argues for it.
 unsafe impl Sync for Origins {}
 
 impl Origins {
-    pub const NULL: Self = Self { a: core::ptr::null(), b: core::ptr::null(), c: core::ptr::null_mut(), planes: None };
+    pub const NULL: Self =
+        Self { a: core::ptr::null(), b: core::ptr::null(), c: core::ptr::null_mut(), apart: Apart::NOTHING };
 
     #[inline(always)]
     pub fn of<C>(a: &impl Operand, b: &impl Operand, c: &ViewMut<'_, C>) -> Self {
-        Self { a: a.origin(), b: b.origin(), c: c.origin.cast(), planes: a.planes().or(b.planes()) }
+        Self { a: a.origin(), b: b.origin(), c: c.origin.cast(), apart: a.apart().and(b.apart()) }
     }
 
     #[inline(always)]

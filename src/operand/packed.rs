@@ -3,6 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
+use super::apart::Apart;
 use super::stored::{Operand, SealedOperand, Stored};
 use crate::support::CacheLine;
 
@@ -11,6 +12,8 @@ use crate::support::CacheLine;
 pub struct PackedView<'a, T> {
     pub(crate) origin: &'a [CacheLine],
     pub(crate) stored: Stored,
+    /// Empty, or as in [`Apart`].
+    pub(crate) order: &'a [u32],
     pub(crate) weights: PhantomData<T>,
 }
 
@@ -50,6 +53,11 @@ impl<T> SealedOperand for PackedView<'_, T> {
     #[inline(always)]
     fn stored(&self) -> Stored {
         self.stored
+    }
+
+    #[inline(always)]
+    fn apart(&self) -> Apart {
+        Apart { order: if self.order.is_empty() { core::ptr::null() } else { self.order.as_ptr() }, ..Apart::NOTHING }
     }
 
     /// The oracle takes the weights that were packed instead.

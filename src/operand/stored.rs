@@ -1,15 +1,15 @@
 //! What the gate and the paths need to know of each kind of input.
 
+use super::apart::Apart;
 use super::element::Kind;
 use super::layout::{Key, Layout, Steps};
 use super::matrix::Strides;
-use super::planes::Planes;
 use crate::error::{Cause, Error};
 use crate::format::Format;
 use crate::simd::LaneGroup;
 use crate::tier::Tier;
 
-/// An input of a product: a [`View`](crate::View), `Blocks` or a [`PackedView`](crate::PackedView).
+/// An input of a product: a [`View`](crate::View), `Blocks`, `&Activations` or a [`PackedView`](crate::PackedView).
 pub trait Operand: Copy + SealedOperand {}
 
 pub trait SealedOperand {
@@ -32,8 +32,8 @@ pub trait SealedOperand {
     }
     #[doc(hidden)]
     #[inline(always)]
-    fn planes(&self) -> Option<Planes> {
-        None
+    fn apart(&self) -> Apart {
+        Apart::NOTHING
     }
     /// An element as two exact parts that add up to it, for the oracle: they may be rounded separately. Those of a
     /// complex one are its real part and its imaginary one.
@@ -61,8 +61,12 @@ pub struct Panels {
     pub transposed: bool,
     /// They hold from a panel's first column to another's, and for steps of a group or a block.
     pub strides: Strides,
-    /// That of the kernels that they are packed for. `None` for blocks, and for plain rows that any path can read.
+    /// That of the kernels that they are packed for. `None` for encoded weights, and for plain rows that any path can read.
     pub group: Option<LaneGroup>,
+    /// The columns of a panel.
+    pub width: u8,
+    /// For encoded weights that exist only packed: the place of their kernels in their family.
+    pub encoding: Option<u8>,
     /// One batch entry, in weights and in bytes.
     pub matrix_len: usize,
     pub matrix_bytes: usize,
@@ -72,6 +76,15 @@ impl Stored {
     #[inline(always)]
     pub fn view(layout: Layout) -> Self {
         Self { layout, blocks: None, panels: None, scales_apart: false, conjugated: false }
+    }
+
+    /// For encoded weights: the place of their kernels in their family.
+    #[inline(always)]
+    pub fn encoding(&self) -> Option<usize> {
+        match self.blocks {
+            Some((format, _)) => Some(2 * format as usize + usize::from(self.panels.is_some())),
+            None => self.panels?.encoding.map(usize::from),
+        }
     }
 
     /// Whether it is neither blocks nor packed.

@@ -1,42 +1,13 @@
-//! Decodes blocks into panels, and quantizes the activations that meet them.
+//! Decodes blocks into panels, during a call.
 
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use crate::kernel::PanelLayout;
-use crate::kernel::quantized::{
-    Adjustment, ExpandArgs, MAX_BLOCK_BYTES, MAX_BLOCK_LEN, MAX_DECODED_BYTES, Outlier, QuantizeArgs, Record,
-    UnpackArgs, Weights,
-};
-use crate::operand::{Matrix, Planes, copy};
-use crate::simd::MAX_LANES;
+use crate::kernel::quantized::{Adjustment, ExpandArgs, MAX_DECODED_BYTES, Record, UnpackArgs, Weights};
+use crate::operand::{Matrix, Planes};
 use crate::support::runs;
 use crate::tables::BlockKernels;
-
-/// Quantizes a row of `depth` activations into records and a list of outliers.
-///
-/// # Safety
-/// Those are readable `f32`s in whole groups, at most a piece deep, and there is room for what they can give.
-pub unsafe fn quantize(kernels: &BlockKernels, row: Matrix, depth: usize, records: *mut u8, mut end: *mut Outlier) {
-    let (record, contiguous) = (kernels.record, row.step == size_of::<f32>() as isize);
-    let mut buffer = [MaybeUninit::<f32>::uninit(); MAX_BLOCK_LEN];
-    let gathered = Matrix::row(&mut buffer);
-    for run in runs(depth, if contiguous { depth } else { MAX_BLOCK_LEN }) {
-        let (mut from, records) = (row.at(0, run.start), records.wrapping_add(run.start / record.len * record.bytes));
-        // SAFETY: the run is whole groups inside the row, and fits the buffer if it goes there.
-        unsafe {
-            if !contiguous {
-                copy(from, gathered, 1, run.len(), size_of::<f32>());
-                from = gathered;
-            }
-            let (floats, groups, first) = (from.start.cast(), run.len() / record.len, run.start);
-            let (outliers, centre) = (&raw mut end, kernels.centre);
-            (kernels.quantize)(&QuantizeArgs { floats, groups, first, records, outliers, record, centre });
-        }
-    }
-    // SAFETY: the list has room for this after the most outliers.
-    unsafe { end.write(Outlier::END) };
-}
 
 /// Some blocks of the rows from `from` on. Over all their blocks they prefetch the rows `ahead` further on.
 #[inline]
@@ -56,13 +27,13 @@ pub unsafe fn unpack(kernels: &BlockKernels, args: &UnpackArgs, planes: Option<P
     let Some(planes) = planes else { return unsafe { (kernels.unpack)(args) } };
     let Weights { start, stride, rows, blocks, .. } = args.weights;
     let codes = Matrix { start: start.cast_mut(), stride, step: planes.format.code_bytes(true) as isize };
-    let (mut joined, rows) = ([[0; MAX_BLOCK_BYTES]; MAX_LANES], rows.min(kernels.lanes));
+    let rows = rows.min(kernels.lanes);
     for block in 0..blocks {
         // SAFETY: these blocks are the caller's, and the panel has room for each.
         unsafe {
-            (0..rows).for_each(|row| joined[row] = planes.join(codes.at(row, block).start));
-            let weights =
-                Weights { start: joined.as_ptr().cast(), stride: MAX_BLOCK_BYTES as isize, rows, blocks: 1, ahead: 0 };
+            let joined = planes.join_rows(codes.at(0, block), rows);
+            let Matrix { start, stride, .. } = joined.matrix();
+            let weights = Weights { start, stride, rows, blocks: 1, ahead: 0 };
             (kernels.unpack)(&UnpackArgs { weights, panel: args.panel.add(block * kernels.decoded_bytes), ..*args });
         }
     }
@@ -71,7 +42,7 @@ pub unsafe fn unpack(kernels: &BlockKernels, args: &UnpackArgs, planes: Option<P
 /// Decodes `columns` rows of `depth` weights into panels of floats.
 ///
 /// # Safety
-/// Those are readable whole blocks, and enough panels of that layout are writable.
+/// Their blocks are readable, and panels of that layout are writable for those whole blocks.
 #[inline(never)]
 pub unsafe fn dequantize(
     kernels: &BlockKernels,
@@ -84,7 +55,7 @@ pub unsafe fn dequantize(
     let mut buffer = MaybeUninit::<[u64; MAX_DECODED_BYTES / 8]>::uninit();
     let (panel, Record { len, headroom, .. }, centre) = (buffer.as_mut_ptr().cast(), kernels.record, kernels.centre);
     for rows in runs(columns, kernels.lanes) {
-        for blocks in runs(depth / len, MAX_DECODED_BYTES / kernels.decoded_bytes) {
+        for blocks in runs(depth.div_ceil(len), MAX_DECODED_BYTES / kernels.decoded_bytes) {
             let floats =
                 panels.start.wrapping_add(layout.offset(rows.start, blocks.start * len, panels.stride as usize));
             let weights = weights(kernels, source.at(rows.start, 0), rows.len(), &blocks, kernels.lanes);

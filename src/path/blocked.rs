@@ -30,8 +30,6 @@ pub struct Blocked {
 
 impl Blocked {
     pub const PACKING: Self = Self { pack_right: pack_elements };
-    #[cfg(feature = "blocks")]
-    pub const DEQUANTIZING: Self = Self { pack_right: pack_blocks };
 }
 
 impl JobPath for Blocked {
@@ -96,13 +94,6 @@ impl JobPath for Blocked {
     }
 }
 
-#[cfg(feature = "blocks")]
-unsafe fn pack_blocks(Schedule { route, .. }: &Schedule<'_>, part: &Subproduct, panels: Matrix) {
-    let (sizes, layout) = ([part.columns, part.depth], &route.right.packers.layout);
-    // SAFETY: the contracts agree.
-    unsafe { crate::pack::dequantize(route.form.blocks(), part.right, part.planes, sizes, layout, panels) }
-}
-
 unsafe fn pack_elements(Schedule { route, .. }: &Schedule<'_>, part: &Subproduct, panels: Matrix) {
     let (&Subproduct { right: source, columns, depth, .. }, packers) = (part, &route.right.packers);
     let each_panel = runs(columns, packers.layout.lines).enumerate().map(|(panel, run)| {
@@ -125,7 +116,7 @@ unsafe fn pack_elements(Schedule { route, .. }: &Schedule<'_>, part: &Subproduct
                     each_panel.for_each(|(_, args)| shift(&args));
                 }
             }
-            Form::Blocks { .. } => unreachable!("blocks have rivals of their own"),
+            Form::Blocks { .. } | Form::Fp8(_) => unreachable!("encoded weights have packers of their own"),
             Form::Panels(LaneGroup::Float) => each_panel.for_each(|(run, args)| {
                 let from = Matrix { stride: route.right_kind.bytes() as isize, ..source.at(run.start, 0) };
                 pack(packers, from, [run.len(), depth], args.floats, 0);

@@ -3,14 +3,14 @@
 use core::ops::Range;
 
 use super::schedule::Schedule;
-use crate::operand::{Diagonal, IndexedRow, Matrix, Origins, Planes};
+use crate::operand::{Apart, Diagonal, IndexedRow, Matrix, Origins};
 
 /// Some rows and columns of the output, and the parts of the operands that make them.
 #[derive(Clone)]
 pub struct Job<'a> {
     left: Matrix,
     pub right: Matrix,
-    pub planes: Option<Planes>,
+    pub apart: Apart,
     output: Matrix,
     pub rows: usize,
     pub columns: usize,
@@ -45,7 +45,7 @@ impl<'a> Job<'a> {
         Self {
             left,
             right,
-            planes: origins.planes,
+            apart: origins.apart,
             output,
             rows,
             columns,

@@ -6,13 +6,17 @@ mod by_columns;
 #[cfg(feature = "complex")]
 mod complex;
 mod cost;
+#[cfg(feature = "blocks")]
+mod decoding;
 pub mod direct;
 mod dots;
+#[cfg(feature = "blocks")]
+mod fp8;
 pub mod job;
 mod macro_kernel;
 mod packed;
 #[cfg(feature = "blocks")]
-mod quantized;
+pub mod quantized;
 pub mod request;
 mod route;
 pub mod schedule;
@@ -49,9 +53,11 @@ pub fn chooser(family: &Family) -> Chooser {
             None => Path::Jobs(complex::cheapest(request, &[&complex::DOTS, &complex::STREAMING, &complex::BLOCKED])),
         },
         #[cfg(feature = "blocks")]
-        _ if !family.blocks.is_empty() => {
-            |request| choose(request, &[], &[&quantized::Quantized, &Blocked::DEQUANTIZING])
+        _ if matches!(family.encoded, Some(crate::tables::Encodings::Fp8(_))) => {
+            |request| choose(request, &[], &[&fp8::Fp8Panels, &decoding::FP8])
         }
+        #[cfg(feature = "blocks")]
+        _ if family.encoded.is_some() => |request| choose(request, &[], &[&quantized::Quantized, &decoding::BLOCKS]),
         Kind::I32 => |request| choose(request, &[&Dots, &ByColumns, &Blocked::PACKING], PANELS),
         _ => |request| choose(request, &[&Direct, &Dots, &Streaming, &Blocked::PACKING], PANELS),
     }

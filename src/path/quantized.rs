@@ -1,17 +1,16 @@
 //! `quantized`: multiplies blocks as integers, by activations that are quantized to bytes.
 
-use core::ops::Range;
-
 use super::blocking::{Blocking, even_part, job_rows, l1_lanes, unit};
 use super::cost::Bid;
 use super::request::{Form, Request};
 use super::route::Route;
-use super::schedule::{JobPath, Schedule, Subproduct};
+use super::schedule::{JobPath, Schedule, Slab, Subproduct};
 use super::scratch::{Extent, Needs};
 use crate::kernel::quantized::{BlockTileArgs, MatvecArgs, Outlier, OutlierArgs, Progress, UnpackArgs};
 use crate::layer::scale;
 use crate::operand::{Kind, Matrix};
-use crate::pack::{quantize, unpack, weights};
+use crate::pack::activations::Row;
+use crate::pack::blocks::{unpack, weights};
 use crate::support::{runs, strips};
 use crate::tables::BlockKernels;
 use crate::tier::Caches;
@@ -22,8 +21,9 @@ const MAX_ACTIVATION_BYTES: usize = 5 << 20;
 pub struct Quantized;
 
 /// A token's records, and its progress with its list of outliers.
-fn token_bytes(kernels: &BlockKernels, depth: usize) -> [usize; 2] {
-    [depth / kernels.record.len * kernels.record.bytes, Progress::bytes_with_list(&kernels.record, depth)]
+pub fn token_bytes(BlockKernels { record, .. }: &BlockKernels, depth: usize) -> [usize; 2] {
+    let groups = depth.div_ceil(record.len);
+    [groups * record.bytes, Progress::bytes_with_list(record, groups * record.len)]
 }
 
 fn list(progress: Matrix, row: usize) -> *mut Outlier {
@@ -70,21 +70,29 @@ impl JobPath for Quantized {
         Needs { left, panels: Extent { rows: kernels.tile_columns / kernels.lanes, bytes }, beside_left }
     }
 
-    unsafe fn pack_left(
-        &self,
-        schedule: &Schedule<'_>,
-        scratch: *mut u8,
-        source: Matrix,
-        rows: Range<usize>,
-        depth: usize,
-    ) -> Matrix {
-        let (kernels, map) = (schedule.route.form.blocks(), &schedule.scratch);
+    unsafe fn pack_left(&self, schedule: &Schedule<'_>, scratch: *mut u8, slab: &Slab<'_>) -> Matrix {
+        let (kernels, map, depth) = (schedule.route.form.blocks(), &schedule.scratch, slab.steps.len());
         let [record_bytes, list_bytes] = token_bytes(kernels, depth);
-        let records = map.left.within(scratch, [rows.end, record_bytes], 1);
-        let progress = map.beside_left.within(scratch, [rows.end, list_bytes], 1);
-        for (from, to) in rows.enumerate() {
-            // SAFETY: the row is the caller's, a slab is whole blocks and one piece, and both buffers have room.
-            unsafe { quantize(kernels, source.at(from, 0), depth, records.at(to, 0).start, list(progress, to)) };
+        let records = map.left.within(scratch, [slab.rows.end, record_bytes], 1);
+        let progress = map.beside_left.within(scratch, [slab.rows.end, list_bytes], 1);
+        // SAFETY: the rows are the caller's, a slab is one piece, and both buffers have room. Rows that were quantized
+        // beforehand are those of the left operand, and each has a list that ends.
+        unsafe {
+            let ready = slab.apart.quantized.as_ref().filter(|ready| ready.depth == depth);
+            for (from, to) in slab.rows.clone().enumerate() {
+                let (start, records, outliers) = (slab.left.at(from, 0), records.at(to, 0).start, list(progress, to));
+                if let Some(found) = ready.and_then(|ready| ready.find(start, &kernels.record, kernels.centre)) {
+                    let list = found.add(record_bytes).cast::<Outlier>();
+                    records.copy_from_nonoverlapping(found, record_bytes);
+                    outliers.copy_from_nonoverlapping(
+                        list,
+                        1 + (0..).take_while(|&at| !(*list.add(at)).ends_list()).count(),
+                    );
+                } else {
+                    let row = Row { start, packers: schedule.route.left, order: slab.apart.order };
+                    row.quantize(kernels, slab.steps.clone(), records, outliers);
+                }
+            }
         }
         records
     }
@@ -93,13 +101,13 @@ impl JobPath for Quantized {
         let (kernels, map) = (schedule.route.form.blocks(), &schedule.scratch);
         let (len, vectors, kc) = (kernels.record.len, kernels.tile_columns / kernels.lanes, schedule.blocking.kc);
         let panels = map.panels.within(scratch, [vectors, kc / len], kernels.decoded_bytes);
-        let (panel, vector_stride) = (panels.start, panels.stride as usize);
+        let (panel, vector_stride, all_blocks) = (panels.start, panels.stride as usize, part.depth.div_ceil(len));
         let progress = map.beside_left.within(scratch, [part.rows, 1], size_of::<Progress>());
         invariant!(schedule.route.stages_sums && part.scaling.alpha == 1.0 && part.scaling.beta == 0.0);
         // SAFETY: the sums are staged, and a job's buffer has whole tiles of columns.
         unsafe { scale(part.sums, part.rows, part.columns.next_multiple_of(kernels.tile_columns), Kind::F32, 0.0) };
         if let (1, Some(matvec), None) = (part.rows, kernels.matvec, part.planes) {
-            let weights = weights(kernels, part.right, part.columns, &(0..part.depth / len), kernels.lanes);
+            let weights = weights(kernels, part.right, part.columns, &(0..all_blocks), kernels.lanes);
             let (records, outliers, sums) = (part.left.start, list(progress, 0), part.sums.start);
             // SAFETY: these are the part's own operands and sums.
             return unsafe { matvec(&MatvecArgs { weights, records, outliers, panel, sums }) };
@@ -107,7 +115,7 @@ impl JobPath for Quantized {
         // SAFETY: every row has a list, if only its end.
         let has_outliers = (0..part.rows).any(|row| !unsafe { *list(progress, row) }.ends_list());
         for columns in runs(part.columns, kernels.tile_columns) {
-            for blocks in runs(part.depth / len, kc / len) {
+            for blocks in runs(all_blocks, kc / len) {
                 for vector in 0..vectors {
                     // A vector wholly beyond the last column repeats the one before, so that the tile reads nothing stale.
                     let first = (columns.start + vector * kernels.lanes).min((columns.end - 1) & !(kernels.lanes - 1));
@@ -137,7 +145,7 @@ impl JobPath for Quantized {
                         tokens: part.rows,
                         panel,
                         vector_stride,
-                        last: blocks.end * len == part.depth,
+                        last: blocks.end == all_blocks,
                         blocks,
                         sums: part.sums.at(0, columns.start).start,
                         sums_stride: part.sums.stride,

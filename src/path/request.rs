@@ -4,7 +4,7 @@ use crate::kernel::Scaling;
 use crate::layer::{Epilogue, Integers};
 use crate::operand::{Geometry, Kind, Triangle};
 use crate::simd::LaneGroup;
-use crate::tables::{BlockKernels, Family};
+use crate::tables::{BlockKernels, Family, Fp8Kernels};
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
 
@@ -14,12 +14,19 @@ pub enum Form {
     Plain,
     Panels(LaneGroup),
     Blocks { kernels: &'static BlockKernels, quantizes: bool },
+    Fp8(&'static Fp8Kernels),
 }
 
 impl Form {
     #[inline]
     pub fn blocks(&self) -> &'static BlockKernels {
         let Self::Blocks { kernels, .. } = self else { unreachable!("this path is only for blocks") };
+        kernels
+    }
+
+    #[inline]
+    pub fn fp8(&self) -> &'static Fp8Kernels {
+        let Self::Fp8(kernels) = self else { unreachable!("this path is only for 8-bit floats") };
         kernels
     }
 }
@@ -49,6 +56,8 @@ impl Request<'_> {
     pub fn scales_late(&self) -> bool {
         let Epilogue { sum, output, integers, scales, .. } = &self.epilogue;
         let converts = scales.is_some() || *sum == Kind::I32 && *output != Kind::I32;
-        converts || *integers != Integers::Narrow || matches!(self.form, Form::Blocks { quantizes: true, .. })
+        converts
+            || *integers != Integers::Narrow
+            || matches!(self.form, Form::Blocks { quantizes: true, .. } | Form::Fp8(_))
     }
 }

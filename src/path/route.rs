@@ -1,6 +1,7 @@
 //! A product turned the way that it will run, with its kernels.
 
 use super::request::{Form, Request};
+use crate::kernel::fp8::FP8_BLOCK_LEN;
 use crate::layer::Correction;
 use crate::operand::{Diagonal, Geometry, Kind, Kinds, Strides};
 use crate::tables::{Packers, RightKernels};
@@ -121,6 +122,7 @@ impl Route {
             Form::Plain => 1,
             Form::Panels(group) => group.elements(),
             Form::Blocks { kernels, .. } => kernels.record.len,
+            Form::Fp8(_) => FP8_BLOCK_LEN,
         }
     }
 
@@ -128,7 +130,8 @@ impl Route {
     /// operand counts as two rows, and waiting for it as one for every two bytes, since weights come from memory.
     pub fn work(&self, terms: usize) -> u64 {
         let Geometry { rows, columns, depth, .. } = self.geometry;
-        let element_bytes = if matches!(self.form, Form::Blocks { .. }) { 1 } else { self.right_kind.bytes() };
+        let element_bytes =
+            if matches!(self.form, Form::Blocks { .. } | Form::Fp8(_)) { 1 } else { self.right_kind.bytes() };
         let elements = (columns as u64).saturating_mul(depth as u64);
         let waiting = elements.saturating_mul(element_bytes as u64) / 2;
         (rows as u64 + 2).saturating_mul(elements / (self.right.packed.lanes * terms) as u64).saturating_add(waiting)

@@ -9,7 +9,7 @@ use super::route::{MAX_SLOTS, Route};
 use super::scratch::{Extent, Needs, ScratchMap};
 use crate::kernel::Scaling;
 use crate::layer::Epilogue;
-use crate::operand::{Diagonal, Matrix, Planes};
+use crate::operand::{Apart, Diagonal, Matrix, Planes};
 use crate::pack::pack;
 use crate::tables::Family;
 use crate::threads::Threads;
@@ -33,6 +33,16 @@ pub struct Subproduct {
     pub scaling: Scaling,
     /// Where the route's kernels shift: minus the zero point of each column, and then a panel's width of any floats.
     pub shifts: *const f32,
+}
+
+/// Some rows of a job's left operand, over a range of the depth.
+pub struct Slab<'a> {
+    /// At the first of them, and at depth 0.
+    pub left: Matrix,
+    /// Their places within the job.
+    pub rows: Range<usize>,
+    pub steps: Range<usize>,
+    pub apart: &'a Apart,
 }
 
 /// A way to multiply through jobs. It owns its cost, its blocking, its scratch and its loops.
@@ -64,18 +74,12 @@ pub trait JobPath: Sync {
         Needs { left: left_extent(route, blocking.mc, blocking.slab), ..Needs::default() }
     }
 
-    /// Packs `depth` elements of each row of `source` as those `rows` of a job, and returns all of its packed rows.
+    /// Packs a slab, and returns all of the job's packed rows.
     ///
     /// # Safety
     /// The elements are readable, the sizes are within the schedule's blocking, and the scratch has its size.
-    unsafe fn pack_left(
-        &self,
-        schedule: &Schedule<'_>,
-        scratch: *mut u8,
-        source: Matrix,
-        rows: Range<usize>,
-        depth: usize,
-    ) -> Matrix {
+    unsafe fn pack_left(&self, schedule: &Schedule<'_>, scratch: *mut u8, slab: &Slab<'_>) -> Matrix {
+        let (source, rows, depth) = (slab.left.at(0, slab.steps.start), &slab.rows, slab.steps.len());
         let (route, layout) = (&schedule.route, schedule.route.left.layout);
         let packed = schedule.scratch.left.within(scratch, [rows.end, layout.panel_bytes(depth)], 1);
         // SAFETY: `left_extent` has made room for the rows, with the padding that packing writes.

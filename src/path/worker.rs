@@ -2,7 +2,7 @@
 
 use super::job::{Band, Job, LeftKey};
 use super::route::Route;
-use super::schedule::{Schedule, Subproduct};
+use super::schedule::{Schedule, Slab, Subproduct};
 use crate::layer::{CorrectionTerms, FinishArgs, IntegerChecks, ONES, TOTAL_BYTES, Totals, scale, subtract};
 use crate::operand::{Kind, Matrix};
 use crate::pack::pack;
@@ -127,7 +127,7 @@ impl<'a> Worker<'a> {
                 let part = Subproduct {
                     left,
                     right,
-                    planes: job.planes,
+                    planes: job.apart.planes,
                     sums,
                     rows,
                     columns,
@@ -220,9 +220,13 @@ impl<'a> Worker<'a> {
         // SAFETY: the rows are the job's, and the map has room for one more if the route sums columns. Among floats,
         // packed rows are `f32`s.
         unsafe {
-            let each_band = job
-                .bands()
-                .map(|band| path.pack_left(self.schedule, self.scratch, band.left.at(0, start), band.rows, depth));
+            let each_band = job.bands().map(|Band { left, rows, .. }| {
+                path.pack_left(
+                    self.schedule,
+                    self.scratch,
+                    &Slab { left, rows, steps: start..start + depth, apart: &job.apart },
+                )
+            });
             let packed = each_band.reduce(|_, packed| packed).expect("a job has rows");
             if let Some(zero_points) = epilogue.zero_points[0].as_ref().filter(|_| epilogue.sum != Kind::I32) {
                 subtract(packed, [job.rows, depth], zero_points, job.corner[0]);

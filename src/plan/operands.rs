@@ -1,10 +1,10 @@
 //! Checks shapes as NumPy's `matmul` does, and finds the three matrices of one batch entry.
 
 use crate::error::{Cause, Error};
-use crate::operand::{Geometry, Layout, Operand, Steps, Stored, Strides, ViewMut};
+use crate::operand::{Geometry, Kind, Layout, Operand, Steps, Stored, Strides, ViewMut};
 use crate::path::{Chooser, chooser};
 use crate::support::{Axes, MAX_RANK};
-use crate::tables::Family;
+use crate::tables::{Encodings, Family};
 
 /// More terms than this would take years. Only strides of 0 can describe such a product.
 const MAX_TERMS: u64 = 1 << 60;
@@ -31,6 +31,18 @@ impl Operands {
             c: c.layout,
             c_initialised: c.initialised,
         }
+    }
+
+    /// The types of `a`, `b` and `c`, for people to read.
+    #[inline(never)]
+    pub fn type_names(&self) -> [&'static str; 3] {
+        let name = |stored: &Stored, plain: Kind| match (stored.blocks, stored.encoding(), self.family.encoded) {
+            (Some((format, _)), ..) => format.name(),
+            (_, Some(_), Some(Encodings::Fp8(_))) => "fp8",
+            (_, Some(_), _) => "grouped",
+            _ => plain.name(),
+        };
+        [name(&self.a, self.family.kinds.a), name(&self.b, self.family.kinds.b), self.family.kinds.output.name()]
     }
 
     /// Which of the output's matrix axes exist: a vector has none.

@@ -6,6 +6,7 @@ use crate::kernel::Scaling;
 use crate::layer::{ComplexSteps, Epilogue, Layer};
 use crate::operand::{Geometry, Kind, Steps, Triangle};
 use crate::path::request::{Form, Request};
+use crate::tables::Encodings;
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
 
@@ -64,19 +65,17 @@ impl<'a> Options<'a> {
             (Some(tier), _) | (None, Some(tier)) => tier,
             (None, None) => Tier::selection().map_err(Error::clone)?,
         };
-        let form = match a.blocks.or(b.blocks) {
-            Some((format, _)) => {
-                let kernels = &family.blocks[format as usize][tier.index()][usize::from(panels.is_some())];
-                Form::Blocks { kernels, quantizes: !self.f32_activations }
+        let form = match (family.encoded, a.encoding().or(b.encoding())) {
+            (Some(Encodings::Blocks(all)), Some(which)) => {
+                Form::Blocks { kernels: &all[which][tier.index()], quantizes: !self.f32_activations }
             }
-            None if self.f32_activations => {
+            _ if self.f32_activations => {
                 return Err(Cause::Unusable { option: "f32_activations", needs: "an operand in a block format" }.into());
             }
-            None => panels.and_then(|panels| panels.group).map_or(Form::Plain, Form::Panels),
+            (Some(Encodings::Fp8(all)), Some(which)) => Form::Fp8(&all[which][tier.index()]),
+            _ => panels.and_then(|panels| panels.group).map_or(Form::Plain, Form::Panels),
         };
-        if self.threads.count == 0 {
-            return Err(Cause::Value { option: "threads", value: 0.0, allowed: "1 or more" }.into());
-        }
+        let threads = self.checked_threads()?;
         let (scaling, mut epilogue) = (self.scaling(operands)?, Epilogue::plain(family.kinds));
         if family.kinds.output.is_complex() {
             let [alpha, beta] =
@@ -101,8 +100,19 @@ impl<'a> Options<'a> {
             weights_first: !a.is_view(),
             indexed: false,
             caches: self.caches.unwrap_or_else(Caches::probed),
-            threads: self.threads,
+            threads,
         })
+    }
+
+    /// For work that is not a product.
+    pub fn tier_and_threads(&self) -> Result<(Tier, Threads<'a>), Error> {
+        Ok((self.tier.map_or_else(Tier::selected, Ok)?, self.checked_threads()?))
+    }
+
+    #[inline(always)]
+    fn checked_threads(&self) -> Result<Threads<'a>, Error> {
+        let none = Cause::Value { option: "threads", value: 0.0, allowed: "1 or more" };
+        if self.threads.count > 0 { Ok(self.threads) } else { Err(none.into()) }
     }
 
     /// Gives a request its sizes and its layer. Returns whether some value changes from row to row, and from column

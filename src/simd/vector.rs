@@ -158,6 +158,14 @@ pub trait Ints: Vector<Lane = i32> {
         unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
             transpose_sections(Self::load_sections(rows, offset))
         }
+        /// Replaces each lane, which is an index of the table, by that entry.
+        unsafe fn gather(mut self, table: *const u32) -> Self {
+            for lane in 0..Self::LANES {
+                let lane = (&raw mut self).cast::<u32>().add(lane);
+                *lane = *table.add(*lane as usize);
+            }
+            self
+        }
         /// Reads 16 bytes, and repeats them.
         unsafe fn broadcast_section(from: *const u8) -> Self {
             Self::load([from.cast::<[u8; 16]>().read(); MAX_LANES / 4].as_ptr().cast())

@@ -30,19 +30,25 @@ pub struct BlockKernels {
 }
 
 impl BlockKernels {
-    /// For weights as the file has them, and for packed ones.
-    pub const fn both<D: CodeDot, F: Decode>() -> [Self; 2] {
-        let mut borrowed = Self::new::<D, F, Borrowed<FloatsOf<D>, F, false>>();
-        let mut packed = Self::new::<D, F, Interleaved<FloatsOf<D>, F>>();
+    /// For weights as the file has them.
+    pub const fn borrowed<D: CodeDot, F: Decode>() -> Self {
+        let mut kernels = Self::new::<D, F, Borrowed<FloatsOf<D>, F, false>>();
         if D::Base::TILE.tuned {
-            packed.matvec = Some(D::ForBlocks::enter::<Matvec<D, Interleaved<FloatsOf<D>, F>>>);
             // A byte dot product has already added what late transposing would.
-            borrowed.matvec = Some(match D::SUMS_IN_WORDS {
+            kernels.matvec = Some(match D::SUMS_IN_WORDS {
                 true => D::ForBlocks::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, true>>>,
                 false => D::ForBlocks::enter::<Matvec<D, Borrowed<FloatsOf<D>, F, false>>>,
             });
         }
-        [borrowed, packed]
+        kernels
+    }
+
+    pub const fn packed<D: CodeDot, F: Decode>() -> Self {
+        let mut kernels = Self::new::<D, F, Interleaved<FloatsOf<D>, F>>();
+        if D::Base::TILE.tuned {
+            kernels.matvec = Some(D::ForBlocks::enter::<Matvec<D, Interleaved<FloatsOf<D>, F>>>);
+        }
+        kernels
     }
 
     const fn new<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>>() -> Self {

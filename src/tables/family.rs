@@ -2,6 +2,7 @@
 
 use super::block_kernels::BlockKernels;
 use super::direct_kernels::DirectKernels;
+use super::fp8_kernels::Fp8Kernels;
 use super::kernels::{Packers, RightKernels};
 use crate::kernel::expand::ExpandPairsArgs;
 use crate::layer::{Convert, Finish, FinishArgs, IntegerChecks};
@@ -32,11 +33,16 @@ pub struct Family {
     pub unswapped: Pairing,
     /// For `bᵀ · aᵀ`.
     pub swapped: Pairing,
-    /// By format, tier and whether they are packed, if one operand is blocks. The rest then describes the floats
-    /// that they stand for.
-    pub blocks: &'static [[[BlockKernels; 2]; TIER_COUNT]],
+    /// If one operand is encoded. The rest then describes the floats that it stands for.
+    pub encoded: Option<&'static Encodings>,
     /// For bytes: `unswapped` and `swapped` with a left operand of the other signedness. Packed weights can't be flipped.
     pub flipped: [Pairing; 2],
+}
+
+/// The kernels for weights that are not plain numbers: by [`Stored::encoding`](crate::operand::Stored::encoding), and by tier.
+pub enum Encodings {
+    Blocks(&'static [[BlockKernels; TIER_COUNT]]),
+    Fp8(&'static [[Fp8Kernels; TIER_COUNT]]),
 }
 
 /// What makes a complex product into a real one.

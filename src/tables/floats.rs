@@ -48,7 +48,7 @@ pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
         unswapped,
         swapped,
         flipped: [unswapped, swapped],
-        blocks: &[],
+        encoded: None,
     }
 }
 

@@ -61,7 +61,7 @@ pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
         unswapped: B::ON_THE_RIGHT[a],
         swapped: A::ON_THE_RIGHT[b],
         flipped: [B::ON_THE_RIGHT[1 - a], A::ON_THE_RIGHT[1 - b]],
-        blocks: &[],
+        encoded: None,
     }
 }
 

@@ -41,10 +41,11 @@ mod complex;
 mod direct_kernels;
 mod family;
 mod floats;
+mod fp8_kernels;
 #[cfg(feature = "half")]
 mod half;
 #[cfg(feature = "int8")]
 pub mod int8;
 mod kernels;
 
-pub use self::{block_kernels::*, direct_kernels::*, family::*, floats::*, kernels::*};
+pub use self::{block_kernels::*, direct_kernels::*, family::*, floats::*, fp8_kernels::*, kernels::*};

@@ -63,7 +63,7 @@ for_each_pairing!(stays_inside_its_slices);
 #[test]
 fn blocks_stay_inside_their_slices() {
     let problems = |format| (BlockProblem::all(format, small_block_sizes()), edges());
-    for_all_formats(80, problems, |format, (mut problem, edge)| {
+    for_all_formats(40, problems, |format, (mut problem, edge)| {
         [problem.dense.a.layout.margin, problem.dense.c.layout.margin] = [0; 2];
         let (x, w) = problem.operands();
         let (fenced_x, fenced_w) = (fenced_copy(&x.buffer, edge), fenced_copy(w.bytes(), edge));

@@ -22,6 +22,7 @@ mod packed;
 mod plans;
 mod probe;
 mod properties;
+mod repacked;
 mod routes;
 mod split;
 mod tiny;

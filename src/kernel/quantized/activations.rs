@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::coding::MAX_BLOCK_LEN;
 use super::outliers::{Outlier, take_out, threshold};
-use super::record::{Record, RecordSums};
+use super::record::{Record, RecordSums, SHORT_RUN};
 use crate::simd::{BaseInts, Floats, Ints, Kernel, LaneKind, ROUNDER, Vector, Vectors, across_lanes};
 
 /// A kernel's caller promises that `groups` whole groups of floats are readable, and as many records writable; and
@@ -67,6 +67,10 @@ impl<B: Vectors> Kernel for Quantize<B> {
                 }
                 Self::write_sum(&record, centre, to.add(record.sums_at), sub, sums);
             }
+            if record.run_len == SHORT_RUN || (record.sums != RecordSums::Floats && record.floats_at < record.scale_at)
+            {
+                write_other_sums(&record, centre, to);
+            }
         }
     }
 }
@@ -112,9 +116,30 @@ impl<B: Vectors> Quantize<B> {
                 // A negative low word has borrowed from the high one.
                 word.write(if in_words { start.wrapping_add((start & 0x8000) << 1) } else { start });
             }
-            RecordSums::Mins if record.sub_len == record.len => to.cast::<f32>().write(sum as f32),
-            RecordSums::Mins => to.cast::<i16>().add(sub ^ usize::from(cfg!(target_endian = "big"))).write(sum as i16),
+            RecordSums::Floats => word.cast::<f32>().write(sum as f32),
+            RecordSums::Words => to.cast::<i16>().add(sub ^ usize::from(cfg!(target_endian = "big"))).write(sum as i16),
         }
+    }
+}
+
+/// Makes from a record's codes the sums that few codings need: those of short runs, or floats after another kind.
+#[inline(never)]
+unsafe fn write_other_sums(record: &Record, centre: i32, to: *mut u8) {
+    let codes = to.cast::<i8>();
+    if record.run_len == SHORT_RUN {
+        for run in 0..record.len / SHORT_RUN {
+            let [a, b, c, d, e, f, g, h] = codes.cast::<[i8; SHORT_RUN]>().add(run).read().map(i16::from);
+            let words = [a + b + e + f, c + d + g + h].map(|sum| sum.wrapping_mul(-centre as i16));
+            to.add(record.sums_at).cast::<[i16; 2]>().add(run).write(words);
+        }
+        return;
+    }
+    for sub in 0..record.len / record.sub_len {
+        let terms = (0..record.sub_len).map(|at| i32::from(*codes.add(sub * record.sub_len + at)));
+        // These are then magnitudes, and the negative ones have been summed.
+        let negative =
+            if record.sums == RecordSums::Signs { *to.add(record.sums_at).cast::<i32>().add(sub) } else { 0 };
+        to.add(record.floats_at).cast::<f32>().add(sub).write((terms.sum::<i32>() - 2 * negative) as f32);
     }
 }
 

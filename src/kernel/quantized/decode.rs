@@ -22,6 +22,8 @@ pub trait Rows: Copy {
     inline_fns! {
         /// Sixteen bytes of codes, for a decoder that is [`BYTEWISE`](Decode::BYTEWISE).
         unsafe fn codes(self, offset: usize) -> [Self::Ints; 4] { self.words(offset) }
+        /// Sixteen bytes that were made of fields, in the order that [`codes`](Self::codes) would give them.
+        unsafe fn as_codes(self, words: [Self::Ints; 4]) -> [Self::Ints; 4] { words }
         /// An f16 next to other fields that are read.
         unsafe fn half(self, offset: usize) -> Self::Floats { Floats::from_halves(self.field(offset, 2)) }
         /// An f16 with none next to it.
@@ -72,15 +74,19 @@ pub trait Decode: 'static {
 
 /// Takes a decoded block, with a row in each lane. The contract is that of `Vector`.
 pub trait Sink<F: Floats> {
-    /// Codes, a byte each and in order, and the signed word that scales them, in both words of its lane.
+    /// Codes, a byte each and in order, and what scales them: a signed word in both words of its lane, or an `f32`'s bits.
     unsafe fn sub_block<const STEPS: usize>(&mut self, sub: usize, codes: [F::Ints; STEPS], sub_scale: F::Ints);
     /// The integers that scale the minimum in sub-blocks `2 * pair` and `2 * pair + 1`, a word each.
     unsafe fn sub_mins(&mut self, pair: usize, mins: F::Ints);
+    /// What is added to the codes of a sub-block with a float scale. It comes just before them.
+    unsafe fn offset(&mut self, sub: usize, offset: F);
     unsafe fn scale_and_min(&mut self, scale: F, min: F);
 
     inline_fns! {
-        /// The codes of a block that has no sub-blocks.
-        unsafe fn codes(&mut self, codes: [F::Ints; 8]) { self.sub_block(0, codes, Ints::splat_words(1)) }
+        /// The codes of a block of 32.
+        unsafe fn codes(&mut self, codes: [F::Ints; 8]) { self.unscaled(0, codes) }
+        /// Those of a sub-block that has no scale.
+        unsafe fn unscaled(&mut self, sub: usize, codes: [F::Ints; 8]) { self.sub_block(sub, codes, Ints::splat_words(1)) }
         unsafe fn scale(&mut self, scale: F) { self.scale_and_min(scale, F::zero()) }
     }
 }

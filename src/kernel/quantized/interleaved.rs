@@ -94,5 +94,6 @@ struct Ignore;
 impl<V: Floats> Sink<V> for Ignore {
     unsafe fn sub_block<const STEPS: usize>(&mut self, _: usize, _: [V::Ints; STEPS], _: V::Ints) {}
     unsafe fn sub_mins(&mut self, _: usize, _: V::Ints) {}
+    unsafe fn offset(&mut self, _: usize, _: V) {}
     unsafe fn scale_and_min(&mut self, _: V, _: V) {}
 }

@@ -34,7 +34,9 @@ impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Matvec<
         (next, panel): (*const Outlier, *mut u8),
     ) -> FloatsOf<D> {
         let (totals, min_total) = ([[Vector::zero(); MAX_VECTORS]; MAX_TOKENS], Vector::zero());
-        let mut sink = Multiplier::<D, R, KEEPS> { record, totals, min_total, sum, next, panel, reader: PhantomData };
+        let offset = Vector::zero();
+        let mut sink =
+            Multiplier::<D, R, KEEPS> { record, totals, min_total, offset, sum, next, panel, reader: PhantomData };
         rows.decode_next(&mut sink);
         sink.sum
     }
@@ -79,6 +81,8 @@ struct Multiplier<D: CodeDot, R, const KEEPS: bool> {
     record: *const u8,
     totals: Grid<IntsOf<D>>,
     min_total: IntsOf<D>,
+    /// That of the sub-block that comes next.
+    offset: FloatsOf<D>,
     sum: FloatsOf<D>,
     next: *const Outlier,
     panel: *mut u8,
@@ -110,7 +114,7 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: 
         mut codes: [IntsOf<D>; STEPS],
         sub_scale: IntsOf<D>,
     ) {
-        const { assert!(4 * STEPS == C::SUB_LEN) };
+        debug_assert!(4 * STEPS == C::SUB_LEN);
         if KEEPS && (*self.next).shares::<C>(sub) {
             self.kept().sub_block(sub, codes, sub_scale);
         }
@@ -118,13 +122,20 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: 
         for step in 0..STEPS {
             codes[step] = codes[step].xor(Ints::splat_bytes(flip));
         }
-        let (records, sub_scales) =
-            ([self.record; MAX_TOKENS], [sub_scale.shift_right_signed(sub_scale_shift); MAX_VECTORS]);
+        let sub_scales =
+            [if C::FLOAT_SUBS { sub_scale } else { sub_scale.shift_right_signed(sub_scale_shift) }; MAX_VECTORS];
+        let (records, offset) = ([self.record; MAX_TOKENS], self.offset);
         // A use here keeps the total from being the register that a long decoder gives up.
         if C::SUBS > 1 {
             self.totals[0][0] = self.totals[0][0].pinned();
         }
-        Self::add_sub_block(&mut self.totals, &records, sub, (codes.as_ptr().cast(), 0), &sub_scales);
+        Self::add_sub_block(
+            &mut self.totals,
+            &records,
+            sub,
+            (codes.as_ptr().cast(), 0),
+            (&sub_scales, (&raw const offset).cast()),
+        );
     }
 
     #[inline(always)]
@@ -133,6 +144,14 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: 
             self.kept().sub_mins(pair, mins);
         }
         self.min_total = Self::add_sub_mins(self.min_total, self.record, pair, mins);
+    }
+
+    #[inline(always)]
+    unsafe fn offset(&mut self, sub: usize, offset: FloatsOf<D>) {
+        if KEEPS {
+            self.kept().offset(sub, offset);
+        }
+        self.offset = offset;
     }
 
     #[inline(always)]

@@ -11,8 +11,7 @@ use super::panel::Decoded;
 use super::record::Record;
 use super::sums::MAX_VECTORS;
 use crate::simd::{
-    CodeDot, Floats, FloatsOf, Ints, IntsOf, Kernel, MAX_LANES, Vector, Vectors, across_lanes, opaque,
-    transpose_sections,
+    CodeDot, FloatsOf, Ints, IntsOf, Kernel, MAX_LANES, Vector, Vectors, across_lanes, opaque, transpose_sections,
 };
 
 /// An outlier's binary exponent is at least this far above that of its group's typical value.
@@ -151,8 +150,9 @@ pub unsafe fn add_term<D: CodeDot, F: Decode>(
     };
     let code = four.shift_left(24 - 8 * (index as u32 % 4));
     let code = if F::Coding::SIGNED && flip == 0 { code.shift_right_signed(24) } else { code.shift_right(24) };
-    let code = FloatsOf::<D>::from_ints(code.add(Vector::splat(-F::CENTRE - i32::from(flip))));
-    let (scale, min) = block.scale_and_min_of(index / F::Coding::SUB_LEN, 16 - sub_scale_shift);
+    let sub = index / F::Coding::SUB_LEN;
+    let code = block.moved(sub, code.add(Vector::splat(-F::CENTRE - i32::from(flip))));
+    let (scale, min) = block.scale_and_min_of(sub, 16 - sub_scale_shift);
     let mut weight = if F::Coding::MINS { code.mul_add(scale, min) } else { code.mul(scale) };
     // The headroom goes back into whichever factor it can't overflow before the term does.
     if F::HEADROOM != 1.0 && value.abs() < 1.0 {

@@ -10,7 +10,7 @@ use crate::simd::{BaseInts, Floats, Ints, Kernel, Vector, Vectors, opaque};
 /// The most that a vector's worth of decoded blocks takes.
 pub const MAX_DECODED_BYTES: usize = 6144;
 
-/// One decoded block, as consecutive vectors: codes, sub-scales, pairs of sub-minimums, scale and minimum.
+/// One decoded block, as consecutive vectors: codes, sub-scales, pairs of sub-minimums or offsets, scale and minimum.
 pub struct Decoded<B, C> {
     start: *mut u8,
     adjustment: Adjustment,
@@ -19,8 +19,8 @@ pub struct Decoded<B, C> {
 
 impl<B: Vectors, C: Coding> Decoded<B, C> {
     const SUB_SCALES: usize = C::LEN / 4;
-    const SUB_MINS: usize = Self::SUB_SCALES + if C::SUBS > 1 { C::SUBS } else { 0 };
-    const SCALE: usize = Self::SUB_MINS + C::MIN_PAIRS;
+    const SUB_MINS: usize = Self::SUB_SCALES + if C::WORD_SUBS || C::FLOAT_SUBS { C::SUBS } else { 0 };
+    const SCALE: usize = Self::SUB_MINS + if C::FLOAT_SUBS { C::SUBS } else { C::MIN_PAIRS };
     pub const BYTES: usize = (Self::SCALE + 1 + C::MINS as usize) * size_of::<B::F32>();
 
     inline_fns! {
@@ -29,6 +29,7 @@ impl<B: Vectors, C: Coding> Decoded<B, C> {
         pub fn codes_at(&self, sub: usize) -> *mut u8 { self.vector(sub * C::SUB_LEN / 4) }
         pub fn sub_scale_at(&self, sub: usize) -> *mut u8 { self.vector(Self::SUB_SCALES + sub) }
         pub fn sub_mins_at(&self, pair: usize) -> *mut u8 { self.vector(Self::SUB_MINS + pair) }
+        pub fn offset_at(&self, sub: usize) -> *mut u8 { self.sub_mins_at(sub) }
         pub fn scale_at(&self) -> *mut u8 { self.vector(Self::SCALE) }
         /// The scale again, where there is no minimum.
         pub fn min_at(&self) -> *mut u8 { self.vector(Self::SCALE + C::MINS as usize) }
@@ -40,11 +41,20 @@ impl<B: Vectors, C: Coding> Decoded<B, C> {
         Self { adjustment, ..self }
     }
 
-    /// Those of a sub-block's weights. Its sub-scale still needs that signed shift.
+    /// A sub-block's centred codes, with any offset.
+    #[inline(always)]
+    pub unsafe fn moved(&self, sub: usize, codes: BaseInts<B>) -> B::F32 {
+        let codes = B::F32::from_ints(codes);
+        if C::FLOAT_SUBS { codes.add(Vector::load(self.offset_at(sub))) } else { codes }
+    }
+
+    /// Those of a sub-block's weights. A sub-scale in words still needs that signed shift.
     #[inline(always)]
     pub unsafe fn scale_and_min_of(&self, sub: usize, shift: u32) -> (B::F32, B::F32) {
         let (mut scale, mut min) = (B::F32::load(self.scale_at()), B::F32::load(self.min_at()));
-        if C::SUBS > 1 {
+        if C::FLOAT_SUBS {
+            scale = scale.mul(Vector::load(self.sub_scale_at(sub)));
+        } else if C::WORD_SUBS {
             scale = scale.mul(Floats::from_ints(BaseInts::<B>::load(self.sub_scale_at(sub)).shift_right_signed(shift)));
             if C::MINS {
                 let pair = BaseInts::<B>::load(self.sub_mins_at(sub / 2));
@@ -67,7 +77,9 @@ impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
             let flipped = codes[step].xor(Ints::splat_bytes(if C::SIGNED { self.adjustment.flip } else { 0 }));
             flipped.store(self.codes_at(sub).add(step * size_of::<B::F32>()));
         }
-        if C::SUBS > 1 {
+        if C::FLOAT_SUBS {
+            sub_scale.store(self.sub_scale_at(sub));
+        } else if C::WORD_SUBS {
             sub_scale.shift_right_signed(self.adjustment.sub_scale_shift).store(self.sub_scale_at(sub));
         }
     }
@@ -75,6 +87,11 @@ impl<B: Vectors, C: Coding> Sink<B::F32> for Decoded<B, C> {
     #[inline(always)]
     unsafe fn sub_mins(&mut self, pair: usize, mins: BaseInts<B>) {
         mins.store(self.sub_mins_at(pair));
+    }
+
+    #[inline(always)]
+    unsafe fn offset(&mut self, sub: usize, offset: B::F32) {
+        offset.store(self.offset_at(sub));
     }
 
     #[inline(always)]
@@ -137,7 +154,7 @@ impl<B: Vectors, C: Coding> Kernel for Expand<B, C> {
                 let codes = BaseInts::<B>::load(block.codes_at(sub).add(vector * size_of::<B::F32>()));
                 for byte in 0..4 {
                     let code = codes.shift_right(8 * byte).and(Vector::splat(0xff)).add(Vector::splat(-centre));
-                    let scaled = B::F32::from_ints(code).mul(scale);
+                    let scaled = block.moved(sub, code).mul(scale);
                     if C::MINS { scaled.add(min) } else { scaled }.store(floats);
                     floats = floats.wrapping_add(step);
                 }

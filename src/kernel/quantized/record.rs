@@ -3,28 +3,37 @@
 use super::coding::{Coding, MAX_BLOCK_LEN};
 use crate::simd::CodeDot;
 
-/// What a record's sums are for. Unless they are for minimums, each sub-block's products start from one.
+/// The one run that centred codes may have, besides a sub-block.
+pub const SHORT_RUN: usize = 8;
+
+/// What a record's sums are for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RecordSums {
     None,
-    /// They cancel the codes' centre, in the form of the multiplier's partial sums.
+    /// A run's products start from one, which cancels the codes' centre. They have the form of the multiplier's sums.
     Centre {
         in_words: bool,
     },
     /// The record has magnitudes, then masks for the negative ones, which turn a code `c` into `-c - 1`. The sums
     /// cancel that 1. Unlike negation this suits -128, and needs no multiplier's port.
     Signs,
-    /// Each sub-block's sum as a word, or one `f32` for a whole block.
-    Mins,
+    /// Each sub-block's sum as a word, for its minimum.
+    Words,
+    /// The same as an `f32`, for its offset or for a whole block's minimum.
+    Floats,
 }
 
 /// How one group of a token's activations is stored: codes, sums, and an `f32` scale.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Record {
     pub len: usize,
     pub sub_len: usize,
+    /// The activations whose products are summed before they are widened: a sub-block, or a part of one.
+    pub run_len: usize,
     pub sums: RecordSums,
     pub sums_at: usize,
+    /// Where any [`Floats`](RecordSums::Floats) are. Signed codes with offsets need them after sums of another kind.
+    pub floats_at: usize,
     pub scale_at: usize,
     pub bytes: usize,
     /// See [`Decode::HEADROOM`](super::decode::Decode::HEADROOM).
@@ -40,16 +49,25 @@ impl Record {
                 "a block's length must divide the longest"
             )
         };
-        let (sums, sums_at, words) = if C::MINS {
-            (RecordSums::Mins, C::LEN, C::SUBS.div_ceil(2))
+        let run_len = if D::SUMS_IN_WORDS && !C::SIGNED { 4 * C::WORD_STEPS } else { C::SUB_LEN };
+        let (sums, sums_at, words) = if C::MIN_PAIRS > 0 {
+            (RecordSums::Words, C::LEN, C::MIN_PAIRS)
+        } else if C::MINS || (C::FLOAT_SUBS && !C::SIGNED) {
+            (RecordSums::Floats, C::LEN, C::SUBS)
         } else if C::SIGNED && D::SUMS_IN_WORDS {
             (RecordSums::Signs, 2 * C::LEN, C::SUBS)
         } else if C::SIGNED && D::TAKES_SIGNED {
             (RecordSums::None, C::LEN, 0)
         } else {
-            (RecordSums::Centre { in_words: D::SUMS_IN_WORDS }, C::LEN, C::SUBS)
+            assert!(run_len == C::SUB_LEN || run_len == SHORT_RUN, "`Quantize` has sums for no other run");
+            (RecordSums::Centre { in_words: D::SUMS_IN_WORDS }, C::LEN, C::LEN / run_len)
         };
-        let scale_at = sums_at + 4 * words;
-        Self { len: C::LEN, sub_len: C::SUB_LEN, sums, sums_at, scale_at, bytes: scale_at + 4, headroom: 1.0 }
+        let end = sums_at + 4 * words;
+        let (floats_at, scale_at) = match sums {
+            RecordSums::Floats => (sums_at, end),
+            _ => (end, end + if C::FLOAT_SUBS { 4 * C::SUBS } else { 0 }),
+        };
+        let (len, sub_len, bytes) = (C::LEN, C::SUB_LEN, scale_at + 4);
+        Self { len, sub_len, run_len, sums, sums_at, floats_at, scale_at, bytes, headroom: 1.0 }
     }
 }

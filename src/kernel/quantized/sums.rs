@@ -24,24 +24,59 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
     /// From an activation to its mask, if it has one.
     const MASKS_AT: usize = Self::RECORD.sums_at - C::LEN;
     /// Steps that the partial sums take before they are widened and scaled.
-    const RUN: usize = if D::SUMS_IN_WORDS && !C::SIGNED { C::WORD_STEPS } else { C::SUB_LEN / 4 };
+    const RUN: usize = Self::RECORD.run_len / 4;
 
-    /// Adds a sub-block's products to `totals`. Each vector's codes are consecutive, and `stride` from the next's.
+    /// Adds a sub-block's products to `totals`, which under float sub-scales are the bits of floats. Each vector's codes
+    /// are consecutive. They, and any offset, are `stride` from the next vector's.
     #[cfg_attr(not(unoptimised), inline(always))]
     unsafe fn add_sub_block(
         totals: &mut Grid<IntsOf<D>>,
         records: &Records,
         sub: usize,
         (codes, stride): (*const u8, usize),
-        sub_scales: &[IntsOf<D>; MAX_VECTORS],
+        (sub_scales, offsets): (&[IntsOf<D>; MAX_VECTORS], *const u8),
     ) {
-        let factors = if C::SUBS > 1 { *sub_scales } else { [Ints::splat_words(1); MAX_VECTORS] };
-        for run in 0..C::SUB_LEN / 4 / Self::RUN {
+        let ones = [Ints::splat_words(1); MAX_VECTORS];
+        if const { !C::FLOAT_SUBS } {
+            return Self::add_runs(
+                totals,
+                records,
+                sub,
+                (codes, stride),
+                if C::WORD_SUBS { *sub_scales } else { ones },
+            );
+        }
+        let mut exact = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
+        Self::add_runs(&mut exact, records, sub, (codes, stride), ones);
+        for token in 0..Self::TOKENS {
+            let sum = FloatsOf::<D>::broadcast(records[token].add(Self::RECORD.floats_at + 4 * sub));
+            for vector in 0..Self::VECTORS {
+                // The first step is exact, since all of its terms are integers under 2^24.
+                let offset = Vector::load(offsets.add(vector * stride));
+                let (moved, total) =
+                    (sum.mul_add(offset, Floats::from_ints(exact[token][vector])), &mut totals[token][vector]);
+                *total = moved.mul_add(Floats::from_bits(sub_scales[vector]), Floats::from_bits(*total)).to_bits();
+            }
+        }
+    }
+
+    /// Adds a sub-block's integer products, times those factors.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    unsafe fn add_runs(
+        totals: &mut Grid<IntsOf<D>>,
+        records: &Records,
+        sub: usize,
+        (codes, stride): (*const u8, usize),
+        factors: [IntsOf<D>; MAX_VECTORS],
+    ) {
+        let runs = C::SUB_LEN / 4 / Self::RUN;
+        for run in 0..runs {
             let mut partial: Grid<IntsOf<D>> = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
             if const { matches!(Self::RECORD.sums, RecordSums::Centre { .. } | RecordSums::Signs) } {
                 for token in 0..Self::TOKENS {
                     partial[token] =
-                        [Vector::broadcast(records[token].add(Self::RECORD.sums_at + 4 * sub)); MAX_VECTORS];
+                        [Vector::broadcast(records[token].add(Self::RECORD.sums_at + 4 * (sub * runs + run)));
+                            MAX_VECTORS];
                 }
             }
             if Self::WIDENS_EACH_STEP {
@@ -72,7 +107,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         for vector in 0..Self::VECTORS {
             for token in 0..Self::TOKENS {
                 let (total, partial) = (&mut totals[token][vector], partial[token][vector]);
-                *total = if C::SUBS == 1 && (Self::WIDENS_EACH_STEP || !D::SUMS_IN_WORDS) {
+                *total = if !C::WORD_SUBS && (Self::WIDENS_EACH_STEP || !D::SUMS_IN_WORDS) {
                     total.add(partial)
                 } else if D::SUMS_IN_WORDS {
                     total.add_word_products(partial, factors[vector])
@@ -125,7 +160,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         }
         let (even, odd) = rows[0].unzip(rows[2]);
         *sum = match Self::WIDENS_EACH_STEP {
-            true if C::SUBS > 1 => even.add(odd).mul_add(factor.shift_right_signed(16), *sum),
+            true if C::WORD_SUBS => even.add(odd).mul_add(factor.shift_right_signed(16), *sum),
             true => even.add(odd).add(*sum),
             false => even.add_words(odd).add_words(*sum),
         };
@@ -161,7 +196,8 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         (total, scale): (IntsOf<D>, FloatsOf<D>),
         (min_total, min): (IntsOf<D>, FloatsOf<D>),
     ) -> FloatsOf<D> {
-        let mut block = FloatsOf::<D>::from_ints(total).mul(scale);
+        let mut block =
+            if C::FLOAT_SUBS { FloatsOf::<D>::from_bits(total) } else { Floats::from_ints(total) }.mul(scale);
         if C::MINS {
             let whole_block = record.add(C::LEN);
             let min_total = if C::SUBS > 1 { Floats::from_ints(min_total) } else { Vector::broadcast(whole_block) };

@@ -26,7 +26,8 @@ pub struct BlockTile<D, C, const TOKENS: usize>(PhantomData<(D, C)>);
 /// The most tokens whose integer sums stay in registers, beside a step's codes, activations and products.
 pub const fn most_tokens<D: CodeDot, C: Coding>() -> usize {
     let (tile, run) = (D::Base::TILE, <BlockTile<D, C, 1> as BlockSums<D, C>>::RUN);
-    let has_partial_sums = 4 * run < C::LEN && !<BlockTile<D, C, 1> as BlockSums<D, C>>::WIDENS_EACH_STEP;
+    let has_partial_sums =
+        C::FLOAT_SUBS || (4 * run < C::LEN && !<BlockTile<D, C, 1> as BlockSums<D, C>>::WIDENS_EACH_STEP);
     let each = tile.code_vectors * if has_partial_sums { 2 } else { 1 };
     match (tile.registers - tile.code_vectors - D::WORKING_REGISTERS) / each {
         _ if !tile.tuned => 1,
@@ -70,10 +71,16 @@ impl<D: CodeDot, C: Coding, const TOKENS: usize> Kernel for BlockTile<D, C, TOKE
             let mut totals = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
             for sub in 0..C::SUBS {
                 let mut sub_scales = [Vector::zero(); MAX_VECTORS];
-                for vector in 0..Self::VECTORS {
+                for vector in 0..if C::WORD_SUBS || C::FLOAT_SUBS { Self::VECTORS } else { 0 } {
                     sub_scales[vector] = Vector::load(block.sub_scale_at(sub).add(vector * stride));
                 }
-                Self::add_sub_block(&mut totals, &records, sub, (block.codes_at(sub), stride), &sub_scales);
+                Self::add_sub_block(
+                    &mut totals,
+                    &records,
+                    sub,
+                    (block.codes_at(sub), stride),
+                    (&sub_scales, block.offset_at(sub)),
+                );
             }
             unrolled!(for vector in 0..Self::VECTORS => {
                 let scale = Vector::load(block.scale_at().add(vector * stride));

@@ -11,8 +11,6 @@
 mod numbers;
 mod tiny;
 
-use core::ops::Range;
-
 use self::numbers::{Doubled, expand, store};
 pub use self::tiny::tiny;
 use super::blocked::Blocked;
@@ -21,7 +19,7 @@ use super::cost::Bid;
 use super::dots::Dots;
 use super::request::Request;
 use super::route::Route;
-use super::schedule::{JobPath, Schedule, Subproduct};
+use super::schedule::{JobPath, Schedule, Slab, Subproduct};
 use super::scratch::Needs;
 use super::streaming::Streaming;
 use crate::kernel::Scaling;
@@ -140,14 +138,8 @@ impl JobPath for Doubling {
         needs
     }
 
-    unsafe fn pack_left(
-        &self,
-        schedule: &Schedule<'_>,
-        scratch: *mut u8,
-        source: Matrix,
-        rows: Range<usize>,
-        depth: usize,
-    ) -> Matrix {
+    unsafe fn pack_left(&self, schedule: &Schedule<'_>, scratch: *mut u8, slab: &Slab<'_>) -> Matrix {
+        let (source, rows, depth) = (slab.left.at(0, slab.steps.start), &slab.rows, slab.steps.len());
         let (sum, [down, _, along]) = (schedule.epilogue.sum, self.doubled.factors());
         let packed = schedule.scratch.left.within(scratch, [rows.end, depth], sum.bytes());
         let source = Matrix { stride: source.stride * down as isize, step: source.step * along as isize, ..source };

@@ -141,6 +141,7 @@ impl Ints for Zmm<i32> {
             }
             sections
         }
+        unsafe fn gather(self, table: *const u32) -> Self { Self::of(_mm512_i32gather_epi32::<4>(self.0, table.cast())) }
         unsafe fn broadcast_section(from: *const u8) -> Self {
             Self::of(_mm512_broadcast_i32x4(_mm_loadu_si128(from.cast())))
         }

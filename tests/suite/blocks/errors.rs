@@ -9,7 +9,7 @@ use crate::harness::weights::byte_len;
 
 #[test]
 fn a_type_id_must_be_a_block_format() {
-    for id in [4, 9, 15, 16, 40, u32::MAX] {
+    for id in [4, 9, 15, 31, 43, u32::MAX] {
         assert_refused(ErrorKind::Format, &[&id.to_string(), "unknown", "Q4_K"], || Format::from_ggml_type(id));
     }
     for id in [0, 1, 30] {

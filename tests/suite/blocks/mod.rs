@@ -1,5 +1,6 @@
 //! The block formats. Tests that take any format run on all of `Format::all()`.
 
+mod activations;
 mod decoders;
 mod errors;
 mod known_faults;
@@ -8,3 +9,4 @@ pub mod properties;
 mod quantization;
 mod same_bits;
 mod scales_apart;
+mod strided;

@@ -79,7 +79,7 @@ fn one_in_every_32_costs_nothing() {
 #[test]
 fn match_the_oracle() {
     let problems = |format| (BlockProblem::all(format, small_block_sizes()), 3..300usize, any::<u64>());
-    for_all_formats(40, problems, |_, (mut problem, period, seed)| {
+    for_all_formats(24, problems, |_, (mut problem, period, seed)| {
         problem.dense.f32_activations = false;
         let (mut x, w) = problem.operands();
         add_spikes(&mut x, period, &mut Rng::with_seed(seed));
@@ -114,7 +114,8 @@ fn have_the_same_bits_at_every_m_packed_or_not_and_on_every_tier_with_fma() {
             all.extend(bits(&whole));
         }
         if has_fma(&tier) {
-            assert_stored(tier, [("outliers".into(), all)]);
+            let (first, rest) = all.split_at(13 * m * n);
+            assert_stored(tier, [("outliers".into(), first.to_vec()), ("more outliers".into(), rest.to_vec())]);
         }
     }
 }

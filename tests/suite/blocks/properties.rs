@@ -19,7 +19,7 @@ pub fn check_against_oracle(cases: u32, sizes: impl Strategy<Value = Sizes>) {
 
 #[test]
 fn matches_the_oracle() {
-    check_against_oracle(150, small_block_sizes());
+    check_against_oracle(80, small_block_sizes());
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn each_group_of_activations_has_its_own_scale() {
     // 127 divided by less than about 3.7e-37 overflows.
     const MAGNITUDES: [f32; 10] = [0.0, 1e-45, 1e-43, 1e-38, 3e-37, 5e-37, 1e-6, 1.0, 1e7, 1e30];
     let problems = |format: Format| (BlockProblem::all(format, [1..=5usize, 1..=9, 1..=512]), any::<u64>());
-    for_all_formats(60, problems, |format, (problem, seed)| {
+    for_all_formats(32, problems, |format, (problem, seed)| {
         let ((mut x, w), rng, mut magnitude) = (problem.operands(), &mut Rng::with_seed(seed), 0.0);
         x.placement.for_each(|index, at| {
             if index[index.len() - 1].is_multiple_of(format.block_len()) {

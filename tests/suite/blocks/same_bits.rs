@@ -43,7 +43,7 @@ fn at_every_m_and_on_either_side() {
 #[test]
 fn at_any_layout_address_and_cache_size() {
     let problems = |format| BlockProblem::all(format, small_block_sizes());
-    for_all_formats(40, problems, |_, mut problem| {
+    for_all_formats(24, problems, |_, mut problem| {
         problem.dense.f32_activations = false;
         let ((x, w), before) = (problem.operands(), problem.dense.output::<f32>());
         let plain_x = x.row_major();

@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use tiermul::{
     Activation, Blocks, Complex, Element, Error, Format, Matmul, Operand, Packable, Packed, PackedView, Per, Product,
 };
+use tiermul::{FloatBytes, Fp8, Fp8Weights, GroupedWeights, Grouping, ScaleOf};
 use tiermul::{Requantize, Tier, View, ViewMut, Workspace, ZeroPoint, bf16, f16};
 
 /// Every axis has a remainder on every tier.
@@ -32,6 +33,7 @@ pub fn run(tier: Tier) -> Result<(), Error> {
     runs.elements(plain.bias(Per::Tensor(1)), 1_i8, 1_u8, &|k| k as i32 + 1)?;
     runs.elements(plain.requantize(Requantize::onnx(Per::Tensor(1.0), Per::Tensor(0))), 1_i8, 1_i8, &|k| k as i8)?;
     Format::all().try_for_each(|format| runs.blocks(plain, format))?;
+    runs.repacked(plain, tier)?;
     assert_eq!(
         Vec::from_iter(runs.paths),
         ["blocked", "direct", "dots", "packed", "quantized", "streaming", "tiny"],
@@ -71,6 +73,31 @@ impl Runs {
                 tier = Some(self.check(*matmul, *a, b.t(), [m, n], by_columns, sum)?);
             }
             self.check(matmul, by_rows, Packed::for_tier(nk, tier.unwrap())?.t(), [m, n], false, sum)?;
+        }
+        Ok(())
+    }
+
+    /// Grouped integers in another order of k, and 8-bit floats, at a depth that is not whole blocks.
+    fn repacked(&mut self, matmul: Matmul, tier: Tier) -> Result<(), Error> {
+        let (n, k, one) = (19, 131, 1_f32.to_le_bytes());
+        let (scales, groups) =
+            (one.repeat(5 * n), Vec::from_iter((0..k as u32).rev().flat_map(|step| (step / 32).to_le_bytes())));
+        let (grouping, nines, ones) = (Grouping { bits: 4, group_len: 32 }, vec![0x99; n * 68], vec![0x38; n * k]);
+        let grouped = GroupedWeights::compressed_tensors(
+            grouping,
+            [n, k],
+            &nines,
+            FloatBytes::F32(&scales),
+            None,
+            Some(&groups),
+        )?;
+        let fp8 = Fp8Weights::new(Fp8::E4M3, [n, k], &ones, FloatBytes::F32(&one), ScaleOf::Tensor)?;
+        let (grouped, fp8) = (Packed::for_tier(grouped, tier)?, Packed::for_tier(fp8, tier)?);
+        for m in [1, 3, 25] {
+            let x = vec![127_f32; m * k];
+            let (x, sum) = (View::new(&x, &[m, k])?, 127.0 * k as f32);
+            self.check(matmul.f32_activations(m == 25), x, grouped.t(), [m, n], false, sum)?;
+            self.check(matmul, x, fp8.t(), [m, n], false, sum)?;
         }
         Ok(())
     }

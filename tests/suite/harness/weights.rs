@@ -34,7 +34,23 @@ impl Filling {
             let repeated = if sub_scales.contains(&at) { self.sub_scales } else { self.codes };
             *byte = repeated.unwrap_or_else(|| rng.u8(..));
         }
-        for scale in block[scales].chunks_mut(2) {
+        match format {
+            // Every byte is a finite scale.
+            Format::NVFP4 if !self.wide_scales => block[scales].fill_with(|| rng.u8(0x30..=0x40)),
+            Format::NVFP4 => block[scales].fill_with(|| rng.u8(..)),
+            Format::IQ1_M => {
+                let mut scale = [0; 2];
+                self.fill_scales(&mut scale, rng);
+                for (nibble, byte) in block[scales].iter_mut().skip(1).step_by(2).enumerate() {
+                    *byte = *byte & 15 | scale[nibble / 2] >> (nibble % 2 * 4) << 4;
+                }
+            }
+            _ => self.fill_scales(&mut block[scales], rng),
+        }
+    }
+
+    fn fill_scales(self, scales: &mut [u8], rng: &mut Rng) {
+        for scale in scales.chunks_mut(2) {
             if let [exponent] = scale {
                 // Larger ones would overflow most results.
                 *exponent = rng.u8(if self.wide_scales { 0..=228 } else { 126..=129 });
@@ -53,13 +69,19 @@ fn scales_and_sub_scales(format: Format) -> (Range<usize>, Range<usize>) {
     use Format::*;
     match format {
         MXFP4 => (0..1, 0..0),
-        Q4_0 | Q5_0 | Q8_0 | IQ4_NL => (0..2, 0..0),
-        Q4_1 | Q5_1 => (0..4, 0..0),
+        Q4_0 | Q5_0 | Q8_0 | IQ4_NL | Q1_0 | Q2_0 | IQ1_S | IQ2_XXS | IQ3_XXS => (0..2, 0..0),
+        Q4_1 | Q5_1 | NVFP4 => (0..4, 0..0),
         Q2_K => (80..84, 0..16),
         Q3_K => (108..110, 96..108),
         Q4_K | Q5_K => (0..4, 4..16),
         Q6_K => (208..210, 192..208),
         IQ4_XS => (0..2, 2..8),
+        IQ1_M => (48..56, 48..56),
+        IQ2_XS => (0..2, 66..74),
+        IQ2_S => (0..2, 74..82),
+        IQ3_S => (0..2, 106..110),
+        TQ1_0 => (52..54, 0..0),
+        TQ2_0 => (64..66, 0..0),
         _ => panic!("the tests don't know where {format} has its scales"),
     }
 }

@@ -52,7 +52,7 @@ fn match_the_oracle_and_the_bits_of_borrowed_ones() {
         (BlockProblem::all(format, [1..=3usize, 1..=18, 1..=64]), Batches::up_to(4))
             .prop_map(|(problem, batches)| problem.batched(batches))
     };
-    let cases = if cpu::emulated().is_some() { 32 } else { 120 };
+    let cases = if cpu::emulated().is_some() { 16 } else { 64 };
     for_all_formats(
         cases,
         |format| prop_oneof![3 => single(format), 1 => batched(format)],

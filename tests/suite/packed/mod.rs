@@ -2,4 +2,5 @@
 
 mod api;
 mod blocks;
+mod rows;
 mod same_bits;

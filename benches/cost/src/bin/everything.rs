@@ -1,6 +1,7 @@
 //! Uses every type as an operand and as an output, every pairing of bytes, and every format, which links all kernels.
 
 use tiermul::{Blocks, Complex, Error, Format, Matmul, Packed, Per, Requantize, Scale, bf16, f16};
+use tiermul::{FloatBytes, Fp8, Fp8Weights, GroupedWeights, Grouping, ScaleOf};
 use tiermul_cost::{SIDE, multiply, multiply_indexed, zeros};
 
 fn main() -> Result<(), Error> {
@@ -29,5 +30,15 @@ fn main() -> Result<(), Error> {
         multiply(plain, floats, Packed::new(blocks)?.t(), 0.0_f32)?;
         blocks.dequantize(&mut vec![0.0; SIDE * SIDE])?;
     }
+    let (codes, scales) = (vec![0; SIDE * SIDE], vec![0; 4 * SIDE]);
+    let (shape, scales) = ([SIDE; 2], FloatBytes::F32(&scales));
+    let grouped = GroupedWeights::onnx(Grouping { bits: 8, group_len: SIDE }, shape, &codes, scales, None)?;
+    multiply(plain, floats, Packed::new(grouped)?.t(), 0.0_f32)?;
+    multiply(
+        plain,
+        floats,
+        Packed::new(Fp8Weights::new(Fp8::E4M3, shape, &codes, scales, ScaleOf::Row)?)?.t(),
+        0.0_f32,
+    )?;
     multiply_indexed()
 }
