@@ -1,29 +1,12 @@
 // ggml behind a few flat calls, so that the harness needs none of its structs.
-// harness/src/ggml.rs mirrors the types and signatures that are not static.
+// harness/src/graph.rs and ggml.rs mirror the signatures that are not static.
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "ggml-backend.h"
 #include "ggml-cpu.h"
-
-enum peer_status { PEER_OK, PEER_UNSUPPORTED, PEER_BAD_SHAPES, PEER_NO_MEMORY };
-
-// Dense and borrowed. Axes are in ggml's order, innermost first; unused ones are 1.
-struct peer_tensor {
-    const void *data;
-    int64_t shape[GGML_MAX_DIMS];
-    enum ggml_type type;
-};
-
-// Without ids, MUL_MAT: w [k, n, a, b] and x [k, m, A, B] give y [n, m, A, B]. A and B are multiples of a
-// and b, and head h of x uses head h / (A / a) of w.
-// With i32 ids [used, m], MUL_MAT_ID: w [k, n, experts] and x [k, 1 or used, m] give y [n, used, m].
-struct peer_request {
-    struct peer_tensor w, x, ids;
-    int threads;
-    bool repack;
-};
+#include "graph.h"
 
 struct peer_product {
     struct ggml_context *context;
@@ -43,29 +26,6 @@ static void log_problems(enum ggml_log_level level, const char *text, void *unus
 
 __attribute__((constructor)) static void initialize(void) {
     ggml_log_set(log_problems, NULL);
-}
-
-// ggml would abort on anything else.
-static bool shapes_agree(const struct peer_request *request) {
-    const int64_t *w = request->w.shape, *x = request->x.shape, *ids = request->ids.shape;
-    for (int axis = 0; axis < GGML_MAX_DIMS; axis++) {
-        if (w[axis] < 1 || x[axis] < 1) {
-            return false;
-        }
-    }
-    if (w[0] != x[0] || w[0] % ggml_blck_size(request->w.type) != 0) {
-        return false;
-    }
-    if (!request->ids.data) {
-        return x[2] % w[2] == 0 && x[3] % w[3] == 0;
-    }
-    return w[3] == 1 && x[3] == 1 && ids[2] == 1 && ids[3] == 1 && ids[1] == x[2] && ids[0] % x[1] == 0;
-}
-
-static struct ggml_tensor *borrow(struct ggml_context *context, const struct peer_tensor *source) {
-    struct ggml_tensor *tensor = ggml_new_tensor(context, source->type, GGML_MAX_DIMS, source->shape);
-    tensor->data = (void *)source->data;
-    return tensor;
 }
 
 // The first of the CPU's extra buffer types that can hold the weights of y, or NULL.
@@ -109,25 +69,19 @@ static enum peer_status repack(struct peer_product *product) {
 }
 
 static enum peer_status build(struct peer_product *product, const struct peer_request *request) {
-    // Room for w, x, ids and y.
-    size_t size = 4 * ggml_tensor_overhead() + ggml_graph_overhead();
-    struct ggml_context *context = ggml_init((struct ggml_init_params){.mem_size = size, .no_alloc = true});
-    product->context = context;
-    struct ggml_tensor *w = borrow(context, &request->w), *x = borrow(context, &request->x);
-    product->y = request->ids.data ? ggml_mul_mat_id(context, w, x, borrow(context, &request->ids))
-                                   : ggml_mul_mat(context, w, x);
+    product->context = new_context();
+    product->y = new_output(product->context, request);
     enum peer_status status = request->repack ? repack(product) : PEER_OK;
     if (status != PEER_OK) {
         return status;
     }
-    product->graph = ggml_new_graph(context);
+    product->graph = ggml_new_graph(product->context);
     ggml_build_forward_expand(product->graph, product->y);
 
     struct ggml_threadpool_params pool = ggml_threadpool_params_default(request->threads);
     product->pool = ggml_threadpool_new(&pool);
     product->plan = ggml_graph_plan(product->graph, request->threads, product->pool);
-    // Aligned as ggml's own allocations are, and never empty.
-    product->plan.work_data = aligned_alloc(64, GGML_PAD(product->plan.work_size + 1, 64));
+    product->plan.work_data = allocate(product->plan.work_size);
     return product->plan.work_data ? PEER_OK : PEER_NO_MEMORY;
 }
 
@@ -171,12 +125,11 @@ void peer_pause(struct peer_product *product) {
     ggml_threadpool_pause(product->pool);
 }
 
-size_t peer_row_size(enum ggml_type type, int64_t length) {
-    return length % ggml_blck_size(type) == 0 ? ggml_row_size(type, length) : 0;
-}
-
-void peer_encode(enum ggml_type type, const float *values, void *bytes, int64_t rows, int64_t columns) {
-    ggml_quantize_chunk(type, values, bytes, 0, rows, columns, NULL);
+// `importance` has a value for each column. Only the types that can't do without it get it.
+void peer_encode(enum ggml_type type, const float *values, const float *importance, void *bytes, int64_t rows,
+                 int64_t columns) {
+    bool needs_it = ggml_quantize_requires_imatrix(type);
+    ggml_quantize_chunk(type, values, bytes, 0, rows, columns, needs_it ? importance : NULL);
 }
 
 void peer_decode(enum ggml_type type, const void *bytes, float *values, int64_t count) {

@@ -10,7 +10,7 @@ from pathlib import Path
 Record = dict[str, str]
 
 # These guide work on the library, and say nothing to its users.
-TARGETS = {"To reach", "Goal", "Result"}
+TARGETS = {"To reach", "Goal", "Result", "ik result"}
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,21 @@
 
 use anyhow::Result;
 use bytemuck::Pod;
+use harness::Element::{Float8, Grouped};
 use harness::{Call, Case, Form, Layout, Problem, repeated};
 use tiermul::{
     Activation, Blocks, Element, Error, Format, Matmul, Operand, Packed, PackedView, Per, Product, Triangle, View,
     ViewMut, matmul,
 };
 
-use crate::operands::{Pack, by_types, packed_blocks, packed_view, w_view, x_view, y_view};
+use crate::operands::{Pack, by_types, packed_blocks, packed_fp8, packed_grouped, packed_view, w_view, x_view, y_view};
 
 pub fn prepare(problem: &Problem) -> Result<Call<'_>> {
-    by_types!(problem, views, blocks)
+    match problem.case.types.1 {
+        Grouped(grouping) => Ok(packed::<f32, _, f32>(problem, packed_grouped(problem, grouping)?)),
+        Float8(kind) => Ok(packed::<f32, _, f32>(problem, packed_fp8(problem, kind)?)),
+        _ => by_types!(problem, views, blocks),
+    }
 }
 
 fn blocks(problem: &Problem, format: Format) -> Result<Call<'_>> {

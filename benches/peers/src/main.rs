@@ -2,6 +2,7 @@
 
 mod calls;
 mod operands;
+mod packing;
 mod routes;
 
 use std::process::ExitCode;
@@ -21,6 +22,10 @@ impl Peer for Tiermul {
 impl Subject for Tiermul {
     fn route(&self, problem: &Problem, y: &mut Buffer) -> Result<Route> {
         routes::route(problem, y)
+    }
+
+    fn pack<'a>(&self, problem: &'a Problem) -> Result<Call<'a>> {
+        packing::prepare(problem)
     }
 }
 

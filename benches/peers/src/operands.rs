@@ -3,7 +3,10 @@
 use anyhow::{Context, Result};
 use bytemuck::Pod;
 use harness::Problem;
-use tiermul::{Blocks, Element, Error, Format, Packed, View, ViewMut};
+use tiermul::{
+    Blocks, Element, Error, FloatBytes, Format, Fp8, Fp8Weights, GroupedWeights, Grouping, Packed, ScaleOf, View,
+    ViewMut,
+};
 
 /// `Packed::new`, which is generic over a trait that can't be named here.
 pub type Pack<'a, W> = fn(View<'a, W>) -> Result<Packed<W>, Error>;
@@ -62,6 +65,27 @@ pub fn packed_view<'a, W: Element + Pod>(problem: &'a Problem, pack: Pack<'a, W>
 
 pub fn packed_blocks(problem: &Problem, format: Format) -> Result<&Packed<Format>> {
     packed_once(problem, || Packed::new(w_blocks(problem, format)?))
+}
+
+pub fn packed_grouped(problem: &Problem, grouping: harness::Grouping) -> Result<&Packed<Grouping>> {
+    let grouping = Grouping { bits: grouping.bits as _, group_len: grouping.group_len };
+    let Problem { case, w, scales, zero_points, .. } = problem;
+    let (scales, zero_points) = (FloatBytes::F32(scales.as_slice()), Some(zero_points.as_slice()));
+    packed_once(problem, || {
+        Packed::new(GroupedWeights::onnx(grouping, case.weight_shape(), w.as_slice(), scales, zero_points)?)
+    })
+}
+
+pub fn packed_fp8(problem: &Problem, kind: harness::Fp8) -> Result<&Packed<Fp8>> {
+    let kind = match kind {
+        harness::Fp8::E4M3 => Fp8::E4M3,
+        harness::Fp8::E5M2 => Fp8::E5M2,
+    };
+    let Problem { case, w, scales, .. } = problem;
+    let scales = FloatBytes::F32(scales.as_slice());
+    packed_once(problem, || {
+        Packed::new(Fp8Weights::new(kind, case.weight_shape(), w.as_slice(), scales, ScaleOf::Tile)?)
+    })
 }
 
 fn packed_once<W: 'static>(problem: &Problem, pack: impl FnOnce() -> Result<Packed<W>, Error>) -> Result<&Packed<W>> {

@@ -2,13 +2,20 @@
 
 use anyhow::Result;
 use bytemuck::Pod;
+use harness::Element::{Float8, Grouped};
 use harness::{Buffer, Form, Problem, Route};
 use tiermul::{Element, Format, Matmul, Operand, PackedView, Product, View};
 
-use crate::operands::{Pack, by_types, packed_blocks, packed_view, w_blocks, w_view, x_view, y_view};
+use crate::operands::{
+    Pack, by_types, packed_blocks, packed_fp8, packed_grouped, packed_view, w_blocks, w_view, x_view, y_view,
+};
 
 pub fn route(problem: &Problem, y: &mut Buffer) -> Result<Route> {
-    by_types!(problem, views, blocks, y)
+    match problem.case.types.1 {
+        Grouped(grouping) => plan::<f32, _, f32>(problem, packed_grouped(problem, grouping)?.t(), y),
+        Float8(kind) => plan::<f32, _, f32>(problem, packed_fp8(problem, kind)?.t(), y),
+        _ => by_types!(problem, views, blocks, y),
+    }
 }
 
 fn views<'a, X, W, Y>(problem: &'a Problem, pack: Pack<'a, W>, y: &mut Buffer) -> Result<Route>

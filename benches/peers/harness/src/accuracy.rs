@@ -19,7 +19,7 @@ const BATCH: usize = check::SAMPLES / ROWS;
 /// Prints a row for each encoded type.
 pub fn report(matrices: &[Matrix], ours: &dyn Peer, peers: &[NamedPeer], ggml: Ggml) -> Result<()> {
     let columns = Columns(vec![
-        ("Type", 6),
+        ("Type", 7),
         ("Matrices", 8),
         ("Weights", 8),
         ("tiermul", 8),
@@ -59,6 +59,9 @@ impl Errors {
             let error_of = |name: &str, peer: &dyn Peer| -> Result<Option<f64>> {
                 let Some(mut call) = peer.prepare(&problem)? else { return Ok(None) };
                 let error = reference.check(peer, &mut call, &mut problem.output()?);
+                if error.is_err() && peer.has_wrong_kernels() {
+                    return Ok(None);
+                }
                 error.map(Some).with_context(|| format!("{}: {name}", matrix.name))
             };
             let pairs = zip(0.., &matrix.values).map(|(index, &value)| (problem.weight(index), value.into()));
@@ -68,7 +71,7 @@ impl Errors {
                 list.extend(error_of(name, peer.as_ref())?);
             }
         }
-        // A peer that skipped a matrix can't be compared.
+        // A peer that skipped a matrix, or got one wrong, can't be compared.
         errors.peers.retain(|(_, list)| !list.is_empty() && list.len() == errors.ours.len());
         Ok(errors)
     }

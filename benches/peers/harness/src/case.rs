@@ -132,6 +132,10 @@ impl Case {
         let block_len = types.1.block_len();
         ensure!(k.is_multiple_of(block_len), "k is {k}, but the format needs a multiple of {block_len}");
         ensure!(layout == Layout::Nk || !types.1.is_block(), "blocks lie along k, so the layout is nk");
+        ensure!(
+            !types.1.has_scales_apart() || layout == Layout::Nk && form == Form::Packed,
+            "grouped and FP8 weights exist only packed, so their cases end in /nk/packed"
+        );
         let plain_floats = matches!(types, (F32, F32) | (F64, F64));
         ensure!(
             layout != Layout::Columns || plain_floats && matches!(form, Form::OneShot | Form::Planned | Form::Batch(_)),

@@ -7,6 +7,9 @@ use crate::{Buffer, Call, Case, Element, Form, Peer, Problem};
 pub const SAMPLES: usize = 1024;
 /// How many standard deviations of the noise from rounded activations are allowed.
 const DEVIATIONS: f64 = 7.0;
+/// For a peer with wrong kernels, the same over all samples together: some are off too little for one to show it.
+/// It leaves room for rounding the weights to 8 bits as well.
+const POOLED_DEVIATIONS: f64 = 1.6;
 
 struct Sample {
     index: usize,
@@ -57,7 +60,13 @@ impl Reference {
             ensure!((found - value).abs() <= tolerance, "element {index} of Y is {found}, not {value}");
             pairs.push((found, value));
         }
-        Ok(relative_rms_error(pairs))
+        let error = relative_rms_error(pairs);
+        if rounds && peer.has_wrong_kernels() {
+            let noisy = self.samples.iter().map(|sample| (sample.value + sample.noise / DEVIATIONS, sample.value));
+            let bound = POOLED_DEVIATIONS * relative_rms_error(noisy);
+            ensure!(error <= bound, "the relative RMS error is {error:.2e}, over {bound:.2e}");
+        }
+        Ok(error)
     }
 }
 

@@ -14,9 +14,26 @@ pub enum Element {
     I8,
     I32,
     Block(Format),
+    /// The codes alone: a problem keeps the scales and zero points apart.
+    Grouped(Grouping),
+    /// Likewise, with a scale for each tile.
+    Float8(Fp8),
 }
 
-use Element::{Bf16, Block, C32, C64, F16, F32, F64, I8, I32, U8};
+use Element::{Bf16, Block, C32, C64, F16, F32, F64, Float8, Grouped, I8, I32, U8};
+
+/// Integer weights, with a scale and a zero point for each group along k.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Grouping {
+    pub bits: usize,
+    pub group_len: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fp8 {
+    E4M3,
+    E5M2,
+}
 
 /// One of GGUF's block formats.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +48,7 @@ const fn format(name: &'static str, ggml_type: u32, block_len: usize, block_byte
     Format { name, ggml_type, block_len, block_bytes }
 }
 
-pub const FORMATS: [Format; 13] = [
+pub const FORMATS: [Format; 25] = [
     format("q4_0", 2, 32, 18),
     format("q4_1", 3, 32, 20),
     format("q5_0", 6, 32, 22),
@@ -45,7 +62,27 @@ pub const FORMATS: [Format; 13] = [
     format("iq4_nl", 20, 32, 18),
     format("iq4_xs", 23, 256, 136),
     format("mxfp4", 39, 32, 17),
+    format("iq1_s", 19, 256, 50),
+    format("iq1_m", 29, 256, 56),
+    format("iq2_xxs", 16, 256, 66),
+    format("iq2_xs", 17, 256, 74),
+    format("iq2_s", 22, 256, 82),
+    format("iq3_xxs", 18, 256, 98),
+    format("iq3_s", 21, 256, 110),
+    format("tq1_0", 34, 256, 54),
+    format("tq2_0", 35, 256, 66),
+    format("nvfp4", 40, 64, 36),
+    format("q1_0", 41, 128, 18),
+    format("q2_0", 42, 64, 18),
 ];
+
+pub const GROUPED: [(&str, Element); 3] = [
+    ("int4g32", Grouped(Grouping { bits: 4, group_len: 32 })),
+    ("int4g128", Grouped(Grouping { bits: 4, group_len: 128 })),
+    ("int8g128", Grouped(Grouping { bits: 8, group_len: 128 })),
+];
+
+pub const FP8: [(&str, Element); 2] = [("e4m3", Float8(Fp8::E4M3)), ("e5m2", Float8(Fp8::E5M2))];
 
 pub fn blocks_named(names: &[&str]) -> impl Iterator<Item = Element> {
     FORMATS.into_iter().filter(|format| names.contains(&format.name)).map(Block)
@@ -70,12 +107,17 @@ pub fn products() -> impl Iterator<Item = (&'static str, Types)> {
         ("f16", (F32, F16)),
         ("bf16", (F32, Bf16)),
     ];
-    plain.into_iter().chain(FORMATS.map(|format| (format.name, (F32, Block(format)))))
+    let weights = FORMATS.map(|format| (format.name, Block(format))).into_iter().chain(GROUPED).chain(FP8);
+    plain.into_iter().chain(weights.map(|(name, weights)| (name, (F32, weights))))
 }
 
 impl Element {
     pub(crate) fn block_len(self) -> usize {
-        if let Block(format) = self { format.block_len } else { 1 }
+        match self {
+            Block(format) => format.block_len,
+            Grouped(grouping) => grouping.group_len,
+            _ => 1,
+        }
     }
 
     pub(crate) fn block_bytes(self) -> usize {
@@ -84,7 +126,8 @@ impl Element {
             F64 | C32 => 8,
             F32 | I32 => 4,
             F16 | Bf16 => 2,
-            U8 | I8 => 1,
+            U8 | I8 | Float8(_) => 1,
+            Grouped(Grouping { bits, group_len }) => group_len * bits / 8,
             Block(format) => format.block_bytes,
         }
     }
@@ -107,8 +150,23 @@ impl Element {
         self.real() != self
     }
 
+    /// Whether runs of small integers along k share a scale.
     pub(crate) fn is_block(self) -> bool {
-        matches!(self, Block(_))
+        matches!(self, Block(_) | Grouped(_))
+    }
+
+    /// Whether the weights are points of a grid, which an encoder has to search.
+    pub(crate) fn is_grid(self) -> bool {
+        self.is_in_family(&["iq1", "iq2", "iq3"])
+    }
+
+    /// Whether this is a block format whose name starts with one of these.
+    pub(crate) fn is_in_family(self, prefixes: &[&str]) -> bool {
+        matches!(self, Block(format) if prefixes.iter().any(|prefix| format.name.starts_with(prefix)))
+    }
+
+    pub(crate) fn has_scales_apart(self) -> bool {
+        matches!(self, Grouped(_) | Float8(_))
     }
 
     /// Whether ggml makes and decodes weights of this type for the harness.
@@ -123,7 +181,7 @@ impl Element {
             Bf16 => Some(30),
             Block(format) => Some(format.ggml_type),
             I32 => Some(26),
-            F64 | C32 | C64 | U8 | I8 => None,
+            F64 | C32 | C64 | U8 | I8 | Grouped(_) | Float8(_) => None,
         }
     }
 
@@ -144,7 +202,9 @@ impl Element {
             U8 => bytes[index].into(),
             I8 => bytes[index].cast_signed().into(),
             I32 => bytemuck::cast_slice::<_, i32>(bytes)[index].into(),
-            F16 | Bf16 | Block(_) => unreachable!("a problem keeps the decoded values of these"),
+            F16 | Bf16 | Block(_) | Grouped(_) | Float8(_) => {
+                unreachable!("a problem keeps the decoded values of these")
+            }
         }
     }
 }

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 
 use crate::check::Reference;
 use crate::limit::{self, Limit};
-use crate::peer::NamedPeer;
+use crate::peer::{Camp, NamedPeer};
 use crate::timing::{Player, Schedule};
-use crate::{Buffer, Call, Case, Element, Form, Peer, Problem};
+use crate::{Buffer, Call, Case, Element, Form, Peer, Problem, Subject};
 
 /// Median times, in seconds.
 pub struct Times {
@@ -21,13 +21,18 @@ pub struct Times {
 }
 
 impl Times {
-    /// The fastest peer that doesn't saturate.
+    /// The fastest peer whose output is right.
     pub fn fastest(&self) -> Option<&PeerTime> {
         self.peers.iter().find(|peer| peer.error.is_some())
     }
 
     pub fn ratio(&self) -> Option<f64> {
         self.fastest().map(|peer| peer.seconds / self.ours)
+    }
+
+    pub fn ratio_against(&self, camp: Camp) -> Option<f64> {
+        let fastest = self.peers.iter().find(|peer| peer.camp == camp && peer.error.is_some());
+        fastest.map(|peer| peer.seconds / self.ours)
     }
 
     pub fn share(&self) -> Option<f64> {
@@ -41,13 +46,15 @@ impl Times {
 
 pub struct PeerTime {
     pub name: &'static str,
-    /// The relative RMS error, or `None` if the peer saturates.
+    pub camp: Camp,
+    /// The relative RMS error, or `None` if the peer saturates or is otherwise wrong.
     pub error: Option<f64>,
     pub seconds: f64,
 }
 
 struct Entrant<'a> {
     name: &'static str,
+    camp: Camp,
     error: Option<f64>,
     call: Call<'a>,
 }
@@ -67,7 +74,9 @@ pub fn measure(problem: &Problem, ours: &dyn Peer, peers: &[NamedPeer], schedule
     let mut probes = limit::probes(problem);
 
     let mut players = vec![Player::new(&mut our_call)];
-    players.extend(entrants.iter_mut().map(|entrant| Player::new(&mut entrant.call).rival(entrant.error.is_some())));
+    players.extend(
+        entrants.iter_mut().map(|entrant| Player::new(&mut entrant.call).rival(entrant.error.map(|_| entrant.camp))),
+    );
     players.extend(probes.iter_mut().map(|probe| Player::new(&mut probe.call)));
     players.extend(alone.as_mut().map(Player::new));
     let mut medians = schedule.medians(players, y)?;
@@ -75,7 +84,7 @@ pub fn measure(problem: &Problem, ours: &dyn Peer, peers: &[NamedPeer], schedule
     let (peer_medians, probe_medians) = medians[1..].split_at(entrants.len());
 
     let mut peers: Vec<_> = std::iter::zip(entrants, peer_medians)
-        .map(|(Entrant { name, error, .. }, &seconds)| PeerTime { name, error, seconds })
+        .map(|(Entrant { name, camp, error, .. }, &seconds)| PeerTime { name, camp, error, seconds })
         .collect();
     peers.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     Ok(Times { ours: medians[0], error, peers, limit: limit::binding(&probes, probe_medians), alone })
@@ -94,8 +103,21 @@ pub fn beside(
     let (mut other_call, other_error) = checked(ours, other, &Reference::new(other), other_y)?;
     let mut other_call: Call = Box::new(move |_, repeats| other_call(other_y, repeats));
     let medians = schedule.medians(vec![Player::new(&mut call), Player::new(&mut other_call)], y)?;
-    let peers = vec![PeerTime { name, error: Some(other_error), seconds: medians[1] }];
+    let peers = vec![PeerTime { name, camp: Camp::Main, error: Some(other_error), seconds: medians[1] }];
     Ok(Times { ours: medians[0], error, peers, limit: None, alone: None })
+}
+
+/// Times tiermul's packing of W. The error is that of one product on packed weights.
+pub fn packing(problem: &Problem, ours: &dyn Subject, schedule: Schedule) -> Result<Times> {
+    let one_thread = Problem { case: Case { threads: 1, ..problem.case }, ..problem.clone() };
+    let y = &mut problem.output()?;
+    let (_, error) = checked(ours, problem, &Reference::new(problem), y)?;
+    let mut calls = vec![ours.pack(problem)?];
+    if problem.case.threads > 1 {
+        calls.push(ours.pack(&one_thread)?);
+    }
+    let medians = schedule.medians(calls.iter_mut().map(Player::new).collect(), y)?;
+    Ok(Times { ours: medians[0], error, peers: Vec::new(), limit: None, alone: medians.get(1).copied() })
 }
 
 /// Our call, and its error.
@@ -111,7 +133,8 @@ pub fn checked<'a>(
 }
 
 /// A wrong integer output passes as saturation only if the peer is right on weights too small to saturate.
-/// Any other wrong output is an error, since the call may be doing other work than the case asks.
+/// Any other wrong output is an error, since the call may be doing other work than the case asks, unless the
+/// peer is known for wrong kernels.
 fn admit<'a>(
     (name, peer): &'a NamedPeer,
     problem: &'a Problem,
@@ -132,6 +155,7 @@ fn admit<'a>(
     let Some(mut call) = peer.prepare(problem)? else { return Ok(None) };
     let error = match reference.check(peer.as_ref(), &mut call, y) {
         Ok(error) => Some(error),
+        Err(_) if peer.has_wrong_kernels() => None,
         Err(error) if problem.case.output() != Element::I32 => return Err(error),
         Err(error) => {
             let small = Problem::with_small_weights(problem.case)?;
@@ -139,5 +163,5 @@ fn admit<'a>(
             None
         }
     };
-    Ok(Some(Entrant { name, error, call }))
+    Ok(Some(Entrant { name, camp: peer.camp(), error, call }))
 }

@@ -10,10 +10,13 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use crate::ggml::Ggml;
+use crate::scaled::{self, Scaled};
 use crate::{Buffer, Case, Element, Form, Layout};
 
 /// Quantizing is slow, so later rows repeat these. A prime, so that no tile size divides it.
 const DISTINCT_ROWS: usize = 251;
+/// Searching a grid is slower still.
+const DISTINCT_GRID_ROWS: usize = 61;
 
 /// Seeded inputs, which every library reads from the same addresses.
 #[derive(Clone)]
@@ -25,7 +28,11 @@ pub struct Problem {
     pub indices: Buffer,
     /// An f32 for each column of Y; empty but for `BiasRelu`.
     pub bias: Buffer,
-    /// For an encoded W, the values of its distinct rows.
+    /// The f32 scales of grouped or FP8 weights; empty for the other types.
+    pub scales: Buffer,
+    /// The zero points of grouped weights, as narrow as their codes; empty for the other types.
+    pub zero_points: Buffer,
+    /// For an encoded or scaled W, the values of its distinct rows.
     pub(crate) decoded: Option<Rc<Vec<f32>>>,
     /// Where tiermul keeps W once packed, so that all the problems of a sweep read one copy.
     pub packed: Rc<OnceCell<Box<dyn Any>>>,
@@ -34,28 +41,29 @@ pub struct Problem {
 impl Problem {
     /// `prefix` is where ggml is, for the types that need it.
     pub(crate) fn new(case: Case, prefix: Option<&Path>) -> Result<Self> {
-        if !case.types.1.is_encoded() {
-            return Self::uniform(case);
-        }
         let rng = &mut Rng::with_seed(1);
-        let [_, columns] = case.weight_shape();
-        let rows = case.lengths()[1] / columns;
-        let weights: Vec<_> = (0..rows.min(DISTINCT_ROWS) * columns).map(|_| normal(rng)).collect();
-        Self::encoded(case, &weights, Ggml::open(prefix)?, rng)
+        match case.types.1 {
+            Element::Grouped(grouping) => Self::scaled(case, scaled::grouped(grouping, case.weight_shape(), rng)?, rng),
+            Element::Float8(kind) => Self::scaled(case, scaled::fp8(kind, case.weight_shape(), rng)?, rng),
+            weights if weights.is_encoded() => Self::encoded(case, &distinct_rows(case, rng), Ggml::open(prefix)?, rng),
+            _ => Self::uniform(case),
+        }
     }
 
     /// Normal activations, and a W that repeats the rows of `weights` as ggml encodes them.
     pub(crate) fn encoded(case: Case, weights: &[f32], ggml: Ggml, rng: &mut Rng) -> Result<Self> {
-        let [x_len, w_len, _] = case.lengths();
-        let mut x = Buffer::zeroed(Element::F32, x_len)?;
-        x.as_mut_slice().fill_with(|| normal(rng));
+        let x = activations(case, rng)?;
         let distinct = ggml.encode(case.types.1, weights, case.weight_shape()[1])?;
         let bytes = distinct.as_slice::<u8>();
-        let mut w = Buffer::zeroed(case.types.1, w_len)?;
+        let mut w = Buffer::zeroed(case.types.1, case.lengths()[1])?;
         for part in w.as_mut_slice().chunks_mut(bytes.len()) {
             part.copy_from_slice(&bytes[..part.len()]);
         }
         Self::assemble(case, x, w, Some(ggml.decode(&distinct)?))
+    }
+
+    fn scaled(case: Case, Scaled { codes, scales, zero_points, decoded }: Scaled, rng: &mut Rng) -> Result<Self> {
+        Ok(Self { scales, zero_points, ..Self::assemble(case, activations(case, rng)?, codes, Some(decoded))? })
     }
 
     fn uniform(case: Case) -> Result<Self> {
@@ -72,7 +80,18 @@ impl Problem {
         indices.as_mut_slice().copy_from_slice(&experts);
         let biases = if case.form == Form::BiasRelu { case.shape[1] } else { 0 };
         let bias = Buffer::random(Element::F32, biases, &mut Rng::with_seed(6))?;
-        Ok(Self { case, x, w, indices, bias, decoded: decoded.map(Rc::new), packed: Rc::default() })
+        let (scales, zero_points) = (Buffer::zeroed(Element::F32, 0)?, Buffer::zeroed(Element::U8, 0)?);
+        Ok(Self {
+            case,
+            x,
+            w,
+            indices,
+            bias,
+            scales,
+            zero_points,
+            decoded: decoded.map(Rc::new),
+            packed: Rc::default(),
+        })
     }
 
     /// A product of no more rows, on the same memory.
@@ -116,7 +135,19 @@ impl Problem {
     }
 }
 
+fn distinct_rows(case: Case, rng: &mut Rng) -> Vec<f32> {
+    let [_, columns] = case.weight_shape();
+    let most = if case.types.1.is_grid() { DISTINCT_GRID_ROWS } else { DISTINCT_ROWS };
+    (0..case.lengths()[1].min(most * columns)).map(|_| normal(rng)).collect()
+}
+
+fn activations(case: Case, rng: &mut Rng) -> Result<Buffer> {
+    let mut x = Buffer::zeroed(Element::F32, case.lengths()[0])?;
+    x.as_mut_slice().fill_with(|| normal(rng));
+    Ok(x)
+}
+
 /// A standard normal value, by the Box-Muller transform.
-fn normal(rng: &mut Rng) -> f32 {
+pub fn normal(rng: &mut Rng) -> f32 {
     ((-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (TAU * rng.f64()).cos()) as f32
 }

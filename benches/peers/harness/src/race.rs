@@ -6,17 +6,17 @@ use anyhow::{Context, Result};
 
 use crate::measure::{self, Times};
 use crate::options::Options;
-use crate::peer::NamedPeer;
+use crate::peer::{Camp, NamedPeer};
 use crate::results::Results;
 use crate::suite::{Entry, Work};
 use crate::table::Table;
-use crate::target::Target;
+use crate::target::{Target, ik_verdict};
 use crate::timing::Schedule;
 use crate::unit::Unit;
-use crate::{Peer, Problem, replay};
+use crate::{Problem, Subject, replay};
 
 pub struct Race<'a> {
-    pub ours: &'a dyn Peer,
+    pub ours: &'a dyn Subject,
     pub peers: Vec<NamedPeer>,
     pub options: &'a Options,
     pub table: Table,
@@ -38,6 +38,9 @@ impl Race<'_> {
         let time = |case| measure::measure(&problem(case)?, *ours, peers, schedule);
         let times = match entry.work {
             Work::Product(case) => return Ok((Unit::of(case), time(case)?)),
+            Work::Pack(case) => {
+                return Ok((Unit::of_weights(case), measure::packing(&problem(case)?, *ours, schedule)?));
+            }
             Work::Beside { case, name, other } => {
                 measure::beside(&problem(case)?, name, &problem(other)?, *ours, schedule)?
             }
@@ -59,7 +62,7 @@ impl Race<'_> {
 }
 
 /// The row of the results file. Its last columns are in seconds, for the plots.
-fn record(entry: &Entry, unit: Unit, times: &Times) -> [(&'static str, Option<String>); 17] {
+fn record(entry: &Entry, unit: Unit, times: &Times) -> [(&'static str, Option<String>); 20] {
     let number = |value: Option<f64>| value.map(|value| format!("{value:.4}"));
     let seconds = |value: f64| format!("{value:.4e}");
     let peers = |exact: bool| {
@@ -75,12 +78,15 @@ fn record(entry: &Entry, unit: Unit, times: &Times) -> [(&'static str, Option<St
         ("Peer", fastest.map(|peer| peer.name.into())),
         ("Peer's", fastest.map(|peer| unit.figure(peer.seconds))),
         ("Ratio", number(times.ratio())),
+        ("Without ik", number(times.ratio_against(Camp::Main))),
         ("To reach", number(entry.target.must_reach)),
         ("Goal", entry.target.goal.map(|(_, goal)| goal.to_string())),
         ("Limit", limit.map(|limit| limit.name.into())),
         ("Share", number(times.share())),
         ("Speed-up", number(times.speed_up())),
         ("Result", entry.target.verdict(times).map(Into::into)),
+        ("Against ik", number(times.ratio_against(Camp::IkLlama))),
+        ("ik result", ik_verdict(times).map(Into::into)),
         ("Seconds", Some(seconds(times.ours))),
         ("Limit seconds", limit.map(|limit| seconds(limit.seconds))),
         ("Exact peers", peers(true)),

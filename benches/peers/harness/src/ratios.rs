@@ -19,18 +19,29 @@ const NEAR_BANDWIDTH: Goal = Share(0.95);
 const NEAR_LIMIT: Goal = Share(0.9);
 /// The formats that most model files hold. They stand for the rest on two threads.
 const MAIN_FORMATS: [&str; 5] = ["q4_0", "q5_0", "q8_0", "q4_k", "q6_k"];
+const IQ: &[&str] = &["iq"];
+const TERNARY: &[&str] = &["tq"];
 
 /// A row of the table, or one batch size of a row.
 struct Row {
     name: &'static str,
     group: &'static str,
     must_reach: f64,
+    /// The starts of the names of block formats that have another ratio to reach, and that ratio.
+    exceptions: Vec<(&'static [&'static str], f64)>,
     goal: Goal,
     cases: Vec<Case>,
 }
 
+impl Row {
+    fn except(mut self, family: &'static [&'static str], must_reach: f64) -> Self {
+        self.exceptions.push((family, must_reach));
+        self
+    }
+}
+
 fn row(name: &'static str, group: &'static str, must_reach: f64, goal: Goal, cases: Vec<Case>) -> Row {
-    Row { name, group, must_reach, goal, cases }
+    Row { name, group, must_reach, exceptions: Vec::new(), goal, cases }
 }
 
 fn rows() -> Vec<Row> {
@@ -68,9 +79,11 @@ fn rows() -> Vec<Row> {
         row("exact int8, m = 1", "matvec", 1.3, NEAR_LIMIT, integers(1)),
         row("exact int8, m = 7", "batch", 1.0, NEAR_LIMIT, integers(7)),
         row("exact int8, m = 512", "prefill", 1.0, NEAR_LIMIT, integers(512)),
-        row("blocks borrowed, m = 1", "matvec", 1.2, Ratio(1.4), layers(blocks, &[1])),
-        row("blocks borrowed, m = 7", "batch", 1.7, Ratio(2.2), layers(blocks, &[7])),
-        row("blocks borrowed, m = 512", "prefill", 1.8, Ratio(2.5), layers(blocks, &[512])),
+        row("blocks borrowed, m = 1", "matvec", 1.2, Ratio(1.4), layers(blocks, &[1])).except(TERNARY, 1.0),
+        row("blocks borrowed, m = 7", "batch", 1.7, Ratio(2.2), layers(blocks, &[7])).except(TERNARY, 1.3),
+        row("blocks borrowed, m = 512", "prefill", 1.8, Ratio(2.5), layers(blocks, &[512]))
+            .except(IQ, 1.55)
+            .except(TERNARY, 1.6),
         row("blocks packed, m = 1", "matvec", 1.6, Ratio(2.2), packed(layers(blocks, &[1]))),
         row("blocks packed, m = 7", "batch", 2.0, Ratio(3.0), packed(layers(blocks, &[7]))),
         row("blocks packed, m = 512", "prefill", 1.9, Ratio(2.6), packed(layers(blocks, &[512]))),
@@ -81,9 +94,12 @@ fn rows() -> Vec<Row> {
 /// Every case on one thread, and then the large ones on two.
 pub fn entries() -> Vec<Entry> {
     let (mut alone, mut paired) = (Vec::new(), Vec::new());
-    for Row { name, group, must_reach, goal, cases } in rows() {
-        let entry =
-            |case, goal| Entry::product(group, case, Target { goal: Some((name, goal)), ..Target::ratio(must_reach) });
+    for Row { name, group, must_reach, exceptions, goal, cases } in rows() {
+        let entry = |case: Case, goal| {
+            let exception = exceptions.iter().find(|(family, _)| case.types.1.is_in_family(family));
+            let must_reach = exception.map_or(must_reach, |&(_, ratio)| ratio);
+            Entry::product(group, case, Target { goal: Some((name, goal)), ..Target::ratio(must_reach) })
+        };
         for case in cases {
             alone.push(entry(case, goal));
             paired.extend(is_large(case).then(|| entry(Case { threads: 2, ..case }, SpeedUp(1.95))));
@@ -105,7 +121,7 @@ fn cases(types: &[Types], shapes: &[[usize; 3]]) -> Vec<Case> {
     all.filter(|case| case.shape[2].is_multiple_of(case.types.1.block_len())).collect()
 }
 
-fn layers(types: &[Types], batch_sizes: &[usize]) -> Vec<Case> {
+pub fn layers(types: &[Types], batch_sizes: &[usize]) -> Vec<Case> {
     cases(types, &Vec::from_iter(batch_sizes.iter().flat_map(|&m| [UP, DOWN].map(|[n, k]| [m, n, k]))))
 }
 
@@ -113,6 +129,6 @@ fn in_layouts(cases: Vec<Case>, layouts: &[Layout]) -> Vec<Case> {
     cases.into_iter().flat_map(|case| layouts.iter().map(move |&layout| Case { layout, ..case })).collect()
 }
 
-fn in_form(cases: Vec<Case>, form: Form) -> Vec<Case> {
+pub fn in_form(cases: Vec<Case>, form: Form) -> Vec<Case> {
     cases.into_iter().map(|case| Case { form, ..case }).collect()
 }

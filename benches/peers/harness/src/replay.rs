@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::case::types_named;
 use crate::catalog::{Catalog, Row};
 use crate::measure::{PeerTime, Times};
+use crate::peer::Camp;
 use crate::{Case, Element, Form};
 
 /// A row of a catalog.
@@ -49,7 +50,12 @@ pub fn total(steps: &[Step], times: &[Times]) -> Times {
     Times {
         ours: weighted().map(|(count, times)| count * times.ours).sum(),
         error: times.iter().map(|times| times.error).fold(0.0, f64::max),
-        peers: Vec::from_iter(peer.map(|(seconds, error)| PeerTime { name: "ggml", error: Some(error), seconds })),
+        peers: Vec::from_iter(peer.map(|(seconds, error)| PeerTime {
+            name: "ggml",
+            camp: Camp::Main,
+            error: Some(error),
+            seconds,
+        })),
         limit: None,
         alone: None,
     }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 
 use crate::Element::{Bf16, F16, F32, I8, U8};
 use crate::Layout::{Columns, Kn, Nk};
-use crate::element::blocks_named;
-use crate::ratios::{self, DOWN, FAR_BEYOND_L3};
+use crate::element::{FP8, GROUPED, blocks_named};
+use crate::ratios::{self, DOWN, FAR_BEYOND_L3, in_form, layers};
 use crate::replay::{self, Step};
 use crate::target::Target;
 use crate::{Case, Form, Layout};
@@ -25,7 +25,7 @@ impl Entry {
 
     pub fn threads(&self) -> usize {
         match self.work {
-            Work::Product(case) | Work::Beside { case, .. } => case.threads,
+            Work::Product(case) | Work::Beside { case, .. } | Work::Pack(case) => case.threads,
             Work::Catalog { .. } => 1,
         }
     }
@@ -36,6 +36,8 @@ pub enum Work {
     Product(Case),
     /// Against tiermul itself on another case, which the table calls `name`.
     Beside { case: Case, name: &'static str, other: Case },
+    /// The packing of the case's W, by tiermul alone.
+    Pack(Case),
     /// Against ggml, in total.
     Catalog { name: &'static str, steps: Vec<Step> },
 }
@@ -43,7 +45,7 @@ pub enum Work {
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.work {
-            Work::Product(case) | Work::Beside { case, .. } => write!(f, "{}/{case}", self.group),
+            Work::Product(case) | Work::Beside { case, .. } | Work::Pack(case) => write!(f, "{}/{case}", self.group),
             Work::Catalog { name, .. } => write!(f, "{}/{name}", self.group),
         }
     }
@@ -55,7 +57,19 @@ pub fn entries() -> Result<Vec<Entry>> {
     });
     let halves =
         [F16, Bf16].map(|half| Entry::product("dram", Case::new((F32, half), FAR_BEYOND_L3[0]), Target::ratio(1.05)));
-    let groups = [millions(), edges(), caches(), experts(), fused(), small_on_threads(), curves(), catalogs()?];
+    let groups = [
+        millions(),
+        edges(),
+        caches(),
+        experts(),
+        fused(),
+        grouped(),
+        fp8(),
+        packing(),
+        small_on_threads(),
+        curves(),
+        catalogs()?,
+    ];
     Ok(ratios::entries().into_iter().chain(tables).chain(halves).chain(groups.into_iter().flatten()).collect())
 }
 
@@ -113,6 +127,34 @@ fn fused() -> Vec<Entry> {
     let other = f32_case([512, 1152, 1152], Nk);
     let work = Work::Beside { case: Case { form: Form::BiasRelu, ..other }, name: "plain", other };
     vec![Entry { group: "fused", work, target: Target::ratio(0.97) }]
+}
+
+/// Against onnxruntime, the one peer that has them.
+fn grouped() -> Vec<Entry> {
+    let cases = in_form(layers(&GROUPED.map(|(_, weights)| (F32, weights)), &[1, 7, 512]), Form::Packed);
+    cases.into_iter().map(|case| Entry::product("grouped", case, Target::ratio(1.3))).collect()
+}
+
+/// No peer has FP8. It exists only packed, so the f16 weights beside it are packed too.
+fn fp8() -> Vec<Entry> {
+    let entry = |case| {
+        let work = Work::Beside { case, name: "f16", other: Case { types: (F32, F16), ..case } };
+        Entry { group: "fp8", work, target: Target::ratio(1.0) }
+    };
+    in_form(layers(&FP8.map(|(_, weights)| (F32, weights)), &[1, 7, 512]), Form::Packed)
+        .into_iter()
+        .map(entry)
+        .collect()
+}
+
+fn packing() -> Vec<Entry> {
+    let [n, k] = DOWN;
+    let entry = |weights, threads| {
+        let case = Case { form: Form::Packed, threads, ..Case::new((F32, weights), [1, n, k]) };
+        Entry { group: "pack", work: Work::Pack(case), target: Target::NONE }
+    };
+    let types = blocks_named(&["q4_0", "q4_k", "q6_k", "iq3_s"]).chain([F16, F32]);
+    types.flat_map(|weights| [entry(weights, 1), entry(weights, 2)]).collect()
 }
 
 /// A second thread must never slow a small or decode-sized product.

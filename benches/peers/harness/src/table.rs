@@ -1,25 +1,29 @@
 //! The Markdown table.
 
 use crate::measure::Times;
+use crate::peer::Camp;
 use crate::replay::Step;
 use crate::suite::{Entry, Work};
-use crate::target::Target;
+use crate::target::{Target, ik_verdict};
 use crate::unit::Unit;
 
 const ABSENT: &str = "-";
 
 /// The columns after the case's name, with their widths: rows are printed before later ones are known.
-const COLUMNS: [(&str, usize); 13] = [
+const COLUMNS: [(&str, usize); 16] = [
     ("Unit", 7),
     ("tiermul", 7),
-    ("Fastest peer", 20),
+    ("Fastest peer", 23),
     ("Ratio", 5),
+    ("Without ik", 10),
     ("To reach", 8),
     ("Goal", 5),
     ("Limit", 16),
     ("Share", 5),
     ("Speed-up", 8),
     ("Result", 6),
+    ("Against ik", 15),
+    ("ik result", 9),
     ("Error", 7),
     ("Peer's", 7),
     ("Every peer", 10),
@@ -87,17 +91,29 @@ impl Table {
             Some(rate(times.ours)),
             fastest.map(|peer| format!("{} {}", peer.name, rate(peer.seconds))),
             times.ratio().map(|ratio| format!("{ratio:.2}")),
+            times.ratio_against(Camp::Main).map(|ratio| format!("{ratio:.2}")),
             target.must_reach.map(|ratio| format!("{ratio:.2}")),
             target.goal.map(|(_, goal)| goal.to_string()),
             times.limit.as_ref().map(|limit| format!("{} {}", limit.name, rate(limit.seconds))),
             times.share().map(|share| format!("{:.0}%", share * 100.0)),
             times.speed_up().map(|speed_up| format!("{speed_up:.2}")),
             target.verdict(times).map(Into::into),
+            against_ik(times),
+            ik_verdict(times).map(Into::into),
             Some(format!("{:.2e}", times.error)),
             fastest.and_then(|peer| peer.error).map(|error| format!("{error:.2e}")),
             every_peer.reduce(|list, peer| format!("{list}, {peer}")),
         ];
         self.columns.line(cells)
+    }
+}
+
+/// The ratio, with a mark if a wrong output was left out of it.
+fn against_ik(times: &Times) -> Option<String> {
+    let any_wrong = times.peers.iter().any(|peer| peer.camp == Camp::IkLlama && peer.error.is_none());
+    match times.ratio_against(Camp::IkLlama) {
+        Some(ratio) => Some(format!("{ratio:.2}{}", if any_wrong { ", one wrong" } else { "" })),
+        None => any_wrong.then(|| "wrong".into()),
     }
 }
 

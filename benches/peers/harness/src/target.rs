@@ -3,13 +3,17 @@
 use std::fmt;
 
 use crate::measure::Times;
+use crate::peer::Camp;
 
 /// A case that misses its ratio still passes at this share of the limit.
 const PASSING_SHARE: f64 = 0.9;
+/// Against ik_llama.cpp, every case has the same ratio to reach and the same goal.
+const IK_MUST_REACH: f64 = 1.1;
+const IK_GOAL: f64 = 1.5;
 
 #[derive(Clone, Copy)]
 pub struct Target {
-    /// A ratio.
+    /// A ratio against the peers but ik_llama.cpp.
     pub must_reach: Option<f64>,
     /// For a case of the ratio table, the name of its row there, and its goal.
     pub goal: Option<(&'static str, Goal)>,
@@ -34,7 +38,7 @@ impl Target {
     /// `None` when the run has too little to judge by.
     pub fn verdict(self, times: &Times) -> Option<&'static str> {
         let at_limit = times.share().map(|share| share >= PASSING_SHARE);
-        let passes = match (times.ratio(), self.must_reach) {
+        let passes = match (times.ratio_against(Camp::Main), self.must_reach) {
             _ if at_limit == Some(true) => true,
             (Some(ratio), Some(must_reach)) => ratio >= must_reach,
             (None, None) => at_limit?,
@@ -48,10 +52,20 @@ impl Target {
     }
 }
 
+/// `None` if ik_llama.cpp has no right output in the case.
+pub fn ik_verdict(times: &Times) -> Option<&'static str> {
+    Some(match times.ratio_against(Camp::IkLlama)? {
+        IK_GOAL.. => "goal",
+        IK_MUST_REACH.. => "pass",
+        _ if times.share().is_some_and(|share| share >= PASSING_SHARE) => "pass",
+        _ => "short",
+    })
+}
+
 impl Goal {
     fn is_met(self, times: &Times) -> bool {
         let (found, goal) = match self {
-            Self::Ratio(goal) => (times.ratio(), goal),
+            Self::Ratio(goal) => (times.ratio_against(Camp::Main), goal),
             Self::Share(goal) => (times.share(), goal),
             Self::SpeedUp(goal) => (times.speed_up(), goal),
         };

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use crate::peer::Camp;
 use crate::{Buffer, Call, pools};
 
 /// The most untimed calls that open a turn. They bring a library's own copy of W back into the caches,
@@ -11,7 +12,7 @@ use crate::{Buffer, Call, pools};
 const WARM_UPS: u32 = 3;
 /// A call this long gains little from them.
 const LONG_CALL: Duration = Duration::from_millis(30);
-/// After one turn, two, and more: a rival leaves once its best time is this many times the leader's median.
+/// After one turn, two, and more: a rival leaves once its best time is this many times the median of its camp's leader.
 const HOPELESS: [f64; 3] = [3.0, 1.8, 1.4];
 
 #[derive(Clone, Copy)]
@@ -69,7 +70,8 @@ impl Schedule {
         let mut rng = fastrand::Rng::with_seed(3);
         loop {
             if self.prunes {
-                prune(&mut order);
+                prune(&mut order, Camp::Main);
+                prune(&mut order, Camp::IkLlama);
             }
             if start.elapsed() >= self.budget && order.iter().all(|player| player.seconds.len() >= self.rounds) {
                 return Ok(players.into_iter().map(|player| player.seconds).collect());
@@ -85,8 +87,8 @@ impl Schedule {
     }
 }
 
-fn prune(players: &mut Vec<&mut Player>) {
-    let judged = |player: &Player| player.is_rival && !player.seconds.is_empty();
+fn prune(players: &mut Vec<&mut Player>, camp: Camp) {
+    let judged = |player: &Player| player.camp == Some(camp) && !player.seconds.is_empty();
     let medians = players.iter().filter(|player| judged(player)).map(|player| median(&player.seconds));
     let leader = medians.fold(f64::INFINITY, f64::min);
     players.retain(|player| {
@@ -97,7 +99,7 @@ fn prune(players: &mut Vec<&mut Player>) {
 
 pub struct Player<'a, 'call> {
     call: &'a mut Call<'call>,
-    is_rival: bool,
+    camp: Option<Camp>,
     repeats: u32,
     warm_ups: u32,
     seconds: Vec<f64>,
@@ -105,12 +107,12 @@ pub struct Player<'a, 'call> {
 
 impl<'a, 'call> Player<'a, 'call> {
     pub fn new(call: &'a mut Call<'call>) -> Self {
-        Self { call, is_rival: false, repeats: 1, warm_ups: 0, seconds: Vec::new() }
+        Self { call, camp: None, repeats: 1, warm_ups: 0, seconds: Vec::new() }
     }
 
-    /// Only the fastest rival counts, so the others may be pruned.
-    pub fn rival(self, is_rival: bool) -> Self {
-        Self { is_rival, ..self }
+    /// Only the fastest rival of each camp counts, so the others may be pruned.
+    pub fn rival(self, camp: Option<Camp>) -> Self {
+        Self { camp, ..self }
     }
 
     /// Finds how many calls fill a turn. If turns need no warm-up, the last try is as good as one.

@@ -17,11 +17,15 @@ impl Unit {
         }
         let (name, work) = match (case.output(), case.shape) {
             (Element::I32, _) => ("GOP/s", case.operations()),
-            (_, [1, _, _]) => ("GB/s", case.weight_bytes() as f64),
+            (_, [1, _, _]) => return Self::of_weights(case),
             _ if case.types.1.is_block() => ("GOP/s", case.operations()),
             _ => ("GFLOP/s", case.operations()),
         };
         Self::Rate { name, work }
+    }
+
+    pub fn of_weights(case: Case) -> Self {
+        Self::Rate { name: "GB/s", work: case.weight_bytes() as f64 }
     }
 
     /// The unit of time that shows `seconds` with two to four whole digits.

@@ -81,7 +81,7 @@ pub fn arithmetic(case: Case) -> Option<Probe<'static>> {
     ];
     let best_first = match (case.output().real(), case.types.1) {
         (Element::I32, _) => vec![vnni, words],
-        (_, Element::Block(_)) => vec![vnni, bytes],
+        (_, Element::Block(_) | Element::Grouped(_)) => vec![vnni, bytes],
         (Element::F64, _) => vec![doubles],
         _ => vec![floats],
     };

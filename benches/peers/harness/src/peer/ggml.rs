@@ -6,15 +6,16 @@ use anyhow::Result;
 
 use super::{Call, Peer};
 use crate::ggml::Ggml;
+use crate::graph::Graphs;
 use crate::{Case, Element, Form, Layout, Problem, repeated};
 
 struct MulMat {
-    ggml: Ggml,
+    graphs: Graphs,
     repack: bool,
 }
 
 pub fn load(prefix: Option<&Path>, repack: bool) -> Result<Box<dyn Peer>> {
-    Ok(Box::new(MulMat { ggml: Ggml::open(prefix)?, repack }))
+    Ok(Box::new(MulMat { graphs: Ggml::open(prefix)?.graphs, repack }))
 }
 
 impl Peer for MulMat {
@@ -25,7 +26,7 @@ impl Peer for MulMat {
         if !takes_types || layout != Layout::Nk || matches!(form, Form::Cache { .. }) {
             return Ok(None);
         }
-        let Some(mut product) = self.ggml.product(problem, self.repack)? else { return Ok(None) };
+        let Some(mut product) = self.graphs.product(problem, self.repack)? else { return Ok(None) };
         if threads == 1 {
             return Ok(Some(repeated(move |y| product.run(y))));
         }

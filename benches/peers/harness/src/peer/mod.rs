@@ -5,6 +5,7 @@ mod cblas;
 mod faer;
 mod gemm;
 mod ggml;
+mod ik_llama;
 mod matrixmultiply;
 mod mkl;
 mod mkl_jit;
@@ -49,12 +50,31 @@ pub trait Peer {
     fn packs(&self) -> bool {
         false
     }
+
+    fn camp(&self) -> Camp {
+        Camp::Main
+    }
+
+    /// Whether a wrong output only marks the library in that case, where it would otherwise end the run.
+    fn has_wrong_kernels(&self) -> bool {
+        false
+    }
+}
+
+/// The peers that one verdict is against.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Camp {
+    Main,
+    IkLlama,
 }
 
 /// tiermul, which can also say how it would run a product.
 pub trait Subject: Peer {
     /// Plans a single product into `y`, and computes nothing.
     fn route(&self, problem: &Problem, y: &mut Buffer) -> Result<Route>;
+
+    /// A call that packs W and drops the result. It leaves Y alone.
+    fn pack<'a>(&self, problem: &'a Problem) -> Result<Call<'a>>;
 }
 
 pub struct Route {
@@ -83,9 +103,11 @@ const PEERS: &[(&str, Loader)] = &[
     ("onnxruntime", |prefix| onnxruntime::load(prefix, false)),
     ("onnxruntime-u8", |prefix| onnxruntime::load(prefix, true)),
     ("candle", |prefix| Ok(Box::new(candle::Candle::new(Library::open(prefix, "candle/libcandle_peer.so")?)?))),
-    // Last: it would bring in the system's libstdc++, which can be too old for oneDNN.
+    // Last: these would bring in the system's libstdc++, which can be too old for oneDNN.
     ("ggml", |prefix| ggml::load(prefix, false)),
     ("ggml-repacked", |prefix| ggml::load(prefix, true)),
+    ("ik_llama", |prefix| ik_llama::load(prefix, false)),
+    ("ik_llama-repacked", |prefix| ik_llama::load(prefix, true)),
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

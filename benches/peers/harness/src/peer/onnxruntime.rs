@@ -1,4 +1,4 @@
-//! onnxruntime's `MatMulInteger`, through its C API. The weights are constant, so the session packs them.
+//! onnxruntime's `MatMulInteger` and `MatMulNBits`, through its C API. The session packs the constant weights.
 
 use std::ffi::CStr;
 use std::path::Path;
@@ -6,8 +6,8 @@ use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result, bail};
 use ort_sys::ONNXTensorElementDataType::{
-    self as DataType, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8 as INT8, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32 as INT32,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8 as UINT8,
+    self as DataType, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT as FLOAT, ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8 as INT8,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32 as INT32, ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8 as UINT8,
 };
 use ort_sys::{
     ORT_API_VERSION, OrtAllocatorType, OrtApi, OrtApiBase, OrtEnv, OrtLoggingLevel, OrtMemType, OrtMemoryInfo,
@@ -15,7 +15,7 @@ use ort_sys::{
 };
 
 use super::{Call, Library, Peer};
-use crate::Element::{I8, U8};
+use crate::Element::{F32, Grouped, I8, U8};
 use crate::{Problem, onnx};
 
 /// Its handles last as long as the process, like the library.
@@ -82,6 +82,22 @@ impl OnnxRuntime {
         unsafe { succeeded(api, create(memory, data.cast(), data.len(), shape.as_ptr(), 2, element, &mut value.0))? };
         Ok(value)
     }
+
+    fn call<'a>(&'a self, problem: &'a Problem, model: &[u8], [x_type, y_type]: [DataType; 2]) -> Result<Call<'a>> {
+        let [m, n, k] = problem.case.shape;
+        let session = self.session(model, problem.case.threads)?;
+        let x = self.tensor(std::ptr::from_ref(problem.x.as_slice()).cast_mut(), [m, k], x_type)?;
+        let (input, output) = (onnx::INPUT.as_ptr(), onnx::OUTPUT.as_ptr());
+        // Not `repeated`, so that Y is wrapped once for all the calls of a turn.
+        Ok(Box::new(move |y, repeats| {
+            let (session, x, mut y) = (&session, &x, self.tensor(y.as_mut_slice(), [m, n], y_type)?);
+            // SAFETY: the handles are live, X is only read, and Y is borrowed mutably.
+            (0..repeats).try_for_each(|_| unsafe {
+                let x = x.0.cast_const();
+                succeeded(self.api, (self.api.Run)(session.0, null(), &input, &x, 1, &output, 1, &mut y.0))
+            })
+        }))
+    }
 }
 
 impl Peer for OnnxRuntime {
@@ -89,29 +105,21 @@ impl Peer for OnnxRuntime {
         let (x_type, w_type) = match problem.case.types {
             (U8, I8) if self.shifts_weights => (UINT8, UINT8),
             _ if self.shifts_weights => return Ok(None),
+            (F32, Grouped(grouping)) => {
+                return self.call(problem, &onnx::matmul_n_bits(problem, grouping), [FLOAT; 2]).map(Some);
+            }
             (U8, U8) => (UINT8, UINT8),
             (U8, I8) => (UINT8, INT8),
             (I8, I8) => (INT8, INT8),
             _ => return Ok(None),
         };
-        let shape @ [m, n, k] = problem.case.shape;
+        let shape @ [_, n, k] = problem.case.shape;
         let ([_, [row, column], _], w) = (problem.case.strides(), problem.w.as_slice::<u8>());
         let zero = self.shifts_weights.then_some(128);
         let stored = (0..k * n).map(|index| w[index / n * row + index % n * column]);
         let weights: Vec<_> = stored.map(|weight| weight.wrapping_add(zero.unwrap_or(0))).collect();
         let types = [x_type, w_type, INT32].map(|element| element as usize);
-        let session = self.session(&onnx::matmul_integer(shape, types, &weights, zero), problem.case.threads)?;
-        let x = self.tensor(std::ptr::from_ref(problem.x.as_slice()).cast_mut(), [m, k], x_type)?;
-        let (input, output) = (onnx::INPUT.as_ptr(), onnx::OUTPUT.as_ptr());
-        // Not `repeated`, so that Y is wrapped once for all the calls of a turn.
-        Ok(Some(Box::new(move |y, repeats| {
-            let (session, x, mut y) = (&session, &x, self.tensor(y.as_mut_slice(), [m, n], INT32)?);
-            // SAFETY: the handles are live, X is only read, and Y is borrowed mutably.
-            (0..repeats).try_for_each(|_| unsafe {
-                let x = x.0.cast_const();
-                succeeded(self.api, (self.api.Run)(session.0, null(), &input, &x, 1, &output, 1, &mut y.0))
-            })
-        })))
+        self.call(problem, &onnx::matmul_integer(shape, types, &weights, zero), [x_type, INT32]).map(Some)
     }
 
     fn packs(&self) -> bool {

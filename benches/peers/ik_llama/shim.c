@@ -1,0 +1,78 @@
+// ik_llama.cpp behind the same flat calls as ggml/shim.c, which harness/src/graph.rs mirrors.
+
+#include <string.h>
+
+#include "graph.h"
+#include "iqk/iqk_quantize.h"
+
+struct peer_product {
+    struct ggml_context *context;
+    struct ggml_tensor *y;
+    struct ggml_cgraph *graph;
+    struct ggml_cplan plan;
+    void *repacked;
+};
+
+static enum peer_status repack(struct peer_product *product) {
+    struct ggml_tensor *w = product->y->src[0];
+    if (iqk_repacked_type(w) == (int)w->type) {
+        return PEER_UNSUPPORTED;
+    }
+    // It repacks in place, and the other libraries read the same bytes.
+    product->repacked = allocate(ggml_nbytes(w));
+    if (!product->repacked) {
+        return PEER_NO_MEMORY;
+    }
+    w->data = memcpy(product->repacked, w->data, ggml_nbytes(w));
+    iqk_repack_tensor(w);
+    return PEER_OK;
+}
+
+static enum peer_status build(struct peer_product *product, const struct peer_request *request) {
+    product->context = new_context();
+    product->y = new_output(product->context, request);
+    enum peer_status status = request->repack ? repack(product) : PEER_OK;
+    if (status != PEER_OK) {
+        return status;
+    }
+    product->graph = ggml_new_graph(product->context);
+    ggml_build_forward_expand(product->graph, product->y);
+    product->plan = ggml_graph_plan(product->graph, request->threads);
+    product->plan.work_data = allocate(product->plan.work_size);
+    return product->plan.work_data ? PEER_OK : PEER_NO_MEMORY;
+}
+
+void peer_free(struct peer_product *product) {
+    free(product->plan.work_data);
+    free(product->repacked);
+    ggml_free(product->context);
+    free(product);
+}
+
+// Builds the graph and the plan. The request's data must outlive the product.
+enum peer_status peer_prepare(const struct peer_request *request, struct peer_product **result) {
+    if (!shapes_agree(request)) {
+        return PEER_BAD_SHAPES;
+    }
+    struct peer_product *product = calloc(1, sizeof *product);
+    if (!product) {
+        return PEER_NO_MEMORY;
+    }
+    enum peer_status status = build(product, request);
+    if (status == PEER_OK) {
+        *result = product;
+    } else {
+        peer_free(product);
+    }
+    return status;
+}
+
+bool peer_run(struct peer_product *product, float *y) {
+    product->y->data = y;
+    return ggml_graph_compute(product->graph, &product->plan) == GGML_STATUS_SUCCESS;
+}
+
+// OpenMP's workers go to sleep by themselves.
+void peer_pause(struct peer_product *product) {
+    (void)product;
+}
