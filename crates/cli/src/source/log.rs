@@ -69,8 +69,10 @@ impl From<Catalog> for Log {
         let mut calls = Vec::new();
         for Row { line, count, x_type, w_type, y_type, m, n, k, x_batch, w_batch } in rows {
             let Some(types) = Types::find(&x_type, &w_type, &y_type) else {
-                unreadable
-                    .push((line, format!("no product takes {w_type} weights and {x_type} activations to {y_type}")));
+                unreadable.push((
+                    line,
+                    format!("this command can't replay {w_type} weights and {x_type} activations to {y_type}"),
+                ));
                 continue;
             };
             let batches = Batches { x: x_batch.into(), w: w_batch.into(), grouped: true };
@@ -111,7 +113,7 @@ impl Call {
 /// Where the command lacks the output's type, the sum type stands in for it.
 fn types(x: &str, w: &str, y: &str) -> Result<Types> {
     let to_sums = || format!("{x}x{w}:{y}").parse().or_else(|_| format!("{x}x{w}").parse()).ok();
-    Types::find(x, w, y).or_else(to_sums).with_context(|| format!("no product takes {x} and {w}"))
+    Types::find(x, w, y).or_else(to_sums).with_context(|| format!("this command can't replay products of {x} and {w}"))
 }
 
 struct Tensor<'a> {

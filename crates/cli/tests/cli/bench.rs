@@ -21,7 +21,9 @@ fn times_and_checks_each_shape_on_each_tier() {
 #[test]
 fn every_pairing_of_types_runs() {
     let square = |types: [&'static str; 3]| types.into_iter().flat_map(move |x| types.map(|w| format!("{x}x{w}")));
-    let blocks = tiermul::Format::all().flat_map(|format| [format!("f32x{format}"), format!("{format}xf32")]);
+    // The command knows a format only by its sizes, and the GGUF tests run each. These have the four block lengths.
+    let formats = ["Q8_0", "NVFP4", "Q1_0", "IQ2_XXS"];
+    let blocks = formats.into_iter().flat_map(|format| [format!("f32x{format}"), format!("{format}xf32")]);
     let others = ["f64xf64", "f16xf16:f16", "f32xf32:bf16", "u8xi8:i64"].map(String::from);
     let pairings: Vec<_> =
         square(["f32", "u8", "i8"]).chain(square(["f32", "f16", "bf16"])).chain(blocks).chain(others).collect();

@@ -44,7 +44,7 @@ fn a_pasted_or_utf16_catalog_is_known_by_its_content() {
 fn rows_that_cannot_run_are_listed_and_fail_the_replay() {
     let bad_rows = [
         ("f32 [2,1] f32 [2,2] f32 [2,1", "Src1 is `f32 [2,1`"),
-        ("f32 [2,1] iq1_s [256,2] f32 [256,1]", "iq1_s weights"),
+        ("f32 [2,1] q8_k [256,2] f32 [256,1]", "q8_k weights"),
         ("f32 [2,1] q8_0 [40,2] f32 [40,1]", "multiple of 32"),
         ("f32 [1000,1000,99999,99999] f16 [1,1000] f32 [1,1000,99999,99999]", "MiB of memory"),
         ("f32 [1,1,9999999999,9999999999] f32 [1,1] f32 [1,1,9999999999,9999999999]", "too large"),

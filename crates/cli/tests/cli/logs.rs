@@ -48,11 +48,21 @@ fn a_damaged_line_is_named() {
         ("a=f32:7x2:2 b=f32:2:1 c=f32:7:1 threads=1", "a is `f32:7x2:2`"),
         ("a=f32:7x2:2,1 b=f32:3:1 c=f32:7:1 threads=1", "the depths 2 and 3 differ"),
         ("a=f32:: b=f32:3:1 c=f32:7:1 threads=1", "no axes"),
-        ("a=f32:2:1 b=f64:2:1 c=f32:: threads=1", "no product takes f32 and f64"),
         ("a=f32:2:1 b=f32:2:1 c=f32:: threads=0", "threads is not 1 or more"),
     ] {
         let log = file(format!("{LOG}tiermul: {line}").as_bytes());
         let [report, _] = failure(tiermul(BENCH).arg(log.path()));
         assert!(report.lines().any(|line| line.starts_with("NOT RUN: line 9") && line.contains(cause)), "{report}");
+    }
+}
+
+#[test]
+fn types_that_the_command_lacks_are_named() {
+    let pairs = [("f32", "grouped"), ("f32", "fp8"), ("bf16", "Q4_K"), ("c32", "c32"), ("c64", "c64")];
+    let lines = pairs.map(|(x, w)| format!("tiermul: a={x}:1x256:256,1 b={w}:256x9:packed c={x}:1x9:9,1 threads=1\n"));
+    let [report, _] = failure(tiermul(BENCH).arg(file(lines.concat().as_bytes()).path()));
+    for (line, (x, w)) in (1..).zip(pairs) {
+        let cause = format!("NOT RUN: line {line}: this command can't replay products of {x} and {w}");
+        assert!(report.contains(&cause), "{report}");
     }
 }

@@ -59,29 +59,31 @@ fn the_files_alignment_places_its_data() {
 
 #[test]
 fn every_block_format_runs() {
-    for format in Format::all() {
+    let gguf = Format::all().fold(Gguf::new(), |gguf, format| {
         // Bytes like these are small, finite scales in every format.
         let bytes: Vec<_> = (0..6 * format.block_bytes()).map(|index| 0x30 + (index % 13) as u8).collect();
-        let k = 2 * format.block_len();
-        let report = report(&Gguf::new().tensor("w", format.ggml_type(), &[k as u64, 3], &bytes));
-        let row = &report["results"][0];
-        assert_eq!(json!([row["types"], row["n"], row["k"]]), json!([format!("f32x{format}"), 3, k]));
-        assert_eq!(row["tiers"][0]["outputs"], 6);
+        gguf.tensor(format.name(), format.ggml_type(), &[2 * format.block_len() as u64, 3], &bytes)
+    });
+    let report = report(&gguf);
+    for format in Format::all() {
+        let row = report["results"].as_array().unwrap().iter().find(|row| row["types"] == format!("f32x{format}"));
+        let row = row.unwrap_or_else(|| panic!("no row for {format}"));
+        assert_eq!(json!([row["n"], row["k"], row["tiers"][0]["outputs"]]), json!([3, 2 * format.block_len(), 6]));
     }
 }
 
 #[test]
 fn other_tensors_are_skipped_by_type_name() {
     let others = Gguf::new()
-        .tensor("a", 16, &[256, 1], &[0; 66])
+        .tensor("a", 15, &[256, 1], &[0; 292])
         .tensor("b", 999, &[7, 2], &[0; 14])
         .tensor("c", 26, &[2, 2], &[0; 16])
         .tensor("experts", F32, &[2, 2, 2], &[0; 32])
         .tensor("nothing", Q4_K, &[0, u64::MAX], &[]);
-    assert_file_refused(&others.bytes(), "1 of type IQ2_XXS");
+    assert_file_refused(&others.bytes(), "1 of type Q8_K");
     assert_eq!(
         report(&others.tensor("w", F32, &[1, 1], &[0; 4]))["skipped"],
-        json!({"of type IQ2_XXS": 1, "of type #999": 1, "of type I32": 1, "of rank 3": 1, "empty": 1})
+        json!({"of type Q8_K": 1, "of type #999": 1, "of type I32": 1, "of rank 3": 1, "empty": 1})
     );
     assert_file_refused(&every_value().bytes(), "no tensors");
 }
