@@ -7,11 +7,13 @@ mod linear;
 mod load;
 mod matrix;
 mod model;
+mod perplexity;
 mod rowwise;
 mod session;
 
 pub use config::Config;
 pub use load::load;
 pub use model::{Model, Packing};
+pub use perplexity::Perplexity;
 pub use rowwise::most_likely;
 pub use session::Session;

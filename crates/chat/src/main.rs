@@ -1,4 +1,4 @@
-//! The `tiermul-chat` command: continues a text, or answers each line of its input.
+//! The `tiermul-chat` command: continues a text, answers each line of its input, or scores that input.
 
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZero;
@@ -10,7 +10,7 @@ use std::time::Instant;
 use anyhow::{Context, Error, Result};
 use clap::Parser;
 use tiermul::{Format, Tier};
-use tiermul_chat::{Packing, Session, most_likely};
+use tiermul_chat::{Packing, Perplexity, Session, most_likely};
 use tokenizers::Tokenizer;
 
 /// How SmolLM2's chat template opens.
@@ -31,6 +31,9 @@ struct Options {
     /// Quantize the weights as they load, to Q8_0 or Q4_0
     #[arg(long, value_name = "FORMAT", value_parser = quantizer)]
     quantize: Option<Format>,
+    /// Print the perplexity of the input, in windows of this many tokens
+    #[arg(long, value_name = "WINDOW", conflicts_with_all = ["prompt", "tokens"])]
+    perplexity: Option<usize>,
     /// The most tokens to write at a time
     #[arg(long, default_value = "256")]
     tokens: NonZero<usize>,
@@ -55,9 +58,16 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
-    let packing = Packing { tier: Tier::selected()?, quantize: options.quantize };
+    let threads = options.threads.get();
+    let packing = Packing { tier: Tier::selected()?, quantize: options.quantize, threads };
     let (model, tokenizer) = tiermul_chat::load(&options.model, packing)?;
-    let session = Session::new(&model, options.threads.get());
+    if let Some(window) = options.perplexity {
+        let text = io::read_to_string(io::stdin()).context("the input")?;
+        let encoded = tokenizer.encode(text, true).map_err(Error::from_boxed)?;
+        let Perplexity { value, scored } = Perplexity::measure(&model, threads, encoded.get_ids(), window)?;
+        return Ok(writeln!(io::stdout(), "perplexity {value:.4} over {scored} of {} tokens", encoded.len())?);
+    }
+    let session = Session::new(&model, threads);
     let (end_tokens, limit) = (model.end_tokens.clone(), options.tokens.get());
     let mut writer = Writer { session, tokenizer, end_tokens, limit, started: false, unread: None };
     if let Some(prompt) = &options.prompt {

@@ -1,7 +1,7 @@
 //! A model's weights, found among a file's tensors and packed.
 
 use anyhow::{Context, Result, ensure};
-use tiermul::{Format, Tier};
+use tiermul::{Format, Matmul, Tier};
 use tiermul_models::Tensor;
 
 use crate::Config;
@@ -15,6 +15,8 @@ pub struct Packing {
     pub tier: Tier,
     /// The format to convert the matrices to, if any.
     pub quantize: Option<Format>,
+    /// The most threads that pack a matrix.
+    pub threads: usize,
 }
 
 /// A model's packed weights, which any number of sessions can share.
@@ -24,10 +26,11 @@ pub struct Model {
     /// The tokens with which it ends its text.
     pub end_tokens: Vec<u32>,
     pub(crate) tier: Tier,
-    pub(crate) embeddings: Matrix<'static>,
+    pub(crate) embeddings: Linear,
     pub(crate) layers: Vec<Layer>,
     pub(crate) output_norm: Vec<f32>,
-    pub(crate) output: Linear,
+    /// `None` if the embeddings serve.
+    output: Option<Linear>,
 }
 
 pub struct Layer {
@@ -63,20 +66,26 @@ impl Model {
         packing: Packing,
     ) -> Result<Self> {
         config.check()?;
-        let (mut source, tier) = (Source { tensors, config, dialect, packing }, packing.tier);
+        let Packing { tier, quantize, threads } = packing;
+        let matmul = Matmul::new().tier(tier).threads(threads);
+        let mut source = Source { tensors, config, dialect, quantize, matmul };
         let (embeddings, output) = source.embeddings_and_output()?;
         let model = Self {
             config,
             end_tokens,
             tier,
-            embeddings: Matrix { bytes: embeddings.bytes.into_owned().into(), ..embeddings },
+            embeddings,
             layers: (0..config.layers).map(|index| source.layer(index)).collect::<Result<_>>()?,
             output_norm: source.norm(dialect.output_norm)?,
-            output: Linear::new(&[output], tier)?,
+            output,
         };
         // Such as a bias, without which the model would talk nonsense.
         let unused = source.tensors.iter().map(|tensor| &tensor.name).min();
         unused.map_or(Ok(model), |name| Err(anyhow::anyhow!("has a tensor that a plain Llama model lacks: {name}")))
+    }
+
+    pub(crate) fn output(&self) -> &Linear {
+        self.output.as_ref().unwrap_or(&self.embeddings)
     }
 }
 
@@ -85,24 +94,30 @@ struct Source<'a> {
     tensors: Vec<Tensor<'a>>,
     config: Config,
     dialect: &'a Dialect,
-    packing: Packing,
+    quantize: Option<Format>,
+    matmul: Matmul<'static>,
 }
 
 impl<'a> Source<'a> {
     /// As in transformers, a tied model may store either, and one that stores both uses both.
-    fn embeddings_and_output(&mut self) -> Result<(Matrix<'a>, Matrix<'a>)> {
+    fn embeddings_and_output(&mut self) -> Result<(Linear, Option<Linear>)> {
         let (Config { vocabulary, width, tied, .. }, &Dialect { embeddings, output, .. }) = (self.config, self.dialect);
         let only = match (self.position(embeddings), self.position(output)) {
             (Some(_), None) if tied => embeddings,
             (None, Some(_)) if tied => output,
-            _ => return Ok((self.matrix(embeddings, vocabulary, width)?, self.matrix(output, vocabulary, width)?)),
+            _ => {
+                return Ok((
+                    self.linear(embeddings, vocabulary, width)?,
+                    Some(self.linear(output, vocabulary, width)?),
+                ));
+            }
         };
-        self.matrix(only, vocabulary, width).map(|matrix| (matrix.clone(), matrix))
+        Ok((self.linear(only, vocabulary, width)?, None))
     }
 
     fn layer(&mut self, index: usize) -> Result<Layer> {
         let (Config { width, inner_width, .. }, key_width) = (self.config, self.config.key_width());
-        let (dialect, tier) = (self.dialect, self.packing.tier);
+        let dialect = self.dialect;
         let name = |part| format!("{}.{index}.{part}", dialect.layer_prefix);
         let [attention_norm, query, key, value, output] = dialect.attention.map(name);
         let [feed_forward_norm, gate, up, down] = dialect.feed_forward.map(name);
@@ -110,13 +125,17 @@ impl<'a> Source<'a> {
             [self.rotated(&query, width)?, self.rotated(&key, key_width)?, self.matrix(&value, key_width, width)?];
         Ok(Layer {
             attention_norm: self.norm(&attention_norm)?,
-            query_key_value: Linear::new(&query_key_value, tier)?,
-            attention_output: Linear::new(&[self.matrix(&output, width, width)?], tier)?,
+            query_key_value: Linear::new(&query_key_value, self.matmul)?,
+            attention_output: self.linear(&output, width, width)?,
             feed_forward_norm: self.norm(&feed_forward_norm)?,
-            gate: Linear::new(&[self.matrix(&gate, inner_width, width)?], tier)?,
-            up: Linear::new(&[self.matrix(&up, inner_width, width)?], tier)?,
-            down: Linear::new(&[self.matrix(&down, width, inner_width)?], tier)?,
+            gate: self.linear(&gate, inner_width, width)?,
+            up: self.linear(&up, inner_width, width)?,
+            down: self.linear(&down, width, inner_width)?,
         })
+    }
+
+    fn linear(&mut self, name: &str, rows: usize, columns: usize) -> Result<Linear> {
+        Linear::new(&[self.matrix(name, rows, columns)?], self.matmul)
     }
 
     /// A matrix of queries or keys, with the rows that rotate together half a head apart.
@@ -129,7 +148,7 @@ impl<'a> Source<'a> {
 
     fn matrix(&mut self, name: &str, rows: usize, columns: usize) -> Result<Matrix<'a>> {
         let matrix = self.take(name, &[rows, columns])?;
-        let Some(format) = self.packing.quantize else { return Ok(matrix) };
+        let Some(format) = self.quantize else { return Ok(matrix) };
         matrix.quantize(format).with_context(|| format!("tensor {name}.weight"))
     }
 

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use tiermul::{Activation, Matmul, View, ViewMut};
 
+use crate::linear::Input;
 use crate::model::Layer;
 use crate::rowwise::{multiply, rms_norm, rotate, softmax};
 use crate::{Config, Model};
@@ -54,7 +55,7 @@ impl<'a> Session<'a> {
             position: 0,
             memories: vec![Memory::default(); model.layers.len()],
             batch: Batch::default(),
-            logits: vec![0.0; model.config.vocabulary],
+            logits: Vec::new(),
         }
     }
 
@@ -68,6 +69,18 @@ impl<'a> Session<'a> {
     /// # Errors
     /// If there are no tokens, too many, or one that the model lacks.
     pub fn read(&mut self, tokens: &[u32]) -> Result<&[f32]> {
+        self.advance(tokens, false)
+    }
+
+    /// As [`read`](Self::read), but returns a row of logits after each of the tokens.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn read_each(&mut self, tokens: &[u32]) -> Result<&[f32]> {
+        self.advance(tokens, true)
+    }
+
+    fn advance(&mut self, tokens: &[u32], after_each: bool) -> Result<&[f32]> {
         let (model, matmul, room) = (self.model, self.matmul, self.room());
         let (config, count) = (&model.config, tokens.len());
         ensure!(count > 0, "the prompt is empty");
@@ -77,18 +90,23 @@ impl<'a> Session<'a> {
             "a token is not in the model's vocabulary"
         );
 
+        self.logits.resize(if after_each { count } else { 1 } * config.vocabulary, 0.0);
         let batch = &mut self.batch;
-        for tokens in tokens.chunks(BATCH) {
+        for (index, tokens) in tokens.chunks(BATCH).enumerate() {
             batch.start(model, tokens, self.position)?;
             for (layer, memory) in model.layers.iter().zip(&mut self.memories) {
                 batch.attention(config, matmul, layer, memory)?;
                 batch.feed_forward(config, matmul, layer)?;
             }
             self.position += tokens.len();
+            if after_each {
+                let logits = &mut self.logits[index * BATCH * config.vocabulary..];
+                batch.predict(model, matmul, &mut logits[..tokens.len() * config.vocabulary])?;
+            }
         }
-        let (last, normed) = (&batch.stream[batch.stream.len() - config.width..], &mut batch.normed[..config.width]);
-        rms_norm(last, &model.output_norm, config.epsilon, normed);
-        model.output.apply(matmul, normed, &mut self.logits)?;
+        if !after_each {
+            batch.predict(model, matmul, &mut self.logits)?;
+        }
         Ok(&self.logits)
     }
 }
@@ -96,7 +114,10 @@ impl<'a> Session<'a> {
 impl Batch {
     fn start(&mut self, model: &Model, tokens: &[u32], first_position: usize) -> Result<()> {
         let (config, count, pairs) = (&model.config, tokens.len(), model.config.head_width() / 2);
-        self.stream = model.embeddings.pick(tokens.iter().map(|&token| token as usize)).floats()?;
+        self.stream.resize(count * config.width, 0.0);
+        for (&token, row) in tokens.iter().zip(self.stream.chunks_mut(config.width)) {
+            model.embeddings.row(token as usize, row)?;
+        }
         self.normed.resize(count * config.width, 0.0);
         self.projected.resize(count * (config.width + 2 * config.key_width()), 0.0);
         self.attended.resize(count * config.width, 0.0);
@@ -149,10 +170,19 @@ impl Batch {
 
     fn feed_forward(&mut self, config: &Config, matmul: Matmul, layer: &Layer) -> Result<()> {
         rms_norm(&self.stream, &layer.feed_forward_norm, config.epsilon, &mut self.normed);
-        layer.gate.apply(matmul.activation(Activation::Silu), &self.normed, &mut self.gate)?;
-        layer.up.apply(matmul, &self.normed, &mut self.up)?;
+        let input = Input::new(matmul, &self.normed, &[&layer.gate, &layer.up])?;
+        layer.gate.apply_shared(matmul.activation(Activation::Silu), &input, &mut self.gate)?;
+        layer.up.apply_shared(matmul, &input, &mut self.up)?;
         multiply(&mut self.up, &self.gate);
         layer.down.apply(matmul.beta(1.0), &self.up, &mut self.stream)
+    }
+
+    /// Fills `logits` with those after each of the last tokens, for as many as it has rows.
+    fn predict(&mut self, model: &Model, matmul: Matmul, logits: &mut [f32]) -> Result<()> {
+        let len = logits.len() / model.config.vocabulary * model.config.width;
+        let (last, normed) = (&self.stream[self.stream.len() - len..], &mut self.normed[..len]);
+        rms_norm(last, &model.output_norm, model.config.epsilon, normed);
+        model.output().apply(matmul, normed, logits)
     }
 }
 

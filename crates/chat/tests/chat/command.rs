@@ -54,18 +54,22 @@ fn bad_input_gets_a_message() {
     let mut damaged = Tiny::new();
     damaged.tensors.get_mut("blk.0.ffn_up").unwrap().values[7] = f32::NAN;
     let folder = damaged.folder();
-    let cases: [(&[&str], &str); 6] = [
+    let cases: [(&[&str], &str); 9] = [
         (&["--threads=0"], "--threads"),
         (&["--tokens=-1"], "--tokens"),
         (&["--quantize=Q4_K"], "Q8_0 or Q4_0"),
         (&["--quantize=q8_0"], "tensor model.layers.0.mlp.up_proj.weight"),
         (&[""], "the prompt is empty"),
         (&["Hello"], "NaN"),
+        (&["--perplexity=2"], "from 3 to 400 tokens"),
+        (&["--perplexity=8"], "has 0 tokens, too few"),
+        (&["--perplexity=8", "Hello"], "cannot be used with"),
     ];
     for (arguments, cause) in cases {
         let Outcome { status, report, .. } = chat(&folder, arguments, "");
         assert!(status == Some(2) && report.contains(cause), "{arguments:?}: {report}");
     }
+    assert!(chat(&folder, &["--perplexity=4"], "Hello").report.contains("NaN"));
 }
 
 #[test]

@@ -88,6 +88,6 @@ fn a_wrong_gguf_file_is_refused() {
     }
     let mut unsupported = sound;
     unsupported.descriptions.pop();
-    let unsupported = unsupported.describe("token_embd.weight", 16, &[WIDTH as u64, VOCABULARY as u64], 0);
-    assert_refused(file(&unsupported.bytes()), "its type, IQ2_XXS, is not supported");
+    let unsupported = unsupported.describe("token_embd.weight", 15, &[WIDTH as u64, VOCABULARY as u64], 0);
+    assert_refused(file(&unsupported.bytes()), "its type, Q8_K, is not supported");
 }

@@ -1,5 +1,5 @@
 use tiermul::{Format, Tier};
-use tiermul_chat::{Packing, Session};
+use tiermul_chat::{Packing, Perplexity, Session};
 
 use crate::plain;
 use crate::support::*;
@@ -10,13 +10,23 @@ fn every_tier_matches_plain_loops_however_the_text_is_cut() {
     let (tiny, tokens) = (Tiny::new(), tokens(CONTEXT));
     let (folder, expected) = (tiny.folder(), plain::logits(&tiny, &tokens));
     for tier in Tier::available() {
-        let model = model(&folder, Packing { tier, quantize: None });
+        let model = model(&folder, Packing { tier, ..packing(None) });
         let (mut session, mut start) = (Session::new(&model, 1), 0);
         for end in [1, 2, 9, 10, 330, 331, CONTEXT] {
             assert_within(1e-4, session.read(&tokens[start..end]).unwrap(), &expected[end - 1]);
             start = end;
         }
     }
+    let model = model(&folder, packing(None));
+    assert_within(1e-4, Session::new(&model, 1).read_each(&tokens[..260]).unwrap(), &expected[..260].concat());
+
+    // Two windows, and a rest that is left out.
+    let Perplexity { value, scored } =
+        Perplexity::measure(&model, 1, &[&tokens[..9], &tokens[..9], &[1]].concat(), 9).unwrap();
+    let probability =
+        |at: usize| expected[at - 1][tokens[at] as usize].exp() / expected[at - 1].iter().map(|x| x.exp()).sum::<f32>();
+    assert_eq!(scored, 8);
+    assert_within(1e-4, &[value as f32 * (5..9).map(probability).product::<f32>().powf(0.25)], &[1.0]);
 }
 
 #[test]
@@ -33,8 +43,11 @@ fn in_a_tied_model_the_embeddings_serve() {
 fn a_gguf_file_may_mix_its_types() {
     let (tiny, tokens) = (Tiny::new(), tokens(20));
     let expected = &plain::logits(&tiny, &tokens)[19];
-    for (keys, tolerance) in [(Stored::F32, 1e-4), (Stored::Blocks(Format::Q8_0), 0.05)] {
-        let gguf = tiny.gguf(|name| if name.ends_with("attn_k") { keys } else { Stored::F16 });
+    let blocks = Stored::Blocks(Format::Q8_0);
+    // In the last, queries and values share one quantized input.
+    let mixes = [(Stored::F32, Stored::F16, 1e-4), (blocks, Stored::F32, 0.05), (Stored::F16, blocks, 0.1)];
+    for (keys, others, tolerance) in mixes {
+        let gguf = tiny.gguf(|name| if name.ends_with("attn_k") { keys } else { others });
         assert_within(tolerance, &logits(&model(file(&gguf.bytes()), packing(None)), 1, &tokens), expected);
     }
 }

@@ -84,7 +84,8 @@ fn every_thread_count_gives_the_same_logits() {
 fn tiers_agree() {
     let [case, ..] = cases();
     for (quantize, tolerance) in [(None, 1e-3), (Some(Format::Q8_0), 2.0)] {
-        let on = |tier| logits(&model(path("SMOLLM_FOLDER"), Packing { tier, quantize }), 1, &case.prompt_tokens);
+        let on =
+            |tier| logits(&model(path("SMOLLM_FOLDER"), Packing { tier, ..packing(quantize) }), 1, &case.prompt_tokens);
         let all: Vec<_> = Tier::available().map(on).collect();
         all.iter().for_each(|logits| assert_within(tolerance, logits, &all[0]));
     }

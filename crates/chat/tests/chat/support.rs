@@ -6,7 +6,7 @@ use tiermul::{Format, Tier};
 use tiermul_chat::{Model, Packing, Session};
 
 pub fn packing(quantize: Option<Format>) -> Packing {
-    Packing { tier: Tier::selected().unwrap(), quantize }
+    Packing { tier: Tier::selected().unwrap(), quantize, threads: 2 }
 }
 
 pub fn model(path: impl AsRef<Path>, packing: Packing) -> Model {
