@@ -159,7 +159,8 @@ impl Format {
         if !shape.matrix()[1].is_multiple_of(block_len) {
             return Err(Cause::PartBlock { format, shape, block_len }.into());
         }
-        let needed = shape.iter().fold(1_usize, |count, &size| count.wrapping_mul(size)) / block_len * bytes_each;
+        let blocks = shape.iter().fold(1_usize, |count, &size| count.wrapping_mul(size)) / block_len;
+        let needed = blocks.saturating_mul(bytes_each);
         if needed == len { Ok(()) } else { Err(Cause::BlockBytes { format, shape, needed, len }.into()) }
     }
 

@@ -77,7 +77,7 @@ impl<'a> Blocks<'a> {
         if strides.len() + 1 != shape.len() {
             return Err(Cause::RowStrideCount { rank: shape.len(), strides: strides.len() }.into());
         }
-        let (mut in_weights, mut reach) = ([1; MAX_RANK], dense.shape.matrix()[1] / len * size);
+        let (mut in_weights, mut reach) = ([1; MAX_RANK], (dense.shape.matrix()[1] / len).saturating_mul(size));
         for (axis, &stride) in strides.iter().enumerate().filter(|&(axis, _)| shape[axis] > 1 && !dense.is_empty()) {
             if !stride.is_multiple_of(size) {
                 return Err(Cause::Axis { shape: dense.shape, axis, why: "needs a stride of whole blocks" }.into());
@@ -88,7 +88,7 @@ impl<'a> Blocks<'a> {
         if reach > bytes.len() && !dense.is_empty() {
             let (format, shape) = (format.name(), dense.shape);
             return Err(Cause::BlockBytes { format, shape, needed: reach, len: bytes.len() }.into());
-        } else if reach / size > isize::MAX as usize / len {
+        } else if reach / size > isize::MAX as usize / len && !dense.is_empty() {
             return Err(Cause::Size { of: NAME, shape: dense.shape }.into());
         }
         let layout = Layout::unbounded(NAME, shape, &in_weights[..shape.len()])?;

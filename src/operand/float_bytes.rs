@@ -14,6 +14,8 @@ pub enum FloatBytes<'a> {
     Bf16(&'a [u8]),
     /// IEEE 754 single precision.
     F32(&'a [u8]),
+    /// A byte of exponent, for 2^(byte − 127).
+    E8M0(&'a [u8]),
 }
 
 /// Under this no sum of a block overflows before the activations' scale has been applied.
@@ -32,13 +34,17 @@ impl FloatBytes<'_> {
             Self::F16(bytes) => half_to_f32(u16::from_le_bytes(bytes.as_chunks().0[index]).into()),
             Self::Bf16(bytes) => f32::from_bits(u32::from(u16::from_le_bytes(bytes.as_chunks().0[index])) << 16),
             Self::F32(bytes) => f32::from_le_bytes(bytes.as_chunks().0[index]),
+            Self::E8M0(bytes) => f32::from_bits((u32::from(bytes[index]) << 23).max(1 << 22)),
         }
     }
 
     /// Requires them to be exactly a matrix of scales.
     pub(crate) fn check_scales(self, of: &'static str, shape: [usize; 2]) -> Result<(), Error> {
-        let (Self::F16(bytes) | Self::Bf16(bytes) | Self::F32(bytes)) = self;
-        check_bytes(of, shape, if matches!(self, Self::F32(_)) { 4 } else { 2 }, bytes)?;
+        match self {
+            Self::E8M0(bytes) => check_bytes(of, shape, 1, bytes),
+            Self::F16(bytes) | Self::Bf16(bytes) => check_bytes(of, shape, 2, bytes),
+            Self::F32(bytes) => check_bytes(of, shape, 4, bytes),
+        }?;
         let is_usable = |index: usize| self.get(index).abs() < MAX_SCALE;
         (0..shape[0] * shape[1]).find(|&index| !is_usable(index)).map_or(Ok(()), |index| {
             let (value, allowed) = (self.get(index).into(), "finite, and under 2^100 in magnitude");

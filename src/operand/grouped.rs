@@ -9,7 +9,7 @@ use crate::error::{Cause, Error};
 pub struct Grouping {
     /// 2, 4 or 8.
     pub bits: usize,
-    /// The weights of a row that share a scale: a multiple of 16, or k for the whole row.
+    /// The weights of a row that share a scale: a multiple of 16, or k where a checkpoint says -1 or `channel`.
     pub group_len: usize,
 }
 
@@ -17,7 +17,7 @@ pub struct Grouping {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum GptqFormat {
-    /// `gptq`, or nothing: zero points are stored less 1.
+    /// `gptq`, or nothing: zero points are stored less 1, a whole word at a time as GPTQModel does it.
     V1,
     /// `gptq_v2`: they are stored as they are.
     V2,
@@ -38,7 +38,8 @@ pub enum GptqFormat {
 ///
 /// # Errors
 /// Each constructor refuses a [`Grouping`] that is out of range; a tensor, by its name, whose length doesn't fit; a
-/// scale that is not finite and under 2^100; and a group index that names no group.
+/// scale that is not finite and under 2^100; and a group index that names no group. Packing refuses indices that
+/// give a group more than `group_len` steps.
 #[derive(Clone, Copy)]
 pub struct GroupedWeights<'a> {
     pub(crate) layout: Layout,
@@ -48,8 +49,8 @@ pub struct GroupedWeights<'a> {
     scales: FloatBytes<'a>,
     /// From row to row, and from group to group.
     scale_strides: [usize; 2],
-    /// An `i32` for each step of the depth.
-    group_indices: Option<&'a [u8]>,
+    /// A tensor's name, and its `i32` for each step of the depth.
+    group_indices: Option<(&'static str, &'a [u8])>,
 }
 
 /// Small integers that share 32-bit words, the first in the lowest bits. One index is a row, and the other a step or a group.
@@ -129,6 +130,7 @@ impl Grouping {
 
 impl<'a> GroupedWeights<'a> {
     /// The inputs `B`, `scales` and `zero_points` of ONNX Runtime's `MatMulNBits`. The zero points are packed integers.
+    /// A node that has the deprecated input `g_idx` can't be read by this.
     pub fn onnx(
         grouping: Grouping,
         shape @ [n, _]: [usize; 2],
@@ -144,7 +146,7 @@ impl<'a> GroupedWeights<'a> {
         Ok(Self { layout, grouping, codes, zero_points, scales, scale_strides: [groups, 1], group_indices: None })
     }
 
-    /// A GPTQ layer's tensors. `g_idx` gives each step of k its group, so it must be passed where `desc_act` is on.
+    /// A GPTQ layer's tensors, in `i32` words. `g_idx` gives each step of k its group, so it must be passed where `desc_act` is on.
     pub fn gptq(
         format: GptqFormat,
         grouping @ Grouping { bits, .. }: Grouping,
@@ -159,6 +161,8 @@ impl<'a> GroupedWeights<'a> {
         let deficit = if format == GptqFormat::V1 { u32::MAX / ((1 << bits) - 1) } else { 0 };
         let zero_points = Some(Fields { deficit, ..Fields::words("qzeros", qzeros, bits, [n, groups], true, true)? });
         scales.check_scales("scales", [groups, n])?;
+        // Some checkpoints have no order, and leave this empty or zero.
+        let g_idx = g_idx.filter(|bytes| bytes.iter().any(|&byte| byte != 0));
         Self { layout, grouping, codes, zero_points, scales, scale_strides: [1, n], group_indices: None }
             .ordered("g_idx", g_idx)
     }
@@ -198,6 +202,8 @@ impl<'a> GroupedWeights<'a> {
             weight_zero_point.map(|bytes| Fields::words("weight_zero_point", bytes, bits, [n, groups], true, false));
         let (zero_points, scales) = (zero_points.transpose()?, weight_scale);
         scales.check_scales("weight_scale", [n, groups])?;
+        // It holds -1 until the tool gives it an order.
+        let weight_g_idx = weight_g_idx.filter(|bytes| !bytes.as_chunks().0.contains(&[0xff; 4]));
         Self { layout, grouping, codes, zero_points, scales, scale_strides: [groups, 1], group_indices: None }
             .ordered("weight_g_idx", weight_g_idx)
     }
@@ -205,8 +211,8 @@ impl<'a> GroupedWeights<'a> {
     fn ordered(self, of: &'static str, indices: Option<&'a [u8]>) -> Result<Self, Error> {
         let (Some(bytes), k, len) = (indices, self.layout.shape[1], self.grouping.group_len) else { return Ok(self) };
         check_bytes(of, [1, k], 4, bytes)?;
-        let ordered = Self { group_indices: indices, ..self };
-        let groups = || ordered.groups().into_iter().flatten().enumerate();
+        let ordered = Self { group_indices: Some((of, bytes)), ..self };
+        let groups = || ordered.groups().into_iter().flat_map(|(_, groups)| groups).enumerate();
         if let Some((index, group)) = groups().find(|&(_, group)| group >= k.div_ceil(len)) {
             let (value, allowed) = (f64::from(group as i32), "the index of a group");
             return Err(Cause::ValueAt { option: of, index, value, allowed }.into());
@@ -214,9 +220,10 @@ impl<'a> GroupedWeights<'a> {
         Ok(if groups().all(|(step, group)| group == step / len) { self } else { ordered })
     }
 
-    /// The group of each step of the depth, unless the groups lie in order.
-    pub(crate) fn groups(&self) -> Option<impl Iterator<Item = usize>> {
-        Some(self.group_indices?.as_chunks().0.iter().map(|&index| u32::from_le_bytes(index) as usize))
+    /// A tensor's name and the group of each step of the depth, unless the groups lie in order.
+    pub(crate) fn groups(&self) -> Option<(&'static str, impl Iterator<Item = usize>)> {
+        let (of, bytes) = self.group_indices?;
+        Some((of, bytes.as_chunks().0.iter().map(|&index| u32::from_le_bytes(index) as usize)))
     }
 
     #[inline(always)]

@@ -17,15 +17,15 @@ use crate::tier::Tier;
 fn order(weights: &GroupedWeights<'_>) -> Result<Vec<u32>, Error> {
     let (depth, len) = (weights.layout.shape[1], weights.grouping.group_len);
     let (mut order, mut counts) = (Vec::new(), Vec::new());
-    let Some(groups) = weights.groups() else { return Ok(order) };
-    u32::try_from(depth).map_err(|_| Cause::Size { of: "g_idx", shape: weights.layout.shape })?;
+    let Some((of, groups)) = weights.groups() else { return Ok(order) };
+    u32::try_from(depth).map_err(|_| Cause::Size { of, shape: weights.layout.shape })?;
     reserve(&mut order, depth).and_then(|()| reserve(&mut counts, depth.div_ceil(len))).map_err(Error::memory)?;
     order.resize(depth, 0);
     counts.resize(depth.div_ceil(len), 0);
     for (index, group) in groups.enumerate() {
         let place = order.get_mut(group * len + counts[group]).filter(|_| counts[group] < len);
         let allowed = "a group that is not yet full";
-        *place.ok_or(Cause::ValueAt { option: "g_idx", index, value: group as f64, allowed })? = index as u32;
+        *place.ok_or(Cause::ValueAt { option: of, index, value: group as f64, allowed })? = index as u32;
         counts[group] += 1;
     }
     Ok(order)

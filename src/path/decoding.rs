@@ -22,7 +22,7 @@ pub const FP8: Decoding = Decoding(Blocked { pack_right: widen_fp8 });
 
 /// The weights can only be split at multiples of these columns.
 fn width(route: &Route) -> usize {
-    if let Form::Fp8(kernels) = route.form { kernels.panel_columns } else { 1 }
+    if let Form::Fp8(kernels) = route.form { kernels.panel_columns } else { route.form.blocks().lanes }
 }
 
 impl JobPath for Decoding {

@@ -25,8 +25,9 @@ impl JobPath for Fp8Panels {
         (route.geometry.rows <= MAX_STRIPS * route.form.fp8().tile_rows).then(|| Bid::free(route))
     }
 
+    /// Threads never cut the rows, since a strip's height affects its rounding.
     fn tile(&self, route: &Route) -> [usize; 2] {
-        [route.form.fp8().tile_rows, route.form.fp8().panel_columns]
+        [route.geometry.rows.max(1), route.form.fp8().panel_columns]
     }
 
     fn blocking(&self, route: &Route, caches: Caches) -> Blocking {

@@ -58,7 +58,7 @@ impl<'a> Job<'a> {
 
     /// The same block over each piece of its depth, of which there is at least one.
     pub fn pieces(&self, len: usize) -> impl Iterator<Item = Self> {
-        let from = move |start: usize| Self { depth: start..self.depth.end.min(start + len), ..*self };
+        let from = move |start: usize| Self { depth: start..self.depth.end.min(start.saturating_add(len)), ..*self };
         let next = move |piece: &Self| (piece.depth.end < self.depth.end).then(|| from(piece.depth.end));
         core::iter::successors(Some(from(self.depth.start)), next)
     }

@@ -65,7 +65,7 @@ impl Task<'_> {
         let (&Schedule { route, slots, threads, scratch: map, .. }, this) = (self.schedule, &self);
         let piece = |index: usize| {
             let mut job = Job::new(this.schedule, this.origins, &[], 0);
-            job.depth = index * route.piece..route.geometry.depth.min((index + 1) * route.piece);
+            job.depth = index * route.piece..route.geometry.depth.min(route.piece.saturating_mul(index + 1));
             job
         };
         let (mut owner, count) = (Worker::new(self.schedule, self.scratch), route.geometry.depth.div_ceil(route.piece));

@@ -37,6 +37,11 @@ fn strides_are_whole_blocks_inside_the_slice() {
     assert!(
         strided(&[2, 32], &[36]).is_ok() && strided(&[9, 96], &[0]).is_ok() && strided(&[0, 1, 32], &[5, 7]).is_ok()
     );
+    let empty = Blocks::strided(Format::Q8_0, &[], &[0, usize::MAX - 31], &[0]).unwrap();
+    assert_refused(ErrorKind::Layout, &["bytes"], {
+        let packed = Packed::new(empty).unwrap();
+        move || packed.copy_blocks(0, &mut [])
+    });
     assert_refused(ErrorKind::Layout, &["need 72 bytes", "54"], || strided(&[2, 64], &[36]));
     assert_refused(ErrorKind::Layout, &["axis 0", "whole blocks"], || strided(&[2, 32], &[20]));
     assert_refused(ErrorKind::Layout, &["whole blocks of 32"], || strided(&[2, 16], &[18]));

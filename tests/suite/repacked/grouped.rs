@@ -168,7 +168,7 @@ fn rounding_is_slight_and_gives_the_same_bits_at_every_m_and_on_every_tier_with_
 
 #[test]
 fn a_tensor_that_does_not_fit_is_named() {
-    let (grouping, bytes) = (Grouping { bits: 4, group_len: 16 }, &[0; 256]);
+    let (grouping, bytes, ones) = (Grouping { bits: 4, group_len: 16 }, &[0; 256], [1, 0, 0, 0].repeat(32));
     let gptq = |grouping, [codes, scales, zeros]: [usize; 3], g_idx| {
         let scales = FloatBytes::F16(&bytes[..scales]);
         Packed::new(GroupedWeights::gptq(
@@ -188,10 +188,10 @@ fn a_tensor_that_does_not_fit_is_named() {
     });
     assert_refused(ErrorKind::Layout, &["scales of shape [2, 8]"], || gptq(grouping, [128, 16, 8], None));
     assert_refused(ErrorKind::Layout, &["qzeros of shape [2, 1]"], || gptq(grouping, [128, 32, 0], None));
-    assert_refused(ErrorKind::Layout, &["g_idx", "128"], || gptq(grouping, right, Some(&bytes[..4])));
+    assert_refused(ErrorKind::Layout, &["g_idx", "128"], || gptq(grouping, right, Some(&ones[..4])));
     assert_refused(ErrorKind::Option, &["g_idx at index 0 is 16843009"], || gptq(grouping, right, Some(&[1; 128])));
-    let overfull = gptq(grouping, right, Some(&bytes[..128])).unwrap_err();
-    assert_eq!(overfull.to_string(), "g_idx at index 16 is 0, but must be a group that is not yet full");
+    let overfull = gptq(grouping, right, Some(&ones)).unwrap_err();
+    assert_eq!(overfull.to_string(), "g_idx at index 16 is 1, but must be a group that is not yet full");
     assert_refused(ErrorKind::Option, &["bits is 3"], || gptq(Grouping { bits: 3, ..grouping }, right, None));
     for group_len in [0, 8, usize::MAX] {
         assert_refused(ErrorKind::Option, &["group_len"], || gptq(Grouping { group_len, ..grouping }, right, None));
@@ -203,4 +203,15 @@ fn a_tensor_that_does_not_fit_is_named() {
     assert_refused(ErrorKind::Option, &["AWQ"], || {
         GroupedWeights::awq(Grouping { bits: 8, ..grouping }, [0, 16], &[], none, &[])
     });
+}
+
+#[test]
+fn a_placeholder_for_the_group_indices_means_no_order() -> Result<(), Error> {
+    let (grouping, codes, scales) = (Grouping { bits: 8, group_len: 16 }, &[129; 32], FloatBytes::E8M0(&[127, 128]));
+    let gptq = |g_idx| GroupedWeights::gptq(GptqFormat::V2, grouping, [1, 32], codes, scales, &[128; 8], Some(g_idx));
+    let unset = GroupedWeights::compressed_tensors(grouping, [1, 32], codes, scales, None, Some(&[0xff; 128]));
+    for weights in [gptq(&[]), gptq(&[0; 128]), unset] {
+        assert_eq!(rows(&Packed::new(weights?)?)?, [[1.0; 16], [2.0; 16]].as_flattened());
+    }
+    Ok(())
 }
