@@ -4,7 +4,6 @@
 //! records them from a reference decoder's output.
 
 use super::bits::*;
-use crate::simd::ZERO_BYTE;
 
 /// Each coordinate has a level. A flag beside the code says which of that level's two values is meant.
 pub struct Grid<const POINTS: usize> {
@@ -37,23 +36,39 @@ impl<const POINTS: usize> Grid<POINTS> {
         i32::from(self.codes[nibble as usize | flag & 1]) - self.centre
     }
 
-    /// Only the low bits of each lane count.
+    /// Point `index` of each row. A lane names four in its bytes, or two of a larger grid in its words, each of
+    /// which must be within the grid.
     #[inline(always)]
-    unsafe fn points<V: Ints>(&self, indices: V) -> V {
-        indices.and(V::splat(POINTS as i32 - 1)).gather(self.points.as_ptr())
+    unsafe fn points<V: Ints>(&self, indices: &[V], index: usize) -> V {
+        match POINTS {
+            256 => V::gather::<false>(&indices[index / 4], index % 4, self.points.as_ptr()),
+            _ => V::gather::<true>(&indices[index / 2], index % 2, self.points.as_ptr()),
+        }
     }
 
-    /// The codes of points of four, with a flag in each byte.
+    /// The codes of such a point of four, with a flag in each byte.
     #[inline(always)]
-    pub unsafe fn four<V: Ints>(&self, indices: V, flags: V) -> V {
-        self.points(indices).or(flags).lookup(&self.codes)
+    pub unsafe fn four<V: Ints>(&self, indices: &[V], index: usize, flags: V) -> V {
+        self.points(indices, index).or(flags).lookup(&self.codes)
     }
 
-    /// The same for points of eight.
+    /// The same for a point of eight.
     #[inline(always)]
-    pub unsafe fn eight<V: Ints>(&self, indices: V, flags: [V; 2]) -> [V; 2] {
-        let points = self.points(indices);
+    pub unsafe fn eight<V: Ints>(&self, indices: &[V], index: usize, flags: [V; 2]) -> [V; 2] {
+        let points = self.points(indices, index);
         each!(2, |half| fields(points, 4 * half, 4, 0).or(flags[half]).lookup(&self.codes))
+    }
+
+    /// Four indices as two pairs of words: the bytes of each lane, under fields of `tops` that start `APART` bits apart.
+    ///
+    /// A decoder makes all of a block's first, so that no look-up waits for its index to get through memory.
+    #[inline(always)]
+    pub unsafe fn indices<V: Ints, const APART: u32>(&self, bytes: V, tops: V) -> [V; 2] {
+        each!(2, |pair| {
+            let (two, mask) = (tops.shift_right(2 * APART * pair as u32), (POINTS as i32 - 1) & !0xff);
+            let tops = two.shift_left(8).and(V::splat(mask)).or(two.shift_left(24 - APART).and(V::splat(mask << 16)));
+            byte_pair(&[bytes], pair).or(tops)
+        })
     }
 }
 
@@ -105,11 +120,4 @@ pub unsafe fn odd_scale<V: Ints>(lanes: V, first: usize, bits: u32) -> V {
 #[inline]
 pub fn weight(scale: f32, sub_scale: usize, value: i32) -> Weight {
     Weight::without_min(scale * (2 * sub_scale + 1) as f32, value)
-}
-
-/// Byte `index` of each lane, under the bits of `tops` from bit `first` up.
-#[inline(always)]
-pub unsafe fn with_top<V: Ints>(bytes: V, index: usize, tops: V, first: usize) -> V {
-    let tops = if first <= 8 { tops.shift_left(8 - first as u32) } else { tops.shift_right(first as u32 - 8) };
-    bytes.pick_bytes([index as u8, ZERO_BYTE, ZERO_BYTE, ZERO_BYTE]).or(tops.and(V::splat(0x700)))
 }

@@ -27,14 +27,18 @@ impl Decode for IQ1_M {
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
         let (words, scales) = (all_words::<_, 12>(rows, 0), [rows.field(48, 4), rows.field(52, 4)]);
+        let mut points = [[Vector::zero(); 2]; 8];
+        for pair in 0..8 {
+            points[pair] = GRID.indices::<_, 4>(words[pair], words[8 + pair / 2].shift_right(pair as u32 % 2 * 16));
+        }
         rolled!(for pair in 0..8 => {
             let rest = words[8 + pair / 2].shift_right(pair as u32 % 2 * 16);
             let sub_scales = scales[pair / 4].shift_right((pair / 2 % 2 * 16 + pair % 2 * 6) as u32);
             let shifts = [fields(rest, 3, 1, 0), fields(rest, 7, 1, 0)];
             unrolled!(for half in 0..2 => {
                 let shifts = each!(2, |odd| shifts[odd].pick_bytes([half as u8; 4]));
-                let [a, b] = GRID.eight(with_top(words[pair], 2 * half, rest, 8 * half), [shifts[0]; 2]);
-                let [c, d] = GRID.eight(with_top(words[pair], 2 * half + 1, rest, 8 * half + 4), [shifts[1]; 2]);
+                let [a, b] = GRID.eight(&points[pair], 2 * half, [shifts[0]; 2]);
+                let [c, d] = GRID.eight(&points[pair], 2 * half + 1, [shifts[1]; 2]);
                 sink.sub_block(2 * pair + half, [a, b, c, d], odd_scale(sub_scales, 3 * half, 3));
             });
         });

@@ -25,12 +25,14 @@ impl Decode for IQ1_S {
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-        let words = all_words::<_, 12>(rows, 2);
+        let (words, mut points) = (all_words::<_, 12>(rows, 2), [[Vector::zero(); 2]; 8]);
+        for sub in 0..8 {
+            points[sub] = GRID.indices::<_, 3>(words[sub], words[8 + sub / 2].shift_right(sub as u32 % 2 * 16));
+        }
         rolled!(for sub in 0..8 => {
             let rest = words[8 + sub / 2].shift_right(sub as u32 % 2 * 16);
             let shift = lane_field(rest, 15, 1).pick_bytes([0; 4]);
-            let codes = each_pair!(|point| GRID.eight(with_top(words[sub], point, rest, 3 * point), [shift; 2]));
-            sink.sub_block(sub, codes, odd_scale(rest, 12, 3));
+            sink.sub_block(sub, each_pair!(|point| GRID.eight(&points[sub], point, [shift; 2])), odd_scale(rest, 12, 3));
         });
         sink.scale(rows.lone_half(0).mul(Vector::splat(0.125)));
     }

@@ -26,13 +26,15 @@ impl Decode for IQ2_S {
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-        let words = all_words::<_, 20>(rows, 2);
+        let (words, mut points) = (all_words::<_, 20>(rows, 2), [[Vector::zero(); 2]; 8]);
+        for pair in 0..8 {
+            points[pair] = GRID.indices::<_, 2>(words[pair], words[16 + pair / 4].shift_right(pair as u32 % 4 * 8));
+        }
         rolled!(for pair in 0..8 => {
-            let (points, signs, shift) = (words[pair], words[8 + pair], pair as u32 % 4 * 8);
-            let (tops, sub_scales) = (words[16 + pair / 4].shift_right(shift), words[18 + pair / 4].shift_right(shift));
+            let (signs, sub_scales) = (words[8 + pair], words[18 + pair / 4].shift_right(pair as u32 % 4 * 8));
             unrolled!(for half in 0..2 => {
-                let [a, b] = GRID.eight(with_top(points, 2 * half, tops, 4 * half), flags(signs, 2 * half));
-                let [c, d] = GRID.eight(with_top(points, 2 * half + 1, tops, 4 * half + 2), flags(signs, 2 * half + 1));
+                let [a, b] = GRID.eight(&points[pair], 2 * half, flags(signs, 2 * half));
+                let [c, d] = GRID.eight(&points[pair], 2 * half + 1, flags(signs, 2 * half + 1));
                 sink.sub_block(2 * pair + half, [a, b, c, d], odd_scale(sub_scales, 4 * half, 4));
             });
         });

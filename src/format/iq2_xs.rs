@@ -26,14 +26,15 @@ impl Decode for IQ2_XS {
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
         let (words, sub_scales) = (all_words::<_, 16>(rows, 2), [rows.field(66, 4), rows.field(70, 4)]);
+        let points = each!(16, |word| words[word].and(Ints::splat_words(511)));
         rolled!(for pair in 0..8 => {
-            let (words, sub_scales) = ([words[2 * pair], words[2 * pair + 1]], sub_scales[pair / 4].shift_right(pair as u32 % 4 * 8));
+            let (points, sub_scales) = (&points[2 * pair..], sub_scales[pair / 4].shift_right(pair as u32 % 4 * 8));
             // The second word's signs go in the odd bytes.
-            let even = words[0].shift_right(9).and(Ints::splat_words(0x7f));
-            let signs = even_signs_of(even.or(words[1].shift_right(1).and(Ints::splat_words(0x7f00))));
+            let even = words[2 * pair].shift_right(9).and(Ints::splat_words(0x7f));
+            let signs = even_signs_of(even.or(words[2 * pair + 1].shift_right(1).and(Ints::splat_words(0x7f00))));
             unrolled!(for half in 0..2 => {
-                let [a, b] = GRID.eight(words[half], flags(signs, half));
-                let [c, d] = GRID.eight(words[half].shift_right(16), flags(signs, half + 2));
+                let [a, b] = GRID.eight(points, 2 * half, flags(signs, half));
+                let [c, d] = GRID.eight(points, 2 * half + 1, flags(signs, half + 2));
                 sink.sub_block(2 * pair + half, [a, b, c, d], odd_scale(sub_scales, 4 * half, 4));
             });
         });

@@ -28,10 +28,9 @@ impl Decode for IQ2_XXS {
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
         let words = all_words::<_, 16>(rows, 2);
         rolled!(for sub in 0..8 => {
-            let (points, rest) = (words[2 * sub], words[2 * sub + 1]);
+            let (points, rest) = (&words[2 * sub..], words[2 * sub + 1]);
             let signs = even_signs_of_fields(rest);
-            let codes = each_pair!(|point| GRID.eight(points.shift_right(8 * point as u32), flags(signs, point)));
-            sink.sub_block(sub, codes, odd_scale(rest, 28, 4));
+            sink.sub_block(sub, each_pair!(|point| GRID.eight(points, point, flags(signs, point))), odd_scale(rest, 28, 4));
         });
         sink.scale(rows.lone_half(0).mul(Vector::splat(0.125)));
     }

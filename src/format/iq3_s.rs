@@ -25,14 +25,15 @@ impl Decode for IQ3_S {
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-        let (points, tops) = (all_words::<_, 16>(rows, 2), [rows.field(66, 4), rows.field(70, 4)]);
+        let (bytes, tops) = (all_words::<_, 16>(rows, 2), [rows.field(66, 4), rows.field(70, 4)]);
+        let mut points = [[Vector::zero(); 2]; 16];
+        for word in 0..16 {
+            points[word] = GRID.indices::<_, 1>(bytes[word], tops[word / 8].shift_right(word as u32 % 8 * 4));
+        }
         let (signs, sub_scales) = (all_words::<_, 8>(rows, 74), rows.field(106, 4));
         rolled!(for sub in 0..8 => {
-            let (tops, mut codes) = (tops[sub / 4].shift_right(sub as u32 % 4 * 8), [Vector::zero(); 8]);
-            unrolled!(for step in 0..8 => {
-                let points = with_top(points[2 * sub + step / 4], step % 4, tops, step);
-                codes[step] = GRID.four(points, flags(signs[sub], step / 2)[step % 2]);
-            });
+            let (points, mut codes) = (points[2 * sub..].as_flattened(), [Vector::zero(); 8]);
+            unrolled!(for step in 0..8 => { codes[step] = GRID.four(points, step, flags(signs[sub], step / 2)[step % 2]) });
             sink.sub_block(sub, codes, odd_scale(sub_scales, 4 * sub, 4));
         });
         sink.scale(rows.lone_half(0));

@@ -27,10 +27,7 @@ impl Decode for IQ3_XXS {
         let words = all_words::<_, 24>(rows, 2);
         rolled!(for sub in 0..8 => {
             let (signs, mut codes) = (even_signs_of_fields(words[16 + sub]), [Vector::zero(); 8]);
-            unrolled!(for step in 0..8 => {
-                let points = words[2 * sub + step / 4].shift_right(step as u32 % 4 * 8);
-                codes[step] = GRID.four(points, flags(signs, step / 2)[step % 2]);
-            });
+            unrolled!(for step in 0..8 => { codes[step] = GRID.four(&words[2 * sub..], step, flags(signs, step / 2)[step % 2]) });
             sink.sub_block(sub, codes, odd_scale(words[16 + sub], 28, 4));
         });
         sink.scale(rows.lone_half(0).mul(Vector::splat(0.25)));

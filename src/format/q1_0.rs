@@ -12,7 +12,7 @@ impl ScalarDecode for Q1_0 {
 }
 
 impl Decode for Q1_0 {
-    type Coding = coding::Centred128;
+    type Coding = coding::Tiny128;
     const BYTES: usize = 18;
     const CENTRE: i32 = 1;
 

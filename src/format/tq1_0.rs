@@ -38,7 +38,7 @@ impl ScalarDecode for TQ1_0 {
 }
 
 impl Decode for TQ1_0 {
-    type Coding = coding::Centred256;
+    type Coding = coding::Tiny256;
     const BYTES: usize = 54;
     const SCALES: Range<usize> = 52..54;
     const CENTRE: i32 = 1;

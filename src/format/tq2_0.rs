@@ -13,7 +13,7 @@ impl ScalarDecode for TQ2_0 {
 }
 
 impl Decode for TQ2_0 {
-    type Coding = coding::Centred256;
+    type Coding = coding::Tiny256;
     const BYTES: usize = 66;
     const SCALES: Range<usize> = 64..66;
     const CENTRE: i32 = 1;

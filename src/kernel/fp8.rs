@@ -43,9 +43,14 @@ pub unsafe fn halves<V: Ints, const IS_E4M3: bool>(words: V, second: bool) -> V 
 /// One step of a panel, whose pair is at `words`.
 #[inline(always)]
 unsafe fn step<V: Floats, const IS_E4M3: bool>(words: *const u8, second: bool) -> [V; 2] {
-    let halves = halves::<V::Ints, IS_E4M3>(Vector::load(words), second);
-    let start = (&raw const halves).cast::<u8>();
-    [V::load_halves(start), V::load_halves(start.add(2 * V::LANES))]
+    // Each half by itself: extracting one from a register, or through memory, takes longer than the steps that it saves.
+    let mut floats = [V::zero(); 2];
+    for vector in 0..2 {
+        let words = V::Ints::load_bytes(words.add(vector * 2 * V::LANES), 2 * V::LANES);
+        let halves = halves::<_, IS_E4M3>(words, second);
+        floats[vector] = V::load_halves((&raw const halves).cast());
+    }
+    floats
 }
 
 /// `sums += left · panelᵀ`. Strides are in bytes.

@@ -158,13 +158,20 @@ pub trait Ints: Vector<Lane = i32> {
         unsafe fn gather_words(rows: &[*const u8; MAX_LANES], offset: usize) -> [Self; 4] {
             transpose_sections(Self::load_sections(rows, offset))
         }
-        /// Replaces each lane, which is an index of the table, by that entry.
-        unsafe fn gather(mut self, table: *const u32) -> Self {
+        /// The entries of a table whose indices are part `part` of each lane: a byte, or if they are `WIDE` a word.
+        ///
+        /// It goes lane by lane, since AVX2's gather is slower on AMD, and on Intel with the microcode against Downfall.
+        unsafe fn gather<const WIDE: bool>(indices: &Self, part: usize, table: *const u32) -> Self {
+            let (mut entries, parts) = ([0; MAX_LANES], if WIDE { 2 } else { 4 });
+            let (start, part) = (core::ptr::from_ref(indices), if cfg!(target_endian = "big") { parts - 1 - part } else { part });
             for lane in 0..Self::LANES {
-                let lane = (&raw mut self).cast::<u32>().add(lane);
-                *lane = *table.add(*lane as usize);
+                // Volatile, since extracting them from a register would take the shuffles' ports.
+                entries[lane] = *table.add(match WIDE {
+                    true => start.cast::<u16>().add(2 * lane + part).read_volatile().into(),
+                    false => start.cast::<u8>().add(4 * lane + part).read_volatile().into(),
+                });
             }
-            self
+            Self::load(entries.as_ptr().cast()).pinned()
         }
         /// Reads 16 bytes, and repeats them.
         unsafe fn broadcast_section(from: *const u8) -> Self {

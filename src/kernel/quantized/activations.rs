@@ -67,8 +67,7 @@ impl<B: Vectors> Kernel for Quantize<B> {
                 }
                 Self::write_sum(&record, centre, to.add(record.sums_at), sub, sums);
             }
-            if record.run_len == SHORT_RUN || (record.sums != RecordSums::Floats && record.floats_at < record.scale_at)
-            {
+            if record.has_other_sums {
                 write_other_sums(&record, centre, to);
             }
         }
@@ -122,7 +121,7 @@ impl<B: Vectors> Quantize<B> {
     }
 }
 
-/// Makes from a record's codes the sums that few codings need: those of short runs, or floats after another kind.
+/// Makes from a record's codes the sums that few codings need: those of runs that are not sub-blocks, or floats after another kind.
 #[inline(never)]
 unsafe fn write_other_sums(record: &Record, centre: i32, to: *mut u8) {
     let codes = to.cast::<i8>();
@@ -132,6 +131,11 @@ unsafe fn write_other_sums(record: &Record, centre: i32, to: *mut u8) {
             let words = [a + b + e + f, c + d + g + h].map(|sum| sum.wrapping_mul(-centre as i16));
             to.add(record.sums_at).cast::<[i16; 2]>().add(run).write(words);
         }
+        return;
+    } else if record.run_len > record.sub_len {
+        let sums =
+            core::slice::from_raw_parts_mut(to.add(record.sums_at).cast::<[i16; 2]>(), record.len / record.sub_len);
+        sums[0] = [0, 1].map(|word| sums.iter().fold(0, |all: i16, sum| all.wrapping_add(sum[word])));
         return;
     }
     for sub in 0..record.len / record.sub_len {

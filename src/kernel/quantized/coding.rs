@@ -51,10 +51,11 @@ macro_rules! codings {
 
 // A word takes two products a step, so `steps` may be at most 32767 / (2 * 127 * the largest magnitude).
 codings! {
+    /// Codes within 2 of their centre.
+    Tiny128: 128 by 32 with None, mins false, steps 32;
+    Tiny256: 256 by 32 with None, mins false, steps 64;
     /// Codes within 16 of their centre.
     Centred: 32 by 32 with None, mins false, steps 8;
-    Centred128: 128 by 32 with None, mins false, steps 8;
-    Centred256: 256 by 32 with None, mins false, steps 8;
     CentredBy32: 256 by 32 with Words, mins false, steps 8;
     /// Codes within 32 of their centre.
     CentredBy16: 256 by 16 with Words, mins false, steps 4;

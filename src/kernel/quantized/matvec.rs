@@ -159,6 +159,7 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: 
         if KEEPS {
             self.kept().scale_and_min(scale, min);
         }
-        self.sum = Self::add_block(self.sum, self.record, (self.totals[0][0], scale), (self.min_total, min));
+        let total = Self::total(&self.totals, &[self.record; MAX_TOKENS], 0, 0);
+        self.sum = Self::add_block(self.sum, self.record, (total, scale), (self.min_total, min));
     }
 }

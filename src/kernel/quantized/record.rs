@@ -3,7 +3,7 @@
 use super::coding::{Coding, MAX_BLOCK_LEN};
 use crate::simd::CodeDot;
 
-/// The one run that centred codes may have, besides a sub-block.
+/// The one run that may be shorter than a sub-block of centred codes.
 pub const SHORT_RUN: usize = 8;
 
 /// What a record's sums are for.
@@ -28,12 +28,14 @@ pub enum RecordSums {
 pub struct Record {
     pub len: usize,
     pub sub_len: usize,
-    /// The activations whose products are summed before they are widened: a sub-block, or a part of one.
+    /// The activations whose products are summed before they are widened: a sub-block, a part of one, or a whole block.
     pub run_len: usize,
     pub sums: RecordSums,
     pub sums_at: usize,
     /// Where any [`Floats`](RecordSums::Floats) are. Signed codes with offsets need them after sums of another kind.
     pub floats_at: usize,
+    /// Whether it has any but one sum for each sub-block.
+    pub has_other_sums: bool,
     pub scale_at: usize,
     pub bytes: usize,
     /// See [`Decode::HEADROOM`](super::decode::Decode::HEADROOM).
@@ -59,8 +61,12 @@ impl Record {
         } else if C::SIGNED && D::TAKES_SIGNED {
             (RecordSums::None, C::LEN, 0)
         } else {
-            assert!(run_len == C::SUB_LEN || run_len == SHORT_RUN, "`Quantize` has sums for no other run");
-            (RecordSums::Centre { in_words: D::SUMS_IN_WORDS }, C::LEN, C::LEN / run_len)
+            assert!(run_len == C::SUB_LEN || run_len == C::LEN || run_len == SHORT_RUN, "`Quantize` sums no other run");
+            (
+                RecordSums::Centre { in_words: D::SUMS_IN_WORDS },
+                C::LEN,
+                if run_len == SHORT_RUN { C::LEN / SHORT_RUN } else { C::SUBS },
+            )
         };
         let end = sums_at + 4 * words;
         let (floats_at, scale_at) = match sums {
@@ -68,6 +74,8 @@ impl Record {
             _ => (end, end + if C::FLOAT_SUBS { 4 * C::SUBS } else { 0 }),
         };
         let (len, sub_len, bytes) = (C::LEN, C::SUB_LEN, scale_at + 4);
-        Self { len, sub_len, run_len, sums, sums_at, floats_at, scale_at, bytes, headroom: 1.0 }
+        let has_other_sums =
+            (matches!(sums, RecordSums::Centre { .. }) && run_len != sub_len) || (C::FLOAT_SUBS && C::SIGNED);
+        Self { len, sub_len, run_len, sums, sums_at, floats_at, has_other_sums, scale_at, bytes, headroom: 1.0 }
     }
 }

@@ -24,7 +24,9 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
     /// From an activation to its mask, if it has one.
     const MASKS_AT: usize = Self::RECORD.sums_at - C::LEN;
     /// Steps that the partial sums take before they are widened and scaled.
-    const RUN: usize = Self::RECORD.run_len / 4;
+    const RUN: usize = if Self::STAYS_IN_WORDS { C::SUB_LEN } else { Self::RECORD.run_len } / 4;
+    /// Whether the totals take every step, as words, and are widened only by [`total`](Self::total).
+    const STAYS_IN_WORDS: bool = Self::RECORD.run_len > C::SUB_LEN;
 
     /// Adds a sub-block's products to `totals`, which under float sub-scales are the bits of floats. Each vector's codes
     /// are consecutive. They, and any offset, are `stride` from the next vector's.
@@ -72,7 +74,8 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         let runs = C::SUB_LEN / 4 / Self::RUN;
         for run in 0..runs {
             let mut partial: Grid<IntsOf<D>> = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
-            if const { matches!(Self::RECORD.sums, RecordSums::Centre { .. } | RecordSums::Signs) } {
+            if const { matches!(Self::RECORD.sums, RecordSums::Centre { .. } | RecordSums::Signs) && !Self::STAYS_IN_WORDS }
+            {
                 for token in 0..Self::TOKENS {
                     partial[token] =
                         [Vector::broadcast(records[token].add(Self::RECORD.sums_at + 4 * (sub * runs + run)));
@@ -82,11 +85,11 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
             if Self::WIDENS_EACH_STEP {
                 Self::widen(totals, &partial, &factors);
             }
-            let sums = if Self::WIDENS_EACH_STEP { &mut *totals } else { &mut partial };
+            let sums = if Self::WIDENS_EACH_STEP || Self::STAYS_IN_WORDS { &mut *totals } else { &mut partial };
             let first = (codes.add(run * Self::RUN * size_of::<IntsOf<D>>()), stride);
             let offset = sub * C::SUB_LEN + 4 * run * Self::RUN;
             if const { Self::CODES_IN_SECTIONS } {
-                Self::add_sections(&mut sums[0][0], records[0].add(offset), first.0, factors[0]);
+                Self::add_sections(sums, records[0].add(offset), first.0, factors[0]);
             // The tiles that most tokens go through are worth their code unrolled.
             } else if const { Self::TOKENS + 1 >= MAX_TOKENS } {
                 unrolled!(for step in 0..Self::RUN => { Self::step(sums, records, offset, first, &factors, step) });
@@ -95,7 +98,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
                     Self::step(sums, records, offset, first, &factors, step);
                 }
             }
-            if !Self::WIDENS_EACH_STEP {
+            if !Self::WIDENS_EACH_STEP && !Self::STAYS_IN_WORDS {
                 Self::widen(totals, &partial, &factors);
             }
         }
@@ -142,10 +145,28 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         }
     }
 
-    /// Adds a run of codes that are still in sections. Each lane's terms are those that it gets from steps.
+    /// A block's total, once all of its sub-blocks have been added.
     #[inline(always)]
-    unsafe fn add_sections(sum: &mut IntsOf<D>, activations: *const u8, codes: *const u8, factor: IntsOf<D>) {
+    unsafe fn total(totals: &Grid<IntsOf<D>>, records: &Records, token: usize, vector: usize) -> IntsOf<D> {
+        if const { !Self::STAYS_IN_WORDS } {
+            return totals[token][vector];
+        }
+        let start = IntsOf::<D>::broadcast(records[token].add(Self::RECORD.sums_at));
+        let words = match Self::CODES_IN_SECTIONS {
+            true => Self::add_rows(start, [totals[0][0], totals[1][0], totals[2][0], totals[3][0]], start),
+            false => start.add_words(totals[token][vector]),
+        };
+        IntsOf::<D>::zero().add_word_products(words, Ints::splat_words(1))
+    }
+
+    /// Adds a run of codes that are still in sections. Sums that stay in words stay in sections too, in the places of
+    /// the four tokens.
+    #[inline(always)]
+    unsafe fn add_sections(sums: &mut Grid<IntsOf<D>>, activations: *const u8, codes: *const u8, factor: IntsOf<D>) {
         let mut rows = [IntsOf::<D>::zero(); 4];
+        for row in 0..if Self::STAYS_IN_WORDS { 4 } else { 0 } {
+            rows[row] = sums[row][0];
+        }
         for section in 0..Self::RUN / 4 {
             let from = activations.add(16 * section);
             let activations = (Ints::broadcast_section(from), Ints::broadcast_section(from.add(Self::MASKS_AT)));
@@ -154,16 +175,26 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
                 rows[row] = Self::add_products(rows[row], codes, activations, Ints::splat_words(1));
             }
         }
+        if Self::STAYS_IN_WORDS {
+            [sums[0][0], sums[1][0], sums[2][0], sums[3][0]] = rows;
+        } else {
+            sums[0][0] = Self::add_rows(sums[0][0], rows, factor);
+        }
+    }
+
+    /// Adds sums that are in sections. Each lane's terms are those that it gets from steps.
+    #[inline(always)]
+    unsafe fn add_rows(sum: IntsOf<D>, mut rows: [IntsOf<D>; 4], factor: IntsOf<D>) -> IntsOf<D> {
         for pair in [0, 2] {
             let (even, odd) = rows[pair].unzip(rows[pair + 1]);
             rows[pair] = if Self::WIDENS_EACH_STEP { even.add(odd) } else { even.add_words(odd) };
         }
         let (even, odd) = rows[0].unzip(rows[2]);
-        *sum = match Self::WIDENS_EACH_STEP {
-            true if C::WORD_SUBS => even.add(odd).mul_add(factor.shift_right_signed(16), *sum),
-            true => even.add(odd).add(*sum),
-            false => even.add_words(odd).add_words(*sum),
-        };
+        match Self::WIDENS_EACH_STEP {
+            true if C::WORD_SUBS => even.add(odd).mul_add(factor.shift_right_signed(16), sum),
+            true => even.add(odd).add(sum),
+            false => even.add_words(odd).add_words(sum),
+        }
     }
 
     /// The masks and the factor only count if each step is widened.

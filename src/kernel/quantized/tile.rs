@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use super::coding::Coding;
 use super::panel::Decoded;
+use super::record::Record;
 use super::sums::{BlockSums, MAX_TOKENS, MAX_VECTORS};
 use crate::simd::{CodeDot, FloatsOf, Kernel, LaneKind, Vector, Vectors};
 
@@ -25,9 +26,9 @@ pub struct BlockTile<D, C, const TOKENS: usize>(PhantomData<(D, C)>);
 
 /// The most tokens whose integer sums stay in registers, beside a step's codes, activations and products.
 pub const fn most_tokens<D: CodeDot, C: Coding>() -> usize {
-    let (tile, run) = (D::Base::TILE, <BlockTile<D, C, 1> as BlockSums<D, C>>::RUN);
+    let (tile, run) = (D::Base::TILE, Record::new::<D, C>().run_len);
     let has_partial_sums =
-        C::FLOAT_SUBS || (4 * run < C::LEN && !<BlockTile<D, C, 1> as BlockSums<D, C>>::WIDENS_EACH_STEP);
+        C::FLOAT_SUBS || (run < C::LEN && !<BlockTile<D, C, 1> as BlockSums<D, C>>::WIDENS_EACH_STEP);
     let each = tile.code_vectors * if has_partial_sums { 2 } else { 1 };
     match (tile.registers - tile.code_vectors - D::WORKING_REGISTERS) / each {
         _ if !tile.tuned => 1,
@@ -91,7 +92,7 @@ impl<D: CodeDot, C: Coding, const TOKENS: usize> Kernel for BlockTile<D, C, TOKE
                     Self::add_block(
                         Vector::load(place),
                         records[token],
-                        (totals[token][vector], scale),
+                        (Self::total(&totals, &records, token, vector), scale),
                         (min_totals[token][vector], min),
                     )
                     .store(place);

@@ -137,19 +137,6 @@ impl Ints for Ymm<i32> {
             }
             sections
         }
-        // `vpgatherdd` is slower on AMD, and on Intel with the microcode against Downfall.
-        unsafe fn gather(self, table: *const u32) -> Self {
-            let mut entries = [self.0; 8];
-            for pair in 0..4 {
-                // Volatile, since extracting from the register would take the shuffles' ports.
-                let two = (&raw const self).cast::<u64>().add(pair).read_volatile();
-                entries[2 * pair] = pin(_mm256_set1_epi32(*table.add(two as u32 as usize) as i32));
-                entries[2 * pair + 1] = pin(_mm256_set1_epi32(*table.add((two >> 32) as usize) as i32));
-                entries[pair] = _mm256_blend_epi32::<0xaa>(entries[2 * pair], entries[2 * pair + 1]);
-            }
-            let low = _mm256_blend_epi32::<0xcc>(entries[0], entries[1]);
-            Self::of(_mm256_blend_epi32::<0xf0>(low, _mm256_blend_epi32::<0xcc>(entries[2], entries[3])))
-        }
         unsafe fn broadcast_section(from: *const u8) -> Self {
             Self::of(_mm256_broadcastsi128_si256(_mm_loadu_si128(from.cast())))
         }
