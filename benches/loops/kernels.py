@@ -15,7 +15,7 @@ ENTRY = re.compile(
     r"<tiermul::(?P<path>[\w:]+)::(?P<type>\w+)(?P<arguments>.*)>"
 )
 # The modules and the kernels that multiply no matrices. Any other must have a hot loop.
-SUPPORT = {"pack", "byte_panels", "turn", "panel", "activations", "outliers", "expand", "Reduce", "layer"}
+SUPPORT = {"pack", "byte_panels", "turn", "panel", "activations", "outliers", "expand", "Fp8Widen", "Reduce", "layer"}
 # Tiles of one to four columns, which the compiler is free to give a narrower register, and rows that are only multiplied.
 NARROW = re.compile(r"OuterTile<.*, \d, 1, 1, [1-9]>|ShortRows<")
 

@@ -5,7 +5,7 @@
 
 use core::marker::PhantomData;
 
-use crate::simd::{Floats, Ints, Kernel, Vector};
+use crate::simd::{Floats, Ints, Kernel};
 
 /// The steps that share a scale.
 pub const FP8_BLOCK_LEN: usize = 128;
@@ -26,7 +26,7 @@ pub fn pair(is_e4m3: bool, codes: [u8; 2]) -> u16 {
     }
 }
 
-/// The f16s of the first step in each word, or of the second. The contract is that of [`Vector`].
+/// The f16s of the first step in each word, or of the second. The contract is that of `Vector`.
 #[inline(always)]
 pub unsafe fn halves<V: Ints, const IS_E4M3: bool>(words: V, second: bool) -> V {
     let mask = |bits: u16| bits as i16;

@@ -84,9 +84,12 @@ fn products_and_rows_match_the_scaled_values() {
 #[test]
 fn no_bit_depends_on_the_threads() -> Result<(), Error> {
     let ([m, n, k], mut rng) = ([6, 4, 32_768], Rng::with_seed(1));
-    let (x, codes) = (Vec::from_iter((0..m * k).map(|_| rng.f32())), Vec::from_iter((0..n * k).map(|_| rng.u8(..0x7c))));
-    let (x, w) = (View::new(&x, &[m, k])?, Packed::new(Fp8Weights::new(Fp8::E4M3, [n, k], &codes, ONE, ScaleOf::Tensor)?)?);
-    let [alone, shared] = [1, 2].map(|threads| bits::<f32>(&product(Matmul::new().threads(threads), x, w.t(), &[m, n])));
+    let (x, codes) =
+        (Vec::from_iter((0..m * k).map(|_| rng.f32())), Vec::from_iter((0..n * k).map(|_| rng.u8(..0x7c))));
+    let (x, w) =
+        (View::new(&x, &[m, k])?, Packed::new(Fp8Weights::new(Fp8::E4M3, [n, k], &codes, ONE, ScaleOf::Tensor)?)?);
+    let [alone, shared] =
+        [1, 2].map(|threads| bits::<f32>(&product(Matmul::new().threads(threads), x, w.t(), &[m, n])));
     assert_eq!(alone, shared);
     Ok(())
 }
