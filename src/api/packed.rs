@@ -138,7 +138,7 @@ pub trait Packs {
 }
 
 macro_rules! packable {
-    ($packer:ident: $($element:ty),*) => {$(
+    ($($element:ty: $packer:expr),*) => {$(
         impl Packable for View<'_, $element> {
             type Weights = $element;
         }
@@ -147,16 +147,16 @@ macro_rules! packable {
             #[inline]
             unsafe fn pack(weights: &Self, tier: Tier, share: Share<'_>) -> Result<Contents, Error> {
                 // SAFETY: the view borrows what its layout reaches, and the packer is the one for its type.
-                unsafe { Packer::$packer::<$element>(tier).pack(<$element>::KIND, &Source::new(weights), tier, share) }
+                unsafe { $packer(tier).pack(<$element>::KIND, &Source::new(weights), tier, share) }
             }
         }
     )*};
 }
 
-packable!(for_floats: f32, f64);
+packable!(f32: Packer::for_floats::<f32>, f64: Packer::for_floats::<f64>);
 #[cfg(feature = "half")]
-packable!(for_floats: half::f16, half::bf16);
+packable!(half::f16: Packer::for_floats::<half::f16>, half::bf16: Packer::for_floats::<half::bf16>);
 #[cfg(feature = "int8")]
-packable!(for_bytes: u8, i8);
+packable!(u8: Packer::for_bytes::<u8>, i8: Packer::for_bytes::<i8>);
 #[cfg(feature = "complex")]
-packable!(in_rows: num_complex::Complex<f32>, num_complex::Complex<f64>);
+packable!(num_complex::Complex<f32>: |_| Packer::Rows, num_complex::Complex<f64>: |_| Packer::Rows);

@@ -69,7 +69,7 @@ impl<C: Coding, const BITS: usize, const GROUP: usize> Grouped<C, BITS, GROUP> {
         let mut codes = [Vector::zero(); STEPS];
         unrolled!(for step in 0..STEPS => {
             let bit = (first + step) * BITS;
-            if bit % 32 == 0 {
+            if bit.is_multiple_of(32) {
                 *held = rows.words(bit / 2);
             }
             codes[step] = if BITS == 8 { held[bit / 8 % 4] } else { fields(held[bit / 8 % 4], bit % 8, BITS as u32, 0) };

@@ -71,7 +71,7 @@ pub unsafe fn make_panels(
     let (entries, mut lines) = (layout.len() / panels.matrix_len, Vec::<CacheLine>::new());
     let bytes = entries.checked_mul(panels.matrix_bytes).ok_or_else(too_large)?;
     reserve(&mut lines, bytes / CACHE_LINE).map_err(Error::memory)?;
-    prefer_huge_pages(&mut lines);
+    prefer_huge_pages(lines.spare_capacity_mut());
     let (start, strips) = (AtomicPtr::new(lines.as_mut_ptr().cast::<u8>()), columns.div_ceil(MAX_PANEL_COLUMNS));
     share(entries * strips, bytes, &|items| {
         for (entry, first) in items.map(|item| (item / strips, item % strips * MAX_PANEL_COLUMNS)) {

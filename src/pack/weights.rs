@@ -33,11 +33,6 @@ impl Packer {
         if kernels.packers.layout.group == LaneGroup::FourBytes { Self::Bytes(kernels) } else { Self::Rows }
     }
 
-    #[inline]
-    pub fn in_rows<T: Element>(_: Tier) -> Self {
-        Self::Rows
-    }
-
     fn shape(&self, kind: Kind) -> PanelShape {
         match *self {
             Self::Rows => PanelShape { steps_unit: CACHE_LINE / 4, ..PanelShape::new(1, kind.bytes(), 1) },

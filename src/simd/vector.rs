@@ -111,6 +111,22 @@ pub unsafe fn transpose_sections<V: Vector>([a, b, c, d]: [V; 4]) -> [V; 4] {
     [first, second, third, fourth]
 }
 
+/// [`Ints::gather`], lane by lane. AVX2's instruction is slower on AMD, and on Intel with the microcode against Downfall.
+#[inline(always)]
+pub unsafe fn gather_lanes<V: Ints, const WIDE: bool>(indices: &V, part: usize, table: *const u32) -> V {
+    let (mut entries, parts) = ([0; MAX_LANES], if WIDE { 2 } else { 4 });
+    let (start, part) =
+        (core::ptr::from_ref(indices), if cfg!(target_endian = "big") { parts - 1 - part } else { part });
+    for lane in 0..V::LANES {
+        // Volatile, since extracting them from a register would take the shuffles' ports.
+        entries[lane] = *table.add(match WIDE {
+            true => start.cast::<u16>().add(2 * lane + part).read_volatile().into(),
+            false => start.cast::<u8>().add(4 * lane + part).read_volatile().into(),
+        });
+    }
+    V::load(entries.as_ptr().cast()).pinned()
+}
+
 /// The place that byte shuffles turn into 0.
 pub const ZERO_BYTE: u8 = 0x80;
 
@@ -159,19 +175,8 @@ pub trait Ints: Vector<Lane = i32> {
             transpose_sections(Self::load_sections(rows, offset))
         }
         /// The entries of a table whose indices are part `part` of each lane: a byte, or if they are `WIDE` a word.
-        ///
-        /// It goes lane by lane, since AVX2's gather is slower on AMD, and on Intel with the microcode against Downfall.
         unsafe fn gather<const WIDE: bool>(indices: &Self, part: usize, table: *const u32) -> Self {
-            let (mut entries, parts) = ([0; MAX_LANES], if WIDE { 2 } else { 4 });
-            let (start, part) = (core::ptr::from_ref(indices), if cfg!(target_endian = "big") { parts - 1 - part } else { part });
-            for lane in 0..Self::LANES {
-                // Volatile, since extracting them from a register would take the shuffles' ports.
-                entries[lane] = *table.add(match WIDE {
-                    true => start.cast::<u16>().add(2 * lane + part).read_volatile().into(),
-                    false => start.cast::<u8>().add(4 * lane + part).read_volatile().into(),
-                });
-            }
-            Self::load(entries.as_ptr().cast()).pinned()
+            gather_lanes::<Self, WIDE>(indices, part, table)
         }
         /// Reads 16 bytes, and repeats them.
         unsafe fn broadcast_section(from: *const u8) -> Self {

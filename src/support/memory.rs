@@ -18,15 +18,15 @@ pub fn reserve<T>(list: &mut Vec<T>, count: usize) -> Result<(), usize> {
     Ok(())
 }
 
-/// Asks for huge pages under a list's unwritten capacity. Faulting in small ones takes longer than packing does.
-pub fn prefer_huge_pages<T>(_list: &mut Vec<T>) {
+/// Asks for huge pages under memory that is yet to be written. Faulting in small ones takes longer than packing does.
+pub fn prefer_huge_pages<T>(_room: &mut [core::mem::MaybeUninit<T>]) {
     #[cfg(all(feature = "std", target_os = "linux", not(miri)))]
     {
         const HUGE: usize = 2 << 20;
-        let (start, bytes) = (_list.as_mut_ptr().cast::<u8>(), _list.capacity() * size_of::<T>());
+        let (start, bytes) = (_room.as_mut_ptr().cast::<u8>(), size_of_val(_room));
         let skipped = start.addr().wrapping_neg() % HUGE;
         if bytes >= skipped + HUGE {
-            // SAFETY: these are whole pages of the list, and the advice changes nothing that they hold.
+            // SAFETY: these are whole pages of the room, and the advice changes nothing that they hold.
             unsafe { libc::madvise(start.add(skipped).cast(), (bytes - skipped) / HUGE * HUGE, libc::MADV_HUGEPAGE) };
         }
     }

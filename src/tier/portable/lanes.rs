@@ -3,7 +3,7 @@
 use core::ptr::copy_nonoverlapping;
 
 use super::halves::half_to_f32;
-use crate::simd::{Floats, Ints, Lane, MAX_LANES, Vector};
+use crate::simd::{Floats, Ints, Lane, MAX_LANES, Vector, gather_lanes};
 
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -89,6 +89,21 @@ fn halves_to_f32<const N: usize>(halves: [i32; N]) -> [f32; N] {
 }
 
 impl<const N: usize> Ints for Portable<i32, N> {
+    /// Inlined, these two would be most of a grid's decoder.
+    #[inline(never)]
+    unsafe fn gather<const WIDE: bool>(indices: &Self, part: usize, table: *const u32) -> Self {
+        gather_lanes::<Self, WIDE>(indices, part, table)
+    }
+
+    #[inline(never)]
+    unsafe fn min_bytes(mut self, other: Self) -> Self {
+        let (bytes, others) = ((&raw mut self).cast::<u8>(), (&raw const other).cast::<u8>());
+        for i in 0..4 * N {
+            *bytes.add(i) = (*bytes.add(i)).min(*others.add(i));
+        }
+        self
+    }
+
     inline_fns! {
         unsafe fn bytes_to_lanes<const SIGNED: bool>(from: *const u8) -> Self {
             lanewise!(|i| byte::<SIGNED>(from, i))
@@ -125,13 +140,6 @@ impl<const N: usize> Ints for Portable<i32, N> {
             lanewise!(|i| self.0[i].wrapping_add(other.0[i]) & 0xffff | (self.0[i] & !0xffff).wrapping_add(other.0[i] & !0xffff))
         }
         unsafe fn max(self, other: Self) -> Self { lanewise!(|i| self.0[i].max(other.0[i])) }
-        unsafe fn min_bytes(mut self, other: Self) -> Self {
-            let (bytes, others) = ((&raw mut self).cast::<u8>(), (&raw const other).cast::<u8>());
-            for i in 0..4 * N {
-                *bytes.add(i) = (*bytes.add(i)).min(*others.add(i));
-            }
-            self
-        }
         unsafe fn lookup(self, table: &[i8; 16]) -> Self { Self(look_up(self.0, table)) }
         unsafe fn add_word_products(self, a: Self, b: Self) -> Self {
             let low = lanewise!(|i| i32::from(a.0[i] as i16).wrapping_mul(i32::from(b.0[i] as i16)));

@@ -69,7 +69,9 @@ fn random(
     let (each, groups) = (32 / bits, k.div_ceil(group_len));
     // Some have only the extreme codes.
     let mut words = |count| {
-        Vec::from_iter((0..count).map(|_| if seed % 4 == 0 { rng.u32(..2).wrapping_neg() } else { rng.u32(..) }))
+        Vec::from_iter(
+            (0..count).map(|_| if seed.is_multiple_of(4) { rng.u32(..2).wrapping_neg() } else { rng.u32(..) }),
+        )
     };
     let (codes, zeros) = (words(n * k.div_ceil(each)), words(n.div_ceil(each) * groups));
     let scales = Vec::from_iter((0..n * groups).map(|_| rng.f32() - 0.5));

@@ -11,6 +11,8 @@ use tiermul::{Error, Matmul, Per, View, ViewMut};
 use crate::harness::layout::Layout;
 use crate::harness::tensor::Tensor;
 
+type Run<'a> = &'a dyn Fn(Matmul, View<f32>, ViewMut<f32>) -> Result<(), Error>;
+
 /// Tokens, rows of weights and depth for each kernel.
 fn sizes() -> impl Strategy<Value = [usize; 3]> {
     prop_oneof![
@@ -22,12 +24,7 @@ fn sizes() -> impl Strategy<Value = [usize; 3]> {
 }
 
 /// Holds `run` to `alpha · x · wᵀ + beta · y + bias` in f64, on activations that quantizing doesn't change.
-fn check_product(
-    [m, n, k]: [usize; 3],
-    weights: &[f32],
-    seed: u64,
-    run: &dyn Fn(Matmul, View<f32>, ViewMut<f32>) -> Result<(), Error>,
-) -> TestCaseResult {
+fn check_product([m, n, k]: [usize; 3], weights: &[f32], seed: u64, run: Run) -> TestCaseResult {
     let rng = &mut Rng::with_seed(seed);
     let values =
         Vec::from_iter((0..m * k).map(|_| f32::from(rng.i8(-1..=1)) * if rng.u8(..) < 3 { 5e4 } else { 127.0 }));
