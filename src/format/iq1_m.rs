@@ -23,6 +23,7 @@ impl Decode for IQ1_M {
     const BYTES: usize = 56;
     const SCALES: Range<usize> = 48..56;
     const CENTRE: i32 = GRID.centre;
+    const IS_SLOW: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {

@@ -23,6 +23,7 @@ impl Decode for IQ2_S {
     type Coding = coding::WideBy16;
     const BYTES: usize = 82;
     const CENTRE: i32 = GRID.centre;
+    const IS_SLOW: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {

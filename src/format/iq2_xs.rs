@@ -22,6 +22,7 @@ impl Decode for IQ2_XS {
     type Coding = coding::WideBy16;
     const BYTES: usize = 74;
     const CENTRE: i32 = GRID.centre;
+    const IS_SLOW: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {

@@ -23,6 +23,7 @@ impl Decode for IQ2_XXS {
     type Coding = coding::WideBy32;
     const BYTES: usize = 66;
     const CENTRE: i32 = GRID.centre;
+    const IS_SLOW: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {

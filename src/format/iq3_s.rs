@@ -22,6 +22,7 @@ impl Decode for IQ3_S {
     type Coding = coding::CentredBy32;
     const BYTES: usize = 110;
     const CENTRE: i32 = GRID.centre;
+    const IS_SLOW: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {

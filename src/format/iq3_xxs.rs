@@ -21,6 +21,7 @@ impl Decode for IQ3_XXS {
     type Coding = coding::WideBy32;
     const BYTES: usize = 98;
     const CENTRE: i32 = GRID.centre;
+    const IS_SLOW: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {

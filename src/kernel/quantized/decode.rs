@@ -64,6 +64,8 @@ pub trait Decode: 'static {
     const HEADROOM: f32 = 1.0;
     /// Whether the decoder reads its codes with [`Rows::codes`], and treats all of their bytes alike.
     const BYTEWISE: bool = false;
+    /// Whether the decoder takes so long that a matvec needs no second copy of it for blocks without outliers.
+    const IS_SLOW: bool = false;
 
     /// Gives the sink one block of each row: its codes and sub-minimums in any order, and then its scale.
     ///

@@ -54,9 +54,10 @@ impl<D: CodeDot, F: Decode, R: Reader<Floats = FloatsOf<D>, Format = F>> Kernel 
             let (mut sum, mut record, mut next) = (Vector::load(place), token.records, token.outliers);
             // The outliers' sum waits where the other will end, which leaves the loop its registers.
             FloatsOf::<D>::zero().store(place);
-            loop {
-                let block = (*next).block::<F::Coding>().min(token.weights.blocks);
-                while record != token.records.add(block * record_bytes) {
+            for turn in 0.. {
+                let block =
+                    if const { F::IS_SLOW } { turn } else { (*next).block::<F::Coding>().min(token.weights.blocks) };
+                while const { !F::IS_SLOW } && record != token.records.add(block * record_bytes) {
                     sum = Self::add_block::<false>(sum, &mut rows, record, (next, token.panel));
                     record = record.add(record_bytes);
                 }
