@@ -42,21 +42,21 @@ impl Decode for TQ1_0 {
     const BYTES: usize = 54;
     const SCALES: Range<usize> = 52..54;
     const CENTRE: i32 = 1;
-    const BYTEWISE: bool = true;
+    const IS_SLOW: bool = true;
 
     #[inline(always)]
     unsafe fn decode<R: Rows>(rows: R, sink: &mut impl Sink<R::Floats>) {
-        let (words, mut fractions) = ([rows.codes(0), rows.codes(16)], [Fractions::new(R::Ints::zero()); 8]);
+        let (words, mut fractions) = ([rows.words(0), rows.words(16)], [Fractions::new(R::Ints::zero()); 8]);
         for step in 0..8 {
             fractions[step] = Fractions::new(words[step / 4][step % 4]);
         }
         rolled!(for sub in 0..5 => { sink.unscaled(sub, each!(8, |step| fractions[step].next_digits())) });
-        let (words, mut last) = (rows.codes(32), Fractions::new(rows.field(48, 4)));
+        let (words, mut last) = (rows.words(32), Fractions::new(rows.field(48, 4)));
         for step in 0..4 {
             fractions[step] = Fractions::new(words[step]);
         }
         rolled!(for pair in 0..2 => { sink.unscaled(5 + pair, each!(8, |step| fractions[step % 4].next_digits())) });
-        let last = rows.as_codes(each!(4, |_step| last.next_digits()));
+        let last = each!(4, |_step| last.next_digits());
         sink.unscaled(7, each!(8, |step| if step < 4 { fractions[step].next_digits() } else { last[step - 4] }));
         sink.scale(rows.half(52));
     }

@@ -119,7 +119,7 @@ impl<I: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const ROWS: usize> 
             let left = Vector::load(rows[row].add(left));
             for column in FIRST..end {
                 let sum = M::accumulate(sums[row][column], left, held[column]);
-                sums[row][column] = if LaneOf::<S>::IS_FLOAT { sum } else { sum.pinned() };
+                sums[row][column] = if matches!(LaneOf::<S>::KIND, LaneKind::F32) { sum } else { sum.pinned() };
             }
         }
     }

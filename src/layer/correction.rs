@@ -112,7 +112,8 @@ impl CorrectionTerms {
 /// They are readable and writable `f32`s, in contiguous rows.
 pub unsafe fn subtract(floats: Matrix, [rows, depth]: [usize; 2], zero_points: &Per<'_, i32>, first: usize) {
     for row in 0..rows {
-        let zero = zero_points.of(first + row, 0) as f32;
+        // Hidden, or LLVM tests a slice's length ahead of the loop even where there is none, which valgrind reports.
+        let zero = core::hint::black_box(zero_points).of(first + row, 0) as f32;
         // SAFETY: the row is the caller's.
         unsafe { slice::from_raw_parts_mut(floats.at(row, 0).start.cast::<f32>(), depth) }
             .iter_mut()

@@ -111,7 +111,7 @@ pub unsafe fn transpose_sections<V: Vector>([a, b, c, d]: [V; 4]) -> [V; 4] {
     [first, second, third, fourth]
 }
 
-/// [`Ints::gather`], lane by lane. AVX2's instruction is slower on AMD, and on Intel with the microcode against Downfall.
+/// [`Ints::gather`], lane by lane. x86's instruction is slower on AMD, and on Intel with the microcode against Downfall.
 #[inline(always)]
 pub unsafe fn gather_lanes<V: Ints, const WIDE: bool>(indices: &V, part: usize, table: *const u32) -> V {
     let (mut entries, parts) = ([0; MAX_LANES], if WIDE { 2 } else { 4 });

@@ -22,8 +22,6 @@ pub trait Rows: Copy {
     inline_fns! {
         /// Sixteen bytes of codes, for a decoder that is [`BYTEWISE`](Decode::BYTEWISE).
         unsafe fn codes(self, offset: usize) -> [Self::Ints; 4] { self.words(offset) }
-        /// Sixteen bytes that were made of fields, in the order that [`codes`](Self::codes) would give them.
-        unsafe fn as_codes(self, words: [Self::Ints; 4]) -> [Self::Ints; 4] { words }
         /// An f16 next to other fields that are read.
         unsafe fn half(self, offset: usize) -> Self::Floats { Floats::from_halves(self.field(offset, 2)) }
         /// An f16 with none next to it.

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::decode::{Decode, Rows, Sink};
-use crate::simd::{Floats, Ints, MAX_LANES, Vector, opaque, transpose_sections};
+use crate::simd::{Floats, Ints, MAX_LANES, Vector, opaque};
 use crate::support::CACHE_LINE;
 
 /// Where some rows of blocks lie.
@@ -118,11 +118,6 @@ impl<V: Floats, F: Decode, const LATE: bool> Rows for &Borrowed<V, F, LATE> {
         }
         self.prefetch_share(offset);
         Ints::load_sections(&self.rows, self.offset + offset)
-    }
-
-    #[inline(always)]
-    unsafe fn as_codes(self, words: [V::Ints; 4]) -> [V::Ints; 4] {
-        if Borrowed::<V, F, LATE>::CODES_IN_SECTIONS { transpose_sections(words) } else { words }
     }
 
     #[inline(always)]

@@ -57,7 +57,8 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
                 let offset = Vector::load(offsets.add(vector * stride));
                 let (moved, total) =
                     (sum.mul_add(offset, Floats::from_ints(exact[token][vector])), &mut totals[token][vector]);
-                *total = moved.mul_add(Floats::from_bits(sub_scales[vector]), Floats::from_bits(*total)).to_bits();
+                *total =
+                    moved.mul_add(Floats::from_bits(sub_scales[vector]), Floats::from_bits(*total)).to_bits().pinned();
             }
         }
     }
@@ -207,6 +208,9 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
     ) -> IntsOf<D> {
         if const { Self::WIDENS_EACH_STEP } {
             sum.add_word_products(D::add_products(Vector::zero(), bytes, codes.xor(masks)), factor)
+        } else if const { C::FLOAT_SUBS } {
+            // Or LLVM works on several sub-blocks at once, and spills.
+            D::add_products(sum, codes, bytes).pinned()
         } else {
             D::add_products(sum, codes, bytes)
         }

@@ -141,11 +141,6 @@ impl Ints for Zmm<i32> {
             }
             sections
         }
-        unsafe fn gather<const WIDE: bool>(indices: &Self, part: usize, table: *const u32) -> Self {
-            let bits = if WIDE { 16 } else { 8 };
-            let indices = indices.shift_right(bits * part as u32).and(Self::splat((1 << bits) - 1));
-            Self::of(_mm512_i32gather_epi32::<4>(indices.0, table.cast()))
-        }
         unsafe fn broadcast_section(from: *const u8) -> Self {
             Self::of(_mm512_broadcast_i32x4(_mm_loadu_si128(from.cast())))
         }
