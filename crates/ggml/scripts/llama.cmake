@@ -1,8 +1,10 @@
 # Shortens the checks' build of llama.cpp. The kernels and the scheduler, which are what is timed, stay optimised.
 function(shorten_build)
-    foreach(target llama llama-common cpp-httplib test-backend-ops llama-bench-impl llama-completion-impl)
+    foreach(target llama llama-common cpp-httplib llama-bench-impl llama-completion-impl)
         target_compile_options(${target} PRIVATE -O0)
     endforeach()
+    # It draws billions of random numbers.
+    target_compile_options(test-backend-ops PRIVATE -O1)
     foreach(target llama llama-common)
         target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <fstream> <functional> <map>
             <memory> <mutex> <regex> <set> <sstream> <string> <thread> <unordered_map> <unordered_set> <vector>)
