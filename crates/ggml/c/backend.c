@@ -129,7 +129,8 @@ static void *look_up(ggml_backend_reg_t, const char *name) {
 
 static struct ggml_backend_reg registration = {
     .api_version = GGML_BACKEND_API_VERSION,
-    .iface = {.get_name = registered_name, .get_device_count = device_count, .get_device = device_at, .get_proc_address = look_up},
+    .iface = {.get_name = registered_name, .get_device_count = device_count, .get_device = device_at,
+              .get_proc_address = look_up},
 };
 
 // The library's one export.

@@ -1,4 +1,5 @@
-// Runs products on the CPU backend's threads. Those spin between its parts of a graph, so a second pool would fight them for cores.
+// Runs products on the CPU backend's threads. Those spin between its parts of a graph, so a second pool
+// would fight them for cores.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>

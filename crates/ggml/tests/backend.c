@@ -213,7 +213,8 @@ static void reports_failures(void) {
 // In the order of llama.cpp's calls.
 static void use_threads(int count) {
     ggml_backend_reg_t theirs = ggml_backend_reg_by_name("CPU"), own = ggml_backend_dev_backend_reg(device);
-    __typeof__(ggml_backend_cpu_set_threadpool) *set_pool = ggml_backend_reg_get_proc_address(theirs, "ggml_backend_cpu_set_threadpool");
+    __typeof__(ggml_backend_cpu_set_threadpool) *set_pool =
+        ggml_backend_reg_get_proc_address(theirs, "ggml_backend_cpu_set_threadpool");
     set_pool(cpu, pool);
     ((ggml_backend_set_n_threads_t)ggml_backend_reg_get_proc_address(own, "ggml_backend_set_n_threads"))(ours, count);
     ggml_backend_cpu_set_n_threads(cpu, count);
