@@ -93,8 +93,11 @@ static bool takes(ggml_backend_dev_t self, const struct ggml_tensor *op) {
     if (op->op == GGML_OP_MUL_MAT && ggml_get_op_params_i32(op, 1) != GGML_HINT_NONE) return false;
     ggml_backend_buffer_t weights = buffer_of(op->src[0]);
     if (weights && !reads(self, weights->buft)) return false;
+    bool in_graph = op->flags & GGML_TENSOR_FLAG_COMPUTE;
+    // An output layer that is tied to the embeddings would be a second copy of them. It is multiplied where it lies.
+    if (is_ours(weights) && !in_graph && strcmp(op->src[0]->name, "token_embd.weight") == 0) return false;
     struct tiermul_node node = node_of(op);
-    return tiermul_takes(&node, is_ours(weights), op->flags & GGML_TENSOR_FLAG_COMPUTE);
+    return tiermul_takes(&node, is_ours(weights), in_graph);
 }
 
 static const char *device_name(ggml_backend_dev_t) { return "tiermul"; }
