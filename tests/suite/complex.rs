@@ -40,7 +40,7 @@ fn every_path_agrees_with_plain_complex_arithmetic() -> Result<(), Error> {
     let (mut rng, mut paths) = (fastrand::Rng::with_seed(15), std::collections::BTreeSet::new());
     let (alpha, beta) = (C32::new(2.0, -1.0), C32::new(-1.0, 3.0));
     for ([m, n, k], by_columns) in
-        [[3, 4, 5], [1, 40, 70], [30, 35, 20]].into_iter().flat_map(|it| [(it, false), (it, true)])
+        [[3, 4, 5], [1, 40, 70], [1, 2000, 6], [30, 35, 20]].into_iter().flat_map(|it| [(it, false), (it, true)])
     {
         let [a, b, old] = [m * k, k * n, m * n]
             .map(|len| Vec::from_iter((0..len).map(|_| C32::new(rng.i8(-9..9).into(), rng.i8(-9..9).into()))));
