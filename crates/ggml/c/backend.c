@@ -26,6 +26,19 @@ static ggml_backend_buffer_t buffer_of(const struct ggml_tensor *tensor) {
 
 static bool is_ours(ggml_backend_buffer_t buffer) { return buffer && buffer->buft == &packing_type; }
 
+// With `--device tiermul`, llama.cpp keeps its KV cache in our buffer type, and aborts unless we take what touches it.
+// Only weights are packed, so ggml's own kernels can do that work in place.
+static bool is_relayed(const struct ggml_tensor *op) {
+    bool touches_ours = false;
+    for (int index = -1; index < GGML_MAX_SRC; index++) {
+        const struct ggml_tensor *tensor = index < 0 ? op : op->src[index];
+        if (!tensor || !is_ours(buffer_of(tensor))) continue;
+        if (buffer_of(tensor)->usage == GGML_BACKEND_BUFFER_USAGE_WEIGHTS) return false;
+        touches_ours = true;
+    }
+    return touches_ours && (op->flags & GGML_TENSOR_FLAG_COMPUTE) && cpu_takes(op);
+}
+
 // Sums are always in f32, so only the precision of the rows needs passing on.
 static struct tiermul_node node_of(const struct ggml_tensor *op) {
     enum ggml_prec least = ggml_prec_get_src(op, 1);
@@ -45,16 +58,21 @@ static struct tiermul_node node_of(const struct ggml_tensor *op) {
 }
 
 static enum ggml_status compute(ggml_backend_t backend, struct ggml_cgraph *graph) {
+    const struct tiermul_threads *threads = &((struct backend *)backend)->threads;
     struct tiermul_message why = {0};
     for (int index = 0; index < ggml_graph_n_nodes(graph); index++) {
-        const struct ggml_tensor *op = ggml_graph_node(graph, index);
+        struct ggml_tensor *op = ggml_graph_node(graph, index);
         if (computes_nothing(op) || !(op->flags & GGML_TENSOR_FLAG_COMPUTE)) continue;
-        if (!is_product(op)) {
+        if (!is_product(op) && is_relayed(op)) {
+            enum ggml_status status = cpu_compute(threads, op);
+            if (status != GGML_STATUS_SUCCESS) return status;
+            continue;
+        } else if (!is_product(op)) {
             GGML_LOG_ERROR("tiermul: '%s' is a %s, not a product\n", op->name, ggml_op_name(op->op));
             return GGML_STATUS_FAILED;
         }
         struct tiermul_node node = node_of(op);
-        enum tiermul_status status = tiermul_run(&node, &((struct backend *)backend)->threads, &why);
+        enum tiermul_status status = tiermul_run(&node, threads, &why);
         if (status != TIERMUL_DONE) {
             GGML_LOG_ERROR("tiermul: '%s' failed: %s\n", op->name, why.text);
             return status == TIERMUL_NO_MEMORY ? GGML_STATUS_ALLOC_FAILED : GGML_STATUS_FAILED;
@@ -88,7 +106,7 @@ static bool reads(ggml_backend_dev_t, ggml_backend_buffer_type_t type) {
 }
 
 static bool takes(ggml_backend_dev_t self, const struct ggml_tensor *op) {
-    if (!is_product(op)) return computes_nothing(op);
+    if (!is_product(op)) return computes_nothing(op) || is_relayed(op);
     // ggml has a fast transform for its one hint, and a later hint may change what the product means.
     if (op->op == GGML_OP_MUL_MAT && ggml_get_op_params_i32(op, 1) != GGML_HINT_NONE) return false;
     ggml_backend_buffer_t weights = buffer_of(op->src[0]);

@@ -20,3 +20,6 @@ bool ggml_matches(void);
 // threads.c
 void threads_find(void);
 struct tiermul_threads threads_for(int count);
+// One operation, by ggml's own kernels.
+bool cpu_takes(const struct ggml_tensor *op);
+enum ggml_status cpu_compute(const struct tiermul_threads *threads, struct ggml_tensor *op);

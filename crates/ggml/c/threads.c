@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ggml-cpu.h"
@@ -19,6 +20,19 @@ static void share_by_openmp(const struct tiermul_threads *threads, void (*task)(
 static __typeof__(ggml_graph_plan) *plan_graph;
 static __typeof__(ggml_graph_compute) *compute_graph;
 
+bool cpu_takes(const struct ggml_tensor *op) {
+    return compute_graph && ggml_backend_dev_supports_op(ggml_backend_dev_by_type(GGML_BACKEND_DEVICE_TYPE_CPU), op);
+}
+
+enum ggml_status cpu_compute(const struct tiermul_threads *threads, struct ggml_tensor *op) {
+    struct ggml_cgraph graph = {.size = 1, .n_nodes = 1, .nodes = &op};
+    struct ggml_cplan plan = plan_graph(&graph, threads->count, threads->context);
+    if (plan.work_size > 0 && !(plan.work_data = malloc(plan.work_size))) return GGML_STATUS_ALLOC_FAILED;
+    enum ggml_status status = compute_graph(&graph, &plan);
+    free(plan.work_data);
+    return status;
+}
+
 struct work {
     void (*task)(void *);
     void *argument;
@@ -31,12 +45,10 @@ static void do_work(struct ggml_tensor *, int, int, void *work) {
 // If this fails, tiermul does the work on the calling thread.
 static void share_by_pool(const struct tiermul_threads *threads, void (*task)(void *), void *argument) {
     struct work work = {task, argument};
-    struct ggml_tensor op = {.op = GGML_OP_CUSTOM, .ne = {1, 1, 1, 1}, .flags = GGML_TENSOR_FLAG_COMPUTE}, *nodes[] = {&op};
+    struct ggml_tensor op = {.op = GGML_OP_CUSTOM, .ne = {1, 1, 1, 1}, .flags = GGML_TENSOR_FLAG_COMPUTE};
     struct ggml_custom_op_params call = {.fun = do_work, .n_tasks = GGML_N_TASKS_MAX, .userdata = &work};
     ggml_set_op_params(&op, &call, sizeof call);
-    struct ggml_cgraph graph = {.size = 1, .n_nodes = 1, .nodes = nodes};
-    struct ggml_cplan plan = plan_graph(&graph, threads->count, threads->context);
-    if (plan.work_size == 0) compute_graph(&graph, &plan);
+    cpu_compute(threads, &op);
 }
 
 // llama.cpp names its pool only to the CPU backend, before each graph, and then tells every backend the count.
@@ -59,11 +71,11 @@ static void find(void) {
     Dl_info found;
     if (!cpu || !dladdr((void *)cpu->iface.get_proc_address, &found)) return;
     void *library = dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (!library || (parallel = dlsym(library, "GOMP_parallel"))) return;
-    plan_graph = dlsym(library, "ggml_graph_plan");
+    if (!library || !(plan_graph = dlsym(library, "ggml_graph_plan"))) return;
     compute_graph = dlsym(library, "ggml_graph_compute");
     cpu_set_pool = dlsym(library, "ggml_backend_cpu_set_threadpool");
-    if (plan_graph && compute_graph && cpu_set_pool) {
+    parallel = dlsym(library, "GOMP_parallel");
+    if (!parallel && compute_graph && cpu_set_pool) {
         cpu_look_up = cpu->iface.get_proc_address;
         cpu->iface.get_proc_address = look_up;
     }
