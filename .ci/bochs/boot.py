@@ -12,10 +12,7 @@ PROTECTED_MODE, GDT, GDTR, START_INFO = 0x40, 0x100, 0x120, 0x140
 MODULE, MEMORY_MAP, COMMAND_LINE, RESET = 0x180, 0x1C0, 0x200, 0xFFF0
 
 PVH_MAGIC = 0x336EC578
-KERNEL_ARGUMENTS = (
-    b"console=ttyS0,115200 quiet panic=-1 reboot=t acpi=off pci=off nosmp mitigations=off cryptomgr.notests"
-    b" clearcpuid=amx_tile"  # Bochs lacks XFD, which Linux needs for AMX
-)
+KERNEL_ARGUMENTS = b"console=ttyS0,115200 quiet panic=-1 reboot=t acpi=off pci=off nosmp mitigations=off cryptomgr.notests"
 
 
 def code(*parts: str | int) -> bytes:
