@@ -59,6 +59,7 @@ fn best_with(features: &str) -> &'static str {
 fn real_x86_cpus_get_their_best_tier() {
     let haswell = "sse4.2 avx avx2 fma f16c";
     let skylake = "avx512f avx512bw avx512dq avx512vl";
+    let (zen_5, amx) = ("avx512vnni avx512bf16 avxvnni", "amx tile-state-in-xcr0 linux-permission-for-tile-state");
     for (cpu, features, tier) in [
         ("Core 2", &["ssse3"][..], "sse2"),
         ("Sandy Bridge", &["sse4.2 avx"], "sse2"),
@@ -69,8 +70,10 @@ fn real_x86_cpus_get_their_best_tier() {
         ("a VM that hides only AVX-512 BW", &[haswell, "avx512f avx512dq avx512vl avx512vnni"], "avx2"),
         ("Skylake-X", &[haswell, skylake], "avx512"),
         ("Ice Lake, Zen 4", &[haswell, skylake, "avx512vnni"], "avx512-vnni"),
-        ("Sapphire Rapids, Zen 5", &[haswell, skylake, "avx512vnni avxvnni"], "avx512-vnni"),
-        ("Diamond Rapids", &[haswell, skylake, "avx512vnni avxvnni avxvnniint8"], "avx512-vnni"),
+        ("Zen 5", &[haswell, skylake, zen_5], "avx512-vnni"),
+        ("Sapphire Rapids", &[haswell, skylake, zen_5, amx], "amx"),
+        ("the same under an old OS", &[haswell, skylake, zen_5, "amx linux-permission-for-tile-state"], "avx512-vnni"),
+        ("Diamond Rapids", &[haswell, skylake, zen_5, amx, "avxvnniint8"], "amx"),
         ("Alder Lake, Meteor Lake", &[haswell, "avxvnni"], "avx-vnni"),
         ("Arrow Lake, Sierra Forest", &[haswell, "avxvnni avxvnniint8"], "avx-vnni-int8"),
         ("a VM that hides only AVX-VNNI", &[haswell, "avxvnniint8"], "avx2"),
@@ -84,7 +87,7 @@ fn real_x86_cpus_get_their_best_tier() {
 fn real_arm_cpus_get_their_best_tier() {
     assert_eq!(best_with("neon"), "neon", "Cortex-A53");
     assert_eq!(best_with("neon dotprod"), "neon-dot", "Neoverse N1");
-    assert_eq!(best_with("neon dotprod i8mm bf16"), "neon-dot", "Apple M2");
+    assert_eq!(best_with("neon dotprod i8mm bf16"), "neon-i8mm", "Apple M2");
 }
 
 #[test]

@@ -16,6 +16,7 @@ ENTRY = re.compile(
 )
 # The modules and the kernels that multiply no matrices. Any other must have a hot loop.
 SUPPORT = {"pack", "byte_panels", "turn", "panel", "activations", "outliers", "expand", "Fp8Widen", "Reduce", "layer"}
+SUPPORT |= {"Zipping"}
 # Tiles of one to four columns, which the compiler is free to give a narrower register, and rows that are only multiplied.
 NARROW = re.compile(r"OuterTile<.*, \d, 1, 1, [1-9]>|ShortRows<")
 
@@ -75,13 +76,14 @@ def find(functions: list[Function]) -> list[Kernel]:
             if tier in PORTABLE or SUPPORT.intersection([*modules, entry["type"]]) or NARROW.search(entry[0]):
                 continue
             arguments = entry["arguments"]
-            kind = "blocks" if "quantized" in modules else "floats" if re.search("<f(32|64)>", arguments) else "bytes"
+            has_floats = re.search("<f(32|64)>|[Bb]f16", arguments)
+            kind = "blocks" if "quantized" in modules else "floats" if has_floats else "bytes"
             found[entry[0]] = Kernel(tier, modules[-1], kind, entry["type"] + shorten(arguments), function)
     return sorted(found.values(), key=str)
 
 
 def shorten(arguments: str) -> str:
     """Leaves out the paths, the tier that comes first, and the registers around lanes."""
-    arguments = re.sub(r"^<tiermul::tier::[\w:]+, ", "<", arguments)
+    arguments = re.sub(r"^<tiermul::tier::[\w:]+, (?!\d)", "<", arguments)
     arguments = re.sub(r"tiermul::tier::[\w:]+<([fi]\d+)>", r"\1", arguments)
     return re.sub(r"\w+::", "", arguments)

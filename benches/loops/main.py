@@ -25,6 +25,7 @@ def run_check(builds: list[list[Kernel]]) -> None:
     for build in builds:
         faults += [fault for kernel in build for fault in check.faults(kernel)]
         faults += check.absences(build[0].machine, build)
+        faults += check.shortfalls(build)
     summary = f"{len(faults)} faults in the hot loops of {sum(map(len, builds))} kernels"
     if faults:
         sys.exit("\n".join([*faults, f"error: {summary}"]))

@@ -48,7 +48,7 @@ def unfolded(loop: Loop) -> list[Instruction]:
     """Splits the load off each `vpdp*`, since the models mistime the forms that read memory."""
     instructions = []
     for each in loop.instructions:
-        if each.mnemonic.startswith("vpdp") and (address := re.search(r"\[.*\]", each.operands[-1])):
+        if each.mnemonic.startswith(("vpdp", "vdpbf16")) and (address := re.search(r"\[.*\]", each.operands[-1])):
             instructions += [Instruction(each.address, "prefetcht0", (address[0],)), on_registers(each)]
         else:
             instructions.append(each)

@@ -4,19 +4,23 @@ import re
 
 import mca
 import registers
+import tiles
 from kernels import Kernel
-from tiers import TIERS
+from tiers import TIERS, TILE_MODEL
 
 HEADER = ["Tier", "Kernel", "Tile", "Registers", "Stack", "Cycles", "Of peak", "Limit", "CPU model", "Method"]
-METHOD = "simulated by llvm-mca: bash benches/loops/run estimate"
+METHOD = "simulated by llvm-mca, or counted: bash benches/loops/run estimate"
 # The operands that the table shows by default, by what they put in a kernel's name.
 HEADLINES = {
     "f32": r"<f32>, Native<f32>",
-    "int8": r"Native<i32>|WordPairs|ByteQuads",
+    "int8": r"Native<i32>|WordPairs|ByteQuads|^(Tiles<Tdpb|Squares<Mmla)<",
+    "bf16": r"Tdpbf16|Bf16",
     "Q4_K": r"\bWithMinsBy32\b|Interleaved<.*\bQ4_K\b",
     "Q4_K, borrowed": r"Borrowed<.*\bQ4_K\b",
     "Q8_0": r"\bSignedBytes\b|Interleaved<.*\bQ8_0\b",
 }
+# Matrix instructions count their rows in bands of these many.
+BANDS = {"Tiles": 16, "BlockTiles": 16, "Squares": 2, "BlockSquares": 4}
 
 
 def main_kernels(kernels: list[Kernel]) -> list[tuple[str, Kernel]]:
@@ -32,12 +36,14 @@ def main_kernels(kernels: list[Kernel]) -> list[tuple[str, Kernel]]:
 
 
 def rows(kernel: Kernel, kernels: list[Kernel]) -> int:
-    """Its first constant. A kernel without one is its family's full tile."""
+    """By its first constant. A kernel without one is its family's full tile."""
+    if band := BANDS.get(kernel.name.split("<")[0]):
+        return band * int(found[1] if (found := re.search(r"(\d+)>$", kernel.name)) and kernel.kind != "blocks" else 1)
     relatives = (each for each in kernels if (each.tier, each.family) == (kernel.tier, kernel.family))
     for candidates in [kernel], relatives:
         if counts := [int(found[1]) for each in candidates if (found := re.search(r", (\d+)", each.name))]:
             return max(counts)
-    return 1
+    return 6 if kernel.family == "outer" else 1
 
 
 def tile(kernel: Kernel, kernels: list[Kernel]) -> str:
@@ -48,13 +54,17 @@ def tile(kernel: Kernel, kernels: list[Kernel]) -> str:
     return f"{count} row{'s' * (count > 1)}"
 
 
+def estimate(kernels: list[Kernel], model: str) -> list[mca.Estimate]:
+    return list(map(tiles.estimate, kernels)) if model == TILE_MODEL else mca.estimate(kernels, model)
+
+
 def render(chosen: list[tuple[str, Kernel]], kernels: list[Kernel], models: list[str] | None) -> str:
     """A row for each kernel and each of its tier's models."""
     lines = [HEADER]
     for name, tier in TIERS.items():
         own = [(label, kernel) for label, kernel in chosen if kernel.tier == name]
         for model in (models or tier.models) if own else []:
-            for (label, kernel), each in zip(own, mca.estimate([kernel for _, kernel in own], model), strict=True):
+            for (label, kernel), each in zip(own, estimate([kernel for _, kernel in own], model), strict=True):
                 loop, machine = kernel.hot_loops[0], kernel.machine
                 counts = [str(len(count(machine, loop))) for count in (registers.used, registers.stack_accesses)]
                 speed = [f"{each.cycles:.1f}", f"{each.peak_cycles / each.cycles:.0%}", each.limit]

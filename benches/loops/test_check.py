@@ -11,6 +11,8 @@ from kernels import Kernel
 FLOATS = "outer::Main<Lanewise<f32>>"
 BYTES = "dot::Dot<Words<i32>, 4>"
 BLOCKS = "quantized::tile::BlockTile<Centred, 4>"
+TILES = "matrix::tiles::Tiles<Tdpb<true, true>, 2>"
+TDP, TILE_LOAD = "tdpbssd tmm0, tmm4, tmm6", "tileloadd tmm4, [rdi + rsi]"
 FMA = "vfmadd231ps ymm0, ymm1, ymm2"
 REPEAT = "jne 0x0 <start>"
 SPILL = "vmovaps ymmword ptr [rsp + 0x20], "
@@ -66,6 +68,13 @@ class Rules(unittest.TestCase):
         self.fails("lacks", "avx512", FLOATS, FMA, REPEAT)
         self.fails("lacks", "neon_dot", BYTES, "smlal v0.4s, v1.4h, v2.4h", "b.ne 0x0")
 
+    def test_tile_registers(self) -> None:
+        self.passes("amx", TILES, TILE_LOAD, TDP, REPEAT, "tilestored [rdi + rsi], tmm0")
+        self.fails("spills", "amx", TILES, TDP, "tilestored [rdi + rsi], tmm0", REPEAT)
+        self.assertEqual(list(check.shortfalls([kernel("amx", TILES, *2 * [TILE_LOAD], TDP, REPEAT)])), [])
+        [fault] = check.shortfalls([kernel("amx", TILES, *3 * [TILE_LOAD], TDP, REPEAT)])
+        self.assertIn("67% of the peak", fault)
+
     def test_the_remainder_is_not_hot(self) -> None:
         self.passes("avx2", FLOATS, FMA, FMA, REPEAT, FMA, "call rax", "jne 0x3")
         self.fails("a call", "avx2", FLOATS, FMA, FMA, "call rax", REPEAT, FMA, "jne 0x4")
@@ -75,7 +84,7 @@ class Rules(unittest.TestCase):
         self.fails("no loop", "avx2", FLOATS, "call rax", REPEAT)
 
     def test_unknown_tier(self) -> None:
-        self.fails("names no instruction", "amx", FLOATS, FMA, REPEAT)
+        self.fails("names no instruction", "sme", FLOATS, FMA, REPEAT)
 
     def test_missing_family(self) -> None:
         absences = list(check.absences(arm.MACHINE, [kernel("neon", FLOATS, "fmla v0.4s, v1.4s, v2.4s", "b.ne 0x0")]))

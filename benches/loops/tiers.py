@@ -15,13 +15,29 @@ class Tier:
     instructions: dict[str, str]
     # Patterns that at least one of the tier's loops must match.
     somewhere: list[str] = field(default_factory=list)
+    # By kind of operand, the one family that it has in place of `FAMILIES`.
+    only: dict[str, str] = field(default_factory=dict)
+    # The share of the multipliers' peak that its tallest tiles for plain numbers must reach, on each model.
+    least_share: float = 0
 
 
+# `llvm-mca` has no useful timings for tile registers, so `tiles.py` counts instead.
+TILE_MODEL = "tile-counts"
 VEX_DPBUSD = r"\{vex\} vpdpbusd ymm"
 # In LLVM 22, `znver5` has the timings of `znver4`. `sapphirerapids` multiplies 512 bits on one port, Ice Lake on two.
 AVX512_MODELS = ["icelake-server", "sapphirerapids", "znver4"]
 
 TIERS = {
+    "amx": Tier(
+        x86.MACHINE,
+        [TILE_MODEL],
+        {"floats": "tdpbf16ps", "bytes": "tdpb[su]{2}d", "blocks": "tdpbsud"},
+        somewhere=["tdpbssd", "tdpbsud", "tdpbusd", "tdpbuud"],
+        only={"floats": "tiles", "bytes": "tiles", "blocks": "matrix"},
+        least_share=0.85,
+    ),
+    # Not a tier of its own: `avx512-vnni` uses it where the CPU has it.
+    "avx512-bf16": Tier(x86.MACHINE, ["znver4"], {"floats": "vdpbf16ps zmm"}, only={"floats": "outer"}, least_share=0.85),
     "avx512-vnni": Tier(x86.MACHINE, AVX512_MODELS, {"bytes": "vpdpbusd zmm", "blocks": "vpdpbusd zmm"}),
     "avx512": Tier(
         x86.MACHINE,
@@ -39,6 +55,14 @@ TIERS = {
         x86.MACHINE,
         ["arrowlake", "znver3"],
         {"floats": r"vfmadd\d+p[sd] ymm", "bytes": "vpmaddwd ymm", "blocks": "vpmaddubsw ymm"},
+    ),
+    "neon-i8mm": Tier(
+        arm.MACHINE,
+        ["neoverse-v2", "neoverse-n2"],
+        {"floats": "bfmmla v", "bytes": "(s|u|us)mmla v", "blocks": "smmla v"},
+        somewhere=["smmla", "ummla", "usmmla"],
+        only={"floats": "squares", "bytes": "squares", "blocks": "matrix"},
+        least_share=0.85,
     ),
     "neon-dot": Tier(arm.MACHINE, ["neoverse-v2", "neoverse-n1"], {"bytes": "[su]dot v", "blocks": "sdot v"}),
     "neon": Tier(

@@ -42,7 +42,7 @@ products!(f32 => [f32]);
 products!(f32 => [f16, bf16] f16 => [f32, f16, bf16] bf16 => [f32, f16, bf16]);
 
 pub(super) fn packed_kernels(format: Format, tier: Tier) -> &'static BlockKernels {
-    &FORMAT_KERNELS[format as usize][1][tier.index()]
+    FORMAT_KERNELS[format as usize][1].by_tier[tier.index()]
 }
 
 impl Packable for Blocks<'_> {

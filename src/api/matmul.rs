@@ -51,6 +51,7 @@ impl<'a> Matmul<'a> {
             triangle: None,
             caches: None,
             f32_activations: false,
+            bf16_activations: false,
             grouped_heads: false,
             threads: Threads::ALONE,
             layer: Layer::PLAIN,
@@ -178,6 +179,16 @@ impl<'a> Matmul<'a> {
     #[inline]
     pub const fn f32_activations(self, keep: bool) -> Self {
         Self(Options { f32_activations: keep, ..self.0 })
+    }
+
+    /// Rounds `f32` activations to `bf16` before they meet `bf16` weights, as ggml does, and allows the CPU's `bf16`
+    /// instructions, which are several times faster on many rows but take subnormals as 0.
+    ///
+    /// By default nothing is rounded, and subnormals count. The activations may also be `bf16` already. Other products
+    /// refuse this option.
+    #[inline]
+    pub const fn bf16_activations(self, round: bool) -> Self {
+        Self(Options { bf16_activations: round, ..self.0 })
     }
 
     /// Lets a batch axis's size in one operand divide its size in the other, as in grouped-query attention.

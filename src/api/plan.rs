@@ -187,9 +187,8 @@ impl Plan<'_> {
         self.tier
     }
 
-    /// The loops that run it, for people to read: `empty`, `tiny`, `direct`, `dots`, `streaming`, `blocked`, `packed` or
-    /// `quantized`.
-    /// A later release may choose differently, or have more.
+    /// The loops that run it, for people to read: `empty`, `tiny`, `direct`, `dots`, `streaming`, `blocked`, `packed`,
+    /// `matrix` or `quantized`. A later release may choose differently, or have more.
     pub fn path(&self) -> &'static str {
         self.path.summary().0
     }

@@ -13,6 +13,7 @@ pub mod expand;
 mod fetching;
 pub mod fp8;
 mod layout;
+pub mod matrix;
 mod outer;
 mod pack;
 pub mod quantized;

@@ -37,7 +37,7 @@ pub trait Source: 'static {
 
 /// The `load_part` of a source whose elements are narrower than its lanes.
 #[inline(always)]
-unsafe fn load_padded<S: Source, V: Ints>(from: *const u8, elements: usize) -> S::Vector {
+pub unsafe fn load_padded<S: Source, V: Ints>(from: *const u8, elements: usize) -> S::Vector {
     let padded = V::load_bytes(from, elements * S::BYTES);
     S::load((&raw const padded).cast())
 }

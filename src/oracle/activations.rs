@@ -1,4 +1,4 @@
-//! What a group of activations becomes before it meets a block of weights.
+//! What a group of activations becomes before it meets a block of weights, and what one becomes in bf16.
 
 use crate::format::Format;
 use crate::kernel::quantized::MAX_BLOCK_LEN;
@@ -50,4 +50,14 @@ impl Group {
         };
         f64::from(libm::rintf(code)) * f64::from(scale)
     }
+}
+
+/// The nearest bf16, ties to even.
+pub fn nearest_bf16(value: f64) -> f64 {
+    if !value.is_normal() {
+        return value;
+    }
+    // It has eight significant bits, and the exponents of an `f32`.
+    let unit = libm::scalbn(1.0, libm::ilogb(value).max(f32::MIN_EXP - 1) - 7);
+    f64::from((libm::rint(value / unit) * unit) as f32)
 }

@@ -18,6 +18,8 @@ const fn precision(epsilon: f64, least: f64, largest: f64) -> Precision {
 
 pub const F64: Precision = precision(f64::EPSILON, f64::from_bits(1), f64::MAX);
 pub const F32: Precision = precision(f32::EPSILON as f64, f32::from_bits(1) as f64, f32::MAX as f64);
+/// Of the instructions for bf16: they may round to odd, and flush each product and each sum.
+pub const FLUSHING: Precision = precision(2.0 * f32::EPSILON as f64, 2.0 * f32::MIN_POSITIVE as f64, f32::MAX as f64);
 const F16: Precision = precision(1.0 / 1024.0, 1.0 / (1 << 24) as f64, 65_504.0);
 const BF16: Precision = precision(1.0 / 128.0, f32::from_bits(1 << 16) as f64, f32::from_bits(0x7f7f << 16) as f64);
 
@@ -76,6 +78,11 @@ impl Estimate {
             may_overflow,
             may_be_anything: false,
         }
+    }
+
+    /// For a sum that may lack terms of that magnitude in all. An infinite one then gives NaN.
+    pub fn maybe_lacking(self, magnitude: f64) -> Self {
+        Self { error: self.error + magnitude, may_overflow: self.may_overflow || !magnitude.is_finite(), ..self }
     }
 
     pub fn plus(self, other: f64, precision: Precision) -> Self {
@@ -166,7 +173,9 @@ impl<C: Element> Expected<C> {
 
     /// How far a right answer may be from [`value`](Self::value): 0 for integers, and for floats
     /// γ(k+2)·(|alpha|·Σ|ab| + |beta·c|) plus underflow and the rounding of each later step. For a complex
-    /// number it is the greater of its parts' bounds.
+    /// number it is the greater of its parts' bounds. Under [`bf16_activations`](crate::Matmul::bf16_activations) the
+    /// value is that of the rounded activations, γ counts each rounding twice, underflow starts at the least normal
+    /// number, and a term with a subnormal factor may be missing.
     pub fn bound(&self) -> f64 {
         self.estimate.error.max(self.imaginary.error)
     }

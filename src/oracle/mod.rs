@@ -19,9 +19,9 @@ mod layer;
 
 use core::marker::PhantomData;
 
-use activations::Group;
+use activations::{Group, nearest_bf16};
 pub use expected::Expected;
-use expected::{Estimate, F32, F64};
+use expected::{Estimate, F32, F64, FLUSHING};
 use layer::Place;
 
 use crate::api::matmul::Matmul;
@@ -42,7 +42,7 @@ pub struct Oracle<'a, A, B, C> {
 }
 
 impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
-    /// The product that [`Matmul::run`] would write. Activations are quantized for blocks just as it does.
+    /// The product that [`Matmul::run`] would write. Activations are quantized for blocks, or rounded to bf16, just as it does.
     ///
     /// # Errors
     /// If the shapes don't multiply, or an operand is packed: give the weights that it was packed from.
@@ -154,6 +154,14 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
             // Nothing before this product may overflow or underflow.
             let scaled = [sum as f64 * scale.unwrap_or(1.0) * scaling[0], 0.0];
             Estimate::sum(precision, [(scaled, 1.0)].into_iter(), [1.0, scaling[1]], None, C::as_f64(previous))
+        } else if self.options.bf16_activations {
+            // Weights in bf16 stay as they are.
+            let factors = (0..depth).map(|step| [a(step), b(step)].map(|[value, _]| nearest_bf16(value)));
+            let flushed = factors.clone().filter(|pair| pair.iter().any(|&value| (value as f32).is_subnormal()));
+            let factor = (scaling[0] * scale.unwrap_or(1.0)).abs();
+            let lacking = flushed.filter(|_| scaling[0] != 0.0).map(|[a, b]| factor * (a * b).abs()).sum();
+            let factors = factors.map(|[a, b]| ([a, 0.0], b));
+            Estimate::sum(FLUSHING, factors, scaling, scale, C::as_f64(previous)).maybe_lacking(lacking)
         } else {
             Estimate::sum(precision, factors, scaling, scale, C::as_f64(previous))
         };

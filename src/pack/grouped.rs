@@ -65,7 +65,7 @@ pub unsafe fn pack_grouped(weights: &GroupedWeights<'_>, tier: Tier, share: Shar
     let (Grouping { bits, group_len }, depth, order) = (weights.grouping, weights.layout.shape[1], order(weights)?);
     let suits = |&[own, group]: &[usize; 2]| own == bits && (group_len.is_multiple_of(group) || group_len >= depth);
     let kind = KINDS.iter().rposition(suits).expect("the grouping has been checked");
-    let kernels = &GROUPED_KERNELS[kind][tier.index()];
+    let kernels = GROUPED_KERNELS[kind].by_tier[tier.index()];
     let (interleaver, make_block) =
         (Interleaver::new(kernels), [make_block::<2>, make_block::<4>, make_block::<8>][bits / 4]);
     let fill = |_, rows: Range<usize>, target: Matrix| {
@@ -97,5 +97,5 @@ pub unsafe fn read_grouped(contents: &Contents, tier: Tier, row: usize, floats: 
         }
     };
     // SAFETY: these are the kernels that they were packed for.
-    unsafe { visit_blocks(&GROUPED_KERNELS[kind][tier.index()], contents, [row, len], decode) }
+    unsafe { visit_blocks(GROUPED_KERNELS[kind].by_tier[tier.index()], contents, [row, len], decode) }
 }

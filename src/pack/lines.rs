@@ -38,6 +38,18 @@ pub unsafe fn pack(
     }
 }
 
+/// Packs floats that lie in panels as wide as the packers', into a row of `panels` for each.
+///
+/// # Safety
+/// As for [`pack`], with the source at a panel's first column.
+pub unsafe fn repack(packers: &Packers, source: Matrix, [columns, depth]: [usize; 2], panels: Matrix) {
+    for (panel, run) in runs(columns, packers.layout.lines).enumerate() {
+        let from = Matrix { stride: packers.element_bytes as isize, ..source.at(run.start, 0) };
+        // SAFETY: a packed panel is whole, and holds its columns side by side.
+        unsafe { pack(packers, from, [run.len(), depth], panels.at(panel, 0).start, 0) };
+    }
+}
+
 /// Packs an operand that no kernel can read, by first gathering a part at a time on the stack.
 ///
 /// # Safety
@@ -63,6 +75,20 @@ unsafe fn scattered(
                 let target = target.add(packers.layout.offset(lines.start, depth.start, panel_stride));
                 pack(packers, part, [lines.len(), depth.len()], target, panel_stride);
             }
+        }
+    }
+}
+
+/// Rounds packed rows to the nearest bf16, ties to even.
+///
+/// # Safety
+/// They are readable and writable `f32`s, in contiguous rows.
+pub unsafe fn round_to_bf16(floats: Matrix, [rows, depth]: [usize; 2]) {
+    for row in 0..rows {
+        // SAFETY: the row is the caller's.
+        for bits in unsafe { core::slice::from_raw_parts_mut(floats.at(row, 0).start.cast::<u32>(), depth) } {
+            let is_nan = *bits & 0x7fff_ffff > f32::INFINITY.to_bits();
+            *bits = if is_nan { *bits } else { bits.wrapping_add(0x7fff + (*bits >> 16 & 1)) & 0xffff_0000 };
         }
     }
 }

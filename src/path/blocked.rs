@@ -10,7 +10,7 @@ use super::schedule::{JobPath, Schedule, Subproduct, left_extent};
 use super::scratch::{Extent, Needs};
 use crate::kernel::BytePanelArgs;
 use crate::operand::{Kind, Matrix};
-use crate::pack::pack;
+use crate::pack::{pack, repack};
 use crate::simd::LaneGroup;
 use crate::support::runs;
 use crate::tables::OuterKernels;
@@ -20,7 +20,7 @@ use crate::tier::Caches;
 const EDGE: u64 = 6;
 
 /// The wait for a vector of a right operand that is in the second-level cache.
-const CACHED: u64 = 64;
+pub const CACHED: u64 = 64;
 
 pub struct Blocked {
     /// Turns the right operand into panels, a row of the matrix for each. The contract is that of [`pack`], with the
@@ -117,10 +117,7 @@ unsafe fn pack_elements(Schedule { route, .. }: &Schedule<'_>, part: &Subproduct
                 }
             }
             Form::Blocks { .. } | Form::Fp8(_) => unreachable!("encoded weights have packers of their own"),
-            Form::Panels(LaneGroup::Float) => each_panel.for_each(|(run, args)| {
-                let from = Matrix { stride: route.right_kind.bytes() as isize, ..source.at(run.start, 0) };
-                pack(packers, from, [run.len(), depth], args.floats, 0);
-            }),
+            Form::Panels(LaneGroup::Float) => repack(packers, source, [columns, depth], panels),
             Form::Panels(_) => {
                 let ungroup = route.right.ungroup.expect("only floats need packed bytes in another layout");
                 each_panel.for_each(|(_, args)| ungroup(&BytePanelArgs { steps: depth.next_multiple_of(4), ..args }));

@@ -12,7 +12,7 @@ pub const MULTIPLY: u64 = 16;
 /// Per element of the left operand in a tile of one vector, which is bound by its loads.
 const BROADCAST: u64 = 25;
 /// Per vector brought into scratch.
-const COPY: u64 = 48;
+pub const COPY: u64 = 48;
 const TRANSPOSE: u64 = 112;
 /// More per vector that is widened on the way.
 const CONVERT: u64 = 40;
@@ -21,7 +21,7 @@ const SCALAR: u64 = 48;
 /// Per sum that goes through scratch to a strided output.
 const SCATTER: u64 = 96;
 /// Per vector of sums that an outer-product tile writes.
-const STORE: u64 = 160;
+pub const STORE: u64 = 160;
 /// For setting the outer-product tiles going on a strip of rows.
 pub const STRIP: u64 = 6400;
 /// Larger sizes count as this one: the choice no longer changes, and no cost overflows.

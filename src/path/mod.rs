@@ -14,6 +14,7 @@ mod dots;
 mod fp8;
 pub mod job;
 mod macro_kernel;
+mod matrix;
 mod packed;
 #[cfg(feature = "blocks")]
 pub mod quantized;
@@ -45,6 +46,7 @@ pub type Chooser = for<'a> fn(&Request<'a>) -> Path<'a>;
 /// only its own.
 #[inline(always)]
 pub fn chooser(family: &Family) -> Chooser {
+    const FLOATS: &[&dyn JobPath] = &[&Direct, &Dots, &Streaming, &Blocked::PACKING];
     const PANELS: &[&dyn JobPath] = &[&Prepacked, &Blocked::PACKING];
     match family.kinds.sum {
         #[cfg(feature = "complex")]
@@ -54,18 +56,29 @@ pub fn chooser(family: &Family) -> Chooser {
         },
         #[cfg(feature = "blocks")]
         _ if matches!(family.encoded, Some(crate::tables::Encodings::Fp8(_))) => {
-            |request| choose(request, &[], &[&fp8::Fp8Panels, &decoding::FP8])
+            |request| choose(request, &[], &[&fp8::Fp8Panels, &decoding::FP8], None)
         }
         #[cfg(feature = "blocks")]
-        _ if family.encoded.is_some() => |request| choose(request, &[], &[&quantized::Quantized, &decoding::BLOCKS]),
-        Kind::I32 => |request| choose(request, &[&Dots, &ByColumns, &Blocked::PACKING], PANELS),
-        _ => |request| choose(request, &[&Direct, &Dots, &Streaming, &Blocked::PACKING], PANELS),
+        _ if family.encoded.is_some() => {
+            |request| choose(request, &[], &[&quantized::Quantized, &decoding::BLOCKS], None)
+        }
+        Kind::I32 => |request| choose(request, &[&Dots, &ByColumns, &Blocked::PACKING], PANELS, Some(matrix::undercut)),
+        _ if family.matrices.is_some() => |request| choose(request, FLOATS, PANELS, Some(matrix::undercut)),
+        _ => |request| choose(request, FLOATS, PANELS, None),
     }
 }
 
+/// That of [`matrix::undercut`].
+type Undercut = for<'a> fn(&Request<'a>, &Route, u64) -> Option<Schedule<'a>>;
+
 /// The cheapest of the `plain` paths, either way round, or for packed weights and blocks of the `prepared` ones.
 #[inline(never)]
-fn choose<'a>(request: &Request<'a>, plain: &[&'static dyn JobPath], prepared: &[&'static dyn JobPath]) -> Path<'a> {
+fn choose<'a>(
+    request: &Request<'a>,
+    plain: &[&'static dyn JobPath],
+    prepared: &[&'static dyn JobPath],
+    undercut: Option<Undercut>,
+) -> Path<'a> {
     if let Some((tiny, threads)) = Tiny::new(request) {
         return Path::Tiny(tiny, threads);
     }
@@ -81,15 +94,18 @@ fn choose<'a>(request: &Request<'a>, plain: &[&'static dyn JobPath], prepared: &
         }
         best
     };
-    let mut route = Route::new(request, !is_plain && request.weights_first);
+    let mut route = Route::new(request, request.starts_swapped());
     let (mut path, mut bid) = cheapest(&route, u64::MAX).expect("`blocked` reads any operand");
-    if is_plain && !request.indexed {
+    if request.may_swap() {
         let swapped = Route::new(request, true);
         if let Some(better) = cheapest(&swapped, bid.cost) {
             (route, (path, bid)) = (swapped, better);
         }
     }
-    (route.packs_left, route.stages_sums) = (bid.packs_left, bid.stages_sums);
+    if let Some(schedule) = undercut.and_then(|undercut| undercut(request, &route, bid.cost)) {
+        return Path::Jobs(schedule);
+    }
+    (route.packs_left, route.stages_sums) = (bid.packs_left || route.rounds_left, bid.stages_sums);
     Path::Jobs(Schedule::new(request, path, &route))
 }
 

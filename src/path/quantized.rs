@@ -6,13 +6,15 @@ use super::request::{Form, Request};
 use super::route::Route;
 use super::schedule::{JobPath, Schedule, Slab, Subproduct};
 use super::scratch::{Extent, Needs};
-use crate::kernel::quantized::{BlockTileArgs, MatvecArgs, Outlier, OutlierArgs, Progress, UnpackArgs};
+use crate::kernel::quantized::{
+    BlockMatrixArgs, BlockTileArgs, MatvecArgs, Outlier, OutlierArgs, Progress, UnpackArgs,
+};
 use crate::layer::scale;
 use crate::operand::{Kind, Matrix};
 use crate::pack::activations::Row;
 use crate::pack::blocks::{unpack, weights};
 use crate::support::{runs, strips};
-use crate::tables::BlockKernels;
+use crate::tables::{BlockKernels, BlockMatrix};
 use crate::tier::Caches;
 
 /// The most scratch for the activations. The sums and panels are small.
@@ -30,6 +32,12 @@ fn list(progress: Matrix, row: usize) -> *mut Outlier {
     progress.at(row, 0).start.wrapping_add(size_of::<Progress>()).cast()
 }
 
+/// The matrix instructions that the route has, if they suit that many rows.
+fn matrix_for(route: &Route, rows: usize) -> Option<&'static BlockMatrix> {
+    let Form::Blocks { matrix, .. } = route.form else { return None };
+    matrix.filter(|matrix| rows >= matrix.least_tokens)
+}
+
 impl JobPath for Quantized {
     fn name(&self) -> &'static str {
         "quantized"
@@ -44,7 +52,11 @@ impl JobPath for Quantized {
     }
 
     fn tile(&self, route: &Route) -> [usize; 2] {
-        [route.form.blocks().tile_tokens, route.form.blocks().tile_columns]
+        let kernels = route.form.blocks();
+        [
+            matrix_for(route, route.geometry.rows).map_or(kernels.tile_tokens, |matrix| matrix.tokens),
+            kernels.tile_columns,
+        ]
     }
 
     fn blocking(&self, route: &Route, caches: Caches) -> Blocking {
@@ -52,7 +64,15 @@ impl JobPath for Quantized {
         // Every tile of columns reads a job's rows again, so they should stay in the second-level cache.
         let most_rows = (caches.l2 / 4 * 3 / token_bytes(kernels, route.piece)[0].max(1)).clamp(unit.div_ceil(4), unit);
         // Few rows wait for memory, and short panels keep its prefetches flowing.
-        let panel = caches.l1 / 4 * if rows <= 4 * kernels.tile_tokens { 1 } else { 3 };
+        // Matrix instructions need room beside the panel.
+        let quarters = if matrix_for(route, rows).is_some() {
+            2
+        } else if rows <= 4 * kernels.tile_tokens {
+            1
+        } else {
+            3
+        };
+        let panel = caches.l1 / 4 * quarters;
         let panel_blocks = panel / (kernels.decoded_bytes * kernels.tile_columns / kernels.lanes);
         let kc = even_part(route.piece, panel_blocks * kernels.record.len, kernels.record.len);
         let limit = (2 * l1_lanes(route, caches) / rows.clamp(1, most_rows)).min(4 * unit);
@@ -60,14 +80,15 @@ impl JobPath for Quantized {
         // A row's outliers are summed apart over a whole piece. The room for them is seldom touched.
         let slab = route.piece.div_ceil(kc).max(1) * kc;
         let most_rows = most_rows.min(MAX_ACTIVATION_BYTES / token_bytes(kernels, slab).iter().sum::<usize>()).max(1);
-        Blocking { mc: job_rows(route, caches, nc, most_rows, kernels.tile_tokens), job_columns: nc, slab, kc, nc }
+        Blocking { mc: job_rows(route, caches, nc, most_rows, self.tile(route)[0]), job_columns: nc, slab, kc, nc }
     }
 
     fn needs(&self, route: &Route, &Blocking { mc, slab, kc, .. }: &Blocking) -> Needs {
         let kernels = route.form.blocks();
         let [left, beside_left] = token_bytes(kernels, slab).map(|bytes| Extent { rows: mc, bytes });
         let bytes = kc / kernels.record.len * kernels.decoded_bytes;
-        Needs { left, panels: Extent { rows: kernels.tile_columns / kernels.lanes, bytes }, beside_left }
+        let panels = 1 + usize::from(matrix_for(route, mc).is_some());
+        Needs { left, panels: Extent { rows: panels * kernels.tile_columns / kernels.lanes, bytes }, beside_left }
     }
 
     unsafe fn pack_left(&self, schedule: &Schedule<'_>, scratch: *mut u8, slab: &Slab<'_>) -> Matrix {
@@ -98,9 +119,24 @@ impl JobPath for Quantized {
     }
 
     unsafe fn multiply(&self, schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct) {
+        // SAFETY: the contracts agree, and the OS has granted the route's tier.
+        unsafe {
+            match matrix_for(&schedule.route, part.rows) {
+                Some(matrix) => (matrix.around)(&mut || Self::add_panels(schedule, scratch, part, Some(matrix))),
+                None => Self::add_panels(schedule, scratch, part, None),
+            }
+        }
+    }
+}
+
+impl Quantized {
+    /// # Safety
+    /// As for [`JobPath::multiply`], within the `around` of any matrix instructions.
+    unsafe fn add_panels(schedule: &Schedule<'_>, scratch: *mut u8, part: &Subproduct, matrix: Option<&BlockMatrix>) {
         let (kernels, map) = (schedule.route.form.blocks(), &schedule.scratch);
         let (len, vectors, kc) = (kernels.record.len, kernels.tile_columns / kernels.lanes, schedule.blocking.kc);
-        let panels = map.panels.within(scratch, [vectors, kc / len], kernels.decoded_bytes);
+        let with_spare = vectors * (1 + usize::from(matrix.is_some()));
+        let panels = map.panels.within(scratch, [with_spare, kc / len], kernels.decoded_bytes);
         let (panel, vector_stride, all_blocks) = (panels.start, panels.stride as usize, part.depth.div_ceil(len));
         let progress = map.beside_left.within(scratch, [part.rows, 1], size_of::<Progress>());
         invariant!(schedule.route.stages_sums && part.scaling.alpha == 1.0 && part.scaling.beta == 0.0);
@@ -125,18 +161,25 @@ impl JobPath for Quantized {
                     // SAFETY: the weights are inside the part, and the panel has a stride's room for each vector.
                     unsafe { unpack(kernels, &UnpackArgs { weights, adjustment, panel }, part.planes) };
                 }
-                for rows in strips(part.rows, kernels.tile_tokens) {
-                    let tokens = BlockTileArgs {
-                        records: part.left.at(rows.start, 0).start.wrapping_add(blocks.start * kernels.record.bytes),
-                        records_stride: part.left.stride,
-                        panel,
-                        vector_stride,
-                        blocks: blocks.len(),
-                        sums: part.sums.at(rows.start, columns.start).start,
-                        sums_stride: part.sums.stride,
-                    };
-                    // SAFETY: the panel was just filled, and these tokens' records and sums are the block's.
-                    unsafe { kernels.tiles[rows.len() - 1](&tokens) };
+                let first = BlockTileArgs {
+                    records: part.left.start.wrapping_add(blocks.start * kernels.record.bytes),
+                    records_stride: part.left.stride,
+                    panel,
+                    vector_stride,
+                    blocks: blocks.len(),
+                    sums: part.sums.at(0, columns.start).start,
+                    sums_stride: part.sums.stride,
+                };
+                // SAFETY: the panel was just filled and has a spare after it, and the tokens' records and sums are the block's.
+                unsafe {
+                    let done = matrix.map_or(0, |matrix| {
+                        let (strips, spare) = (part.rows / matrix.tokens, panels.at(vectors, 0).start);
+                        (matrix.strips)(&BlockMatrixArgs { first, strips, spare });
+                        strips * matrix.tokens
+                    });
+                    for rows in strips(part.rows - done, kernels.tile_tokens) {
+                        kernels.tiles[rows.len() - 1](&first.below(done + rows.start));
+                    }
                 }
                 if has_outliers {
                     let lists = OutlierArgs {

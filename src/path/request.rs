@@ -4,7 +4,7 @@ use crate::kernel::Scaling;
 use crate::layer::{Epilogue, Integers};
 use crate::operand::{Geometry, Kind, Triangle};
 use crate::simd::LaneGroup;
-use crate::tables::{BlockKernels, Family, Fp8Kernels};
+use crate::tables::{BlockKernels, BlockMatrix, Family, Fp8Kernels};
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
 
@@ -13,7 +13,7 @@ use crate::tier::{Caches, Tier};
 pub enum Form {
     Plain,
     Panels(LaneGroup),
-    Blocks { kernels: &'static BlockKernels, quantizes: bool },
+    Blocks { kernels: &'static BlockKernels, matrix: Option<&'static BlockMatrix>, quantizes: bool },
     Fp8(&'static Fp8Kernels),
 }
 
@@ -42,8 +42,10 @@ pub struct Request<'a> {
     pub epilogue: Epilogue<'a>,
     pub triangle: Option<Triangle>,
     pub form: Form,
-    /// Whether `a` is the operand that has a form.
+    /// Whether `a` is the operand that has a form, or that is not to be rounded.
     pub weights_first: bool,
+    /// Whether the other is rounded to bf16.
+    pub rounds: bool,
     /// Whether the rows lie anywhere, and so stay on the left and go through scratch.
     pub indexed: bool,
     pub caches: Caches,
@@ -51,12 +53,27 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Whether `b` goes on the left, unless it [may swap](Self::may_swap).
+    #[inline(always)]
+    pub fn starts_swapped(&self) -> bool {
+        self.weights_first && (self.rounds || !matches!(self.form, Form::Plain))
+    }
+
+    /// Whether either operand may go on the left.
+    #[inline(always)]
+    pub fn may_swap(&self) -> bool {
+        matches!(self.form, Form::Plain) && !self.indexed && !self.rounds
+    }
+
     /// Whether the epilogue applies alpha and beta: the kernels can only add beta's term to sums that are final.
     #[inline(always)]
     pub fn scales_late(&self) -> bool {
         let Epilogue { sum, output, integers, scales, .. } = &self.epilogue;
         let converts = scales.is_some() || *sum == Kind::I32 && *output != Kind::I32;
+        // The instructions for bf16 would flush a subnormal in the output, and their tiles take no factors.
+        let is_scaled = self.scaling.alpha != 1.0 || self.scaling.beta != 0.0;
         converts
+            || (self.rounds && is_scaled)
             || *integers != Integers::Narrow
             || matches!(self.form, Form::Blocks { quantizes: true, .. } | Form::Fp8(_))
     }

@@ -4,7 +4,7 @@ use super::request::{Form, Request};
 use crate::kernel::fp8::FP8_BLOCK_LEN;
 use crate::layer::Correction;
 use crate::operand::{Diagonal, Geometry, Kind, Kinds, Strides};
-use crate::tables::{Packers, RightKernels};
+use crate::tables::{MatrixKernels, Packers, RightKernels};
 
 /// The most pieces of depth that threads sum at a time.
 pub const MAX_SLOTS: usize = 16;
@@ -20,7 +20,11 @@ pub struct Route {
     pub right_kind: Kind,
     pub left: &'static Packers,
     pub right: &'static RightKernels,
+    /// If it runs on matrix instructions.
+    pub matrix: Option<&'static MatrixKernels>,
     pub correction: Correction,
+    /// Whether the left operand is rounded to bf16 as it is packed.
+    pub rounds_left: bool,
     /// Whether the left operand goes through scratch.
     pub packs_left: bool,
     /// Whether the sums do.
@@ -36,12 +40,18 @@ pub struct Route {
 
 impl Route {
     /// With the staging that most paths need. A bid may change that.
+    #[inline(always)]
     pub fn new(request: &Request<'_>, swapped: bool) -> Self {
+        Self::on(request, swapped, None)
+    }
+
+    /// The same on any matrix instructions, which take every signedness, and round for themselves.
+    pub fn on(request: &Request<'_>, swapped: bool, matrix: Option<&'static MatrixKernels>) -> Self {
         let &Request { family, tier, geometry, form, indexed, ref epilogue, .. } = request;
         let (Kinds { a, b, sum, output }, tier) = (family.kinds, tier.index());
         let (mut pairing, geometry, left_kind, right_kind) =
             if swapped { (family.swapped, geometry.swapped(), b, a) } else { (family.unswapped, geometry, a, b) };
-        let offset = if geometry.depth > 0 { pairing.right[tier].offset } else { 0 };
+        let offset = if geometry.depth > 0 && matrix.is_none() { pairing.right[tier].offset } else { 0 };
         // Packed weights can't take an offset.
         let flips_left = offset != 0 && matches!(form, Form::Panels(_));
         if flips_left {
@@ -58,7 +68,8 @@ impl Route {
         let (left, right, lane) = (&pairing.left[tier], &pairing.right[tier], sum.bytes() as isize);
         let right = right.shifted.filter(|_| epilogue.zero_points[usize::from(!swapped)].is_some()).unwrap_or(right);
         let (piece, has_totals) = (epilogue.piece(geometry.depth), epilogue.has_totals(geometry.depth));
-        let packs_left = !left.native || geometry.left.step != lane || indexed;
+        let rounds_left = request.rounds && left_kind == Kind::F32 && matrix.is_none();
+        let packs_left = !left.native || geometry.left.step != lane || indexed || rounds_left;
         let has_rows = geometry.output.step == lane;
         let changes_type = output != sum || request.scales_late() || has_totals;
         let must_stage = changes_type
@@ -76,7 +87,9 @@ impl Route {
             right_kind,
             left,
             right,
+            matrix,
             correction,
+            rounds_left,
             packs_left,
             stages_sums: must_stage || !has_rows,
             must_stage: must_stage || request.triangle.is_some(),

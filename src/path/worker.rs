@@ -5,7 +5,7 @@ use super::route::Route;
 use super::schedule::{Schedule, Slab, Subproduct};
 use crate::layer::{CorrectionTerms, FinishArgs, IntegerChecks, ONES, TOTAL_BYTES, Totals, scale, subtract};
 use crate::operand::{Kind, Matrix};
-use crate::pack::pack;
+use crate::pack::{pack, round_to_bf16};
 use crate::simd::MAX_PANEL_COLUMNS;
 use crate::support::runs;
 
@@ -230,6 +230,9 @@ impl<'a> Worker<'a> {
             let packed = each_band.reduce(|_, packed| packed).expect("a job has rows");
             if let Some(zero_points) = epilogue.zero_points[0].as_ref().filter(|_| epilogue.sum != Kind::I32) {
                 subtract(packed, [job.rows, depth], zero_points, job.corner[0]);
+            }
+            if route.rounds_left {
+                round_to_bf16(packed, [job.rows, depth]);
             }
             route.correction.offset_left(packed, job.rows, depth);
             let ones = Matrix { start: ONES.as_ptr().cast_mut(), stride: 0, step: 1 };

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::operands::{Operands, check_terms};
-use super::options::Options;
+use super::options::{NEEDS_BF16_WEIGHTS, Options};
 use crate::error::{Cause, Error};
 use crate::operand::{Geometry, IndexedRow, Kind, Layout, Strides, View};
 use crate::path::direct::tiny::Tiny;
@@ -32,6 +32,9 @@ impl<'a> Indexed<'a> {
     pub fn new(options: &Options<'a>, operands: &Operands, indices: View<'a, i32>) -> Result<Self, Error> {
         let Operands { family, a: x, b: w, c: y, .. } = operands;
         let mut request = Request { indexed: true, ..options.request(operands)? };
+        if request.rounds && request.weights_first {
+            return Err(NEEDS_BF16_WEIGHTS.into());
+        }
         let ranks = [
             ("x", x.layout.shape.rank(), 2..=3, "rank 2 or 3"),
             ("w", w.layout.shape.rank(), 3..=3, "rank 3"),

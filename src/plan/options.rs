@@ -6,7 +6,7 @@ use crate::kernel::Scaling;
 use crate::layer::{ComplexSteps, Epilogue, Layer};
 use crate::operand::{Geometry, Kind, Steps, Triangle};
 use crate::path::request::{Form, Request};
-use crate::tables::Encodings;
+use crate::tables::{Encodings, FormatKernels};
 use crate::threads::Threads;
 use crate::tier::{Caches, Tier};
 
@@ -21,6 +21,7 @@ pub struct Options<'a> {
     pub triangle: Option<Triangle>,
     pub caches: Option<Caches>,
     pub f32_activations: bool,
+    pub bf16_activations: bool,
     pub grouped_heads: bool,
     pub threads: Threads<'a>,
     pub layer: Layer<'a>,
@@ -65,9 +66,15 @@ impl<'a> Options<'a> {
             (Some(tier), _) | (None, Some(tier)) => tier,
             (None, None) => Tier::selection().map_err(Error::clone)?,
         };
+        let weights_first = if self.bf16_activations { bf16_weights_first(operands)? } else { !a.is_view() };
+        let quantizes = matches!(family.encoded, Some(Encodings::Blocks(_))) && !self.f32_activations;
+        // Only a product that could use matrix instructions asks the OS for them.
+        let tier =
+            if quantizes || family.kinds.sum == Kind::I32 || self.bf16_activations { tier.granted() } else { tier };
         let form = match (family.encoded, a.encoding().or(b.encoding())) {
             (Some(Encodings::Blocks(all)), Some(which)) => {
-                Form::Blocks { kernels: &all[which][tier.index()], quantizes: !self.f32_activations }
+                let FormatKernels { by_tier, matrices } = &all[which];
+                Form::Blocks { kernels: by_tier[tier.index()], matrix: matrices[tier.index()], quantizes }
             }
             _ if self.f32_activations => {
                 return Err(Cause::Unusable { option: "f32_activations", needs: "an operand in a block format" }.into());
@@ -97,7 +104,8 @@ impl<'a> Options<'a> {
             epilogue,
             triangle: self.triangle,
             form,
-            weights_first: !a.is_view(),
+            weights_first,
+            rounds: self.bf16_activations,
             indexed: false,
             caches: self.caches.unwrap_or_else(Caches::probed),
             threads,
@@ -146,6 +154,7 @@ impl<'a> Options<'a> {
         let is_plain = self.layer.is_plain()
             && self.caches.is_none()
             && !self.f32_activations
+            && !self.bf16_activations
             && self.triangle.is_none()
             && self.imaginary == [0.0; 2];
         if operands.family.direct.is_none() || !is_plain || self.threads.count == 0 || !operands.is_single() {
@@ -181,3 +190,15 @@ impl<'a> Options<'a> {
         }
     }
 }
+
+/// Whether `a` is the weights, of operands that suit `bf16_activations`.
+fn bf16_weights_first(Operands { family, a, b, .. }: &Operands) -> Result<bool, Error> {
+    match (family.kinds.a, family.kinds.b) {
+        (Kind::F32 | Kind::Bf16, Kind::Bf16) if a.is_view() && family.encoded.is_none() => Ok(false),
+        (Kind::Bf16, Kind::F32 | Kind::Bf16) if b.is_view() && family.encoded.is_none() => Ok(true),
+        _ => Err(NEEDS_BF16_WEIGHTS.into()),
+    }
+}
+
+pub const NEEDS_BF16_WEIGHTS: Cause =
+    Cause::Unusable { option: "bf16_activations", needs: "bf16 weights, and a view of f32 or bf16 activations" };

@@ -37,10 +37,11 @@ macro_rules! unrolled {
     )*}};
 }
 
+mod matrix;
 mod multiply;
 mod shuffle;
 mod target;
 mod tile;
 mod vector;
 
-pub use self::{multiply::*, shuffle::*, target::*, tile::*, vector::*};
+pub use self::{matrix::*, multiply::*, shuffle::*, target::*, tile::*, vector::*};

@@ -66,6 +66,15 @@ pub trait Isa: Target {
     type Codes: CodeDot;
 }
 
+/// An entry in an architecture's list. One that only adds matrix instructions leaves the rest to the tier below it.
+pub trait Listed {
+    type Isa: Isa;
+}
+
+impl<I: Isa> Listed for I {
+    type Isa = I;
+}
+
 pub type BaseInts<B> = <<B as Vectors>::F32 as Floats>::Ints;
 pub type FloatsOf<I> = <<I as Isa>::Base as Vectors>::F32;
 pub type IntsOf<I> = <FloatsOf<I> as Floats>::Ints;

@@ -1,11 +1,35 @@
 //! The kernels of one format on one tier, as plain data for the paths.
 
+use super::matrices::for_blocks;
+use super::matrix_kernels::{BlockMatrix, ByTier};
 use crate::kernel::quantized::{
-    AddOutliers, Adjustment, BlockTile, BlockTileArgs, Borrowed, Decode, Decoded, Expand, ExpandArgs, FieldWidths,
-    Interleaved, MAX_DECODED_BYTES, MAX_TOKENS, Matvec, MatvecArgs, OutlierArgs, Quantize, QuantizeArgs, Reader,
-    Record, Unpack, UnpackArgs, field_widths, most_tokens,
+    AddOutliers, Adjustment, BlockTile, BlockTileArgs, Borrowed, Coding, Decode, Decoded, Expand, ExpandArgs,
+    FieldWidths, Interleaved, MAX_DECODED_BYTES, MAX_TOKENS, Matvec, MatvecArgs, OutlierArgs, Quantize, QuantizeArgs,
+    Reader, Record, Unpack, UnpackArgs, field_widths, most_tokens,
 };
-use crate::simd::{CodeDot, FloatsOf, KernelFn, Target, Vector, Vectors};
+use crate::simd::{CodeDot, FloatsOf, Isa, KernelFn, Target, Vector, Vectors};
+use crate::tier::arch::TIER_COUNT;
+
+/// One format, borrowed or packed. Tiers and codings that have the same kernels share their tables.
+pub struct FormatKernels {
+    pub by_tier: [&'static BlockKernels; TIER_COUNT],
+    pub matrices: &'static ByTier<BlockMatrix>,
+}
+
+impl FormatKernels {
+    pub const fn new<F: Decode, const PACKED: bool>() -> Self {
+        const fn vectors<D: CodeDot, F: Decode, const PACKED: bool>() -> &'static BlockKernels {
+            const { &if PACKED { BlockKernels::packed::<D, F>() } else { BlockKernels::borrowed::<D, F>() } }
+        }
+        const fn matrices<C: Coding>() -> &'static ByTier<BlockMatrix> {
+            const { &for_blocks::<C>() }
+        }
+        Self {
+            by_tier: for_each_tier!(|T| vectors::<<T as Isa>::Codes, F, PACKED>()),
+            matrices: matrices::<F::Coding>(),
+        }
+    }
+}
 
 pub struct BlockKernels {
     pub block_bytes: usize,
@@ -31,7 +55,7 @@ pub struct BlockKernels {
 
 impl BlockKernels {
     /// For weights as the file has them.
-    pub const fn borrowed<D: CodeDot, F: Decode>() -> Self {
+    const fn borrowed<D: CodeDot, F: Decode>() -> Self {
         let mut kernels = Self::new::<D, F, Borrowed<FloatsOf<D>, F, false>>();
         if D::Base::TILE.tuned {
             // A byte dot product has already added what late transposing would.
@@ -43,7 +67,7 @@ impl BlockKernels {
         kernels
     }
 
-    pub const fn packed<D: CodeDot, F: Decode>() -> Self {
+    const fn packed<D: CodeDot, F: Decode>() -> Self {
         let mut kernels = Self::new::<D, F, Interleaved<FloatsOf<D>, F>>();
         if D::Base::TILE.tuned {
             kernels.matvec = Some(D::ForBlocks::enter::<Matvec<D, Interleaved<FloatsOf<D>, F>>>);

@@ -1,23 +1,18 @@
 //! Encoded weights: the block formats, grouped integers and 8-bit floats.
 
-use super::block_kernels::BlockKernels;
+use super::block_kernels::FormatKernels;
 use super::family::{Base, Encodings, Family};
 use super::floats::{FloatOperand, floats};
 use super::fp8_kernels::Fp8Kernels;
 use crate::format::{FORMAT_COUNT, grouped};
 use crate::operand::Element;
-use crate::simd::Isa;
 use crate::tier::arch::TIER_COUNT;
 
-type Codes<T> = <T as Isa>::Codes;
-
 /// Each format borrowed, and then packed.
-pub static FORMAT_KERNELS: [[[BlockKernels; TIER_COUNT]; 2]; FORMAT_COUNT] = for_each_format!(|F| [
-    for_each_tier!(|T| BlockKernels::borrowed::<Codes<T>, F>()),
-    for_each_tier!(|T| BlockKernels::packed::<Codes<T>, F>()),
-]);
-pub static GROUPED_KERNELS: [[BlockKernels; TIER_COUNT]; grouped::KINDS.len()] =
-    for_each_grouped!(|F| for_each_tier!(|T| BlockKernels::packed::<Codes<T>, F>()));
+pub static FORMAT_KERNELS: [[FormatKernels; 2]; FORMAT_COUNT] =
+    for_each_format!(|F| [FormatKernels::new::<F, false>(), FormatKernels::new::<F, true>()]);
+pub static GROUPED_KERNELS: [FormatKernels; grouped::KINDS.len()] =
+    for_each_grouped!(|F| FormatKernels::new::<F, true>());
 /// E4M3, and then E5M2.
 pub static FP8_KERNELS: [[Fp8Kernels; TIER_COUNT]; 2] =
     [for_each_tier!(|T| Fp8Kernels::new::<Base<T>, true>()), for_each_tier!(|T| Fp8Kernels::new::<Base<T>, false>())];

@@ -1,9 +1,10 @@
 //! How the types of a product lead to its kernels.
 
-use super::block_kernels::BlockKernels;
+use super::block_kernels::FormatKernels;
 use super::direct_kernels::DirectKernels;
 use super::fp8_kernels::Fp8Kernels;
 use super::kernels::{Packers, RightKernels};
+use super::matrix_kernels::{ByTier, MatrixKernels};
 use crate::kernel::expand::ExpandPairsArgs;
 use crate::layer::{Convert, Finish, FinishArgs, IntegerChecks};
 use crate::operand::{Element, Kinds};
@@ -37,11 +38,13 @@ pub struct Family {
     pub encoded: Option<&'static Encodings>,
     /// For bytes: `unswapped` and `swapped` with a left operand of the other signedness. Packed weights can't be flipped.
     pub flipped: [Pairing; 2],
+    /// For bytes, and for floats that `bf16_activations` suits: unswapped, and swapped.
+    pub matrices: Option<[&'static ByTier<MatrixKernels>; 2]>,
 }
 
 /// The kernels for weights that are not plain numbers: by [`Stored::encoding`](crate::operand::Stored::encoding), and by tier.
 pub enum Encodings {
-    Blocks(&'static [[BlockKernels; TIER_COUNT]]),
+    Blocks(&'static [FormatKernels]),
     Fp8(&'static [[Fp8Kernels; TIER_COUNT]]),
 }
 

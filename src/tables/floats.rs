@@ -48,6 +48,7 @@ pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
         unswapped,
         swapped,
         flipped: [unswapped, swapped],
+        matrices: None,
         encoded: None,
     }
 }

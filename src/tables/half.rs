@@ -5,8 +5,10 @@ use half::{bf16, f16};
 use super::family::{Base, F32, Family, Multiplies, Pairing};
 use super::floats::{FloatOperand, floats};
 use super::kernels::{Packers, RightKernels};
+use super::matrices::for_bf16;
+use super::matrix_kernels::{ByTier, MatrixKernels};
 use crate::kernel::{Source, Widened};
-use crate::operand::Kind;
+use crate::operand::{Element, Kind};
 use crate::simd::Lanewise;
 use crate::tier::arch::TIER_COUNT;
 
@@ -15,6 +17,16 @@ float_operands! { |T|
     bf16 => F32, Widened<F32<T>, bf16>, floats;
 }
 
-multiplies!(floats: [f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);
-multiplies!(floats: [f32] * [f16, bf16] => [f32, f16, bf16]);
+static MATRICES: ByTier<MatrixKernels> = for_bf16();
+
+const fn halves<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
+    let matrices = match (A::KIND, B::KIND) {
+        (Kind::F16, _) | (_, Kind::F16) => None,
+        _ => Some([&MATRICES; 2]),
+    };
+    Family { matrices, ..floats::<A, B, C>() }
+}
+
+multiplies!(halves: [f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);
+multiplies!(halves: [f32] * [f16, bf16] => [f32, f16, bf16]);
 multiplies!(floats: [f32] * [f32] => [f16, bf16]);

@@ -3,6 +3,8 @@
 use super::family::{Base, F32, Family, Finishes, Multiplies, Pairing, finishes};
 use super::floats::{FloatOperand, floats};
 use super::kernels::{Packers, RightKernels};
+use super::matrices::for_bytes;
+use super::matrix_kernels::{ByTier, MatrixKernels};
 use crate::kernel::{Source, Widened};
 use crate::layer::{Convert, INTEGER_CHECKS};
 use crate::operand::{Element, Kind, Kinds};
@@ -47,6 +49,11 @@ where
     const ON_THE_RIGHT: [Pairing; 2] = [<u8 as ByteOperand<T>>::KERNELS, <i8 as ByteOperand<T>>::KERNELS];
 }
 
+/// By whether the left operand is signed, and whether the right one is.
+static MATRICES: [[ByTier<MatrixKernels>; 2]; 2] = [
+    [for_bytes::<false, false>(), for_bytes::<false, true>()],
+    [for_bytes::<true, false>(), for_bytes::<true, true>()],
+];
 static FINISH: Finishes = finishes::<i32>();
 
 pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
@@ -61,6 +68,7 @@ pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
         unswapped: B::ON_THE_RIGHT[a],
         swapped: A::ON_THE_RIGHT[b],
         flipped: [B::ON_THE_RIGHT[1 - a], A::ON_THE_RIGHT[1 - b]],
+        matrices: Some([&MATRICES[a][b], &MATRICES[b][a]]),
         encoded: None,
     }
 }

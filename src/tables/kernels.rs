@@ -30,7 +30,10 @@ impl Packers {
     /// For the left operand of the tiles over `M`, or else the right one.
     pub const fn new<B: Vectors, M: Multiply, S: Source<Vector = M::Vector>, const LEFT: bool>() -> Self {
         let [left, right] = layouts::<B, M>();
-        let layout = if LEFT { left } else { right };
+        Self::for_layout::<B, S>(if LEFT { left } else { right })
+    }
+
+    pub const fn for_layout<B: Vectors, S: Source>(layout: PanelLayout) -> Self {
         assert!(S::GROUP == layout.group.elements(), "the source must fill the multiplier's groups");
         let (along, across): (KernelFn<PackArgs>, Option<KernelFn<PackArgs>>) = match (layout.lines, layout.group) {
             (1, LaneGroup::Float) => (B::enter::<Copying<B, S, false>>, Some(B::enter::<Transposing<B, S>>)),
@@ -38,7 +41,8 @@ impl Packers {
             (_, LaneGroup::Float) => (B::enter::<Transposing<B, S>>, Some(B::enter::<Copying<B, S, false>>)),
             (_, _) => (B::enter::<Transposing<B, S>>, Some(B::enter::<Copying<B, S, true>>)),
         };
-        Self { layout, run_bytes: right.step(), element_bytes: S::BYTES, native: S::NATIVE, along, across }
+        let run_bytes = B::TILE.vectors * size_of::<S::Vector>();
+        Self { layout, run_bytes, element_bytes: S::BYTES, native: S::NATIVE, along, across }
     }
 
     pub const fn left_bytes<I: Isa, M: ByteMultiply, const SIGNED: bool>() -> Self {

@@ -47,5 +47,9 @@ mod half;
 #[cfg(feature = "int8")]
 pub mod int8;
 mod kernels;
+mod matrices;
+mod matrix_kernels;
 
-pub use self::{block_kernels::*, direct_kernels::*, family::*, floats::*, fp8_kernels::*, kernels::*};
+pub use self::{
+    block_kernels::*, direct_kernels::*, family::*, floats::*, fp8_kernels::*, kernels::*, matrix_kernels::*,
+};

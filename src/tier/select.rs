@@ -52,15 +52,16 @@ pub fn runnable(usable: impl Fn(&Feature) -> bool) -> u32 {
     DESCRIPTIONS.iter().enumerate().map(|(index, tier)| u32::from(runs(tier)) << index).sum()
 }
 
-/// [`runnable`] for this machine. Never 0, since `scalar` needs nothing.
+/// [`runnable`] for this machine, or 0 before the probe. It loses a tier whose registers the OS refuses.
+static TIERS: AtomicU32 = AtomicU32::new(0);
+
+/// Never 0, since `scalar` needs nothing.
 #[inline]
 fn probed() -> u32 {
-    static TIERS: AtomicU32 = AtomicU32::new(0);
     #[cold]
     fn probe() -> u32 {
         let tiers = runnable(|feature| (feature.usable)());
-        TIERS.store(tiers, Ordering::Relaxed);
-        tiers
+        TIERS.compare_exchange(0, tiers, Ordering::Relaxed, Ordering::Relaxed).err().unwrap_or(tiers)
     }
     match TIERS.load(Ordering::Relaxed) {
         0 => probe(),
@@ -68,22 +69,42 @@ fn probed() -> u32 {
     }
 }
 
+/// The places of the tiers that run here as far as is known, or else of the others.
+fn places(runs: bool) -> impl Iterator<Item = u8> + Clone {
+    let tiers = probed();
+    (0..TIER_COUNT as u8).filter(move |index| (tiers >> index & 1 == 1) == runs)
+}
+
 impl Tier {
     /// Every tier that runs here, best first. The last is `scalar`.
+    ///
+    /// On a CPU with AMX this asks Linux for the tile registers, as the first product of integers would.
     pub fn available() -> impl Iterator<Item = Tier> + Clone {
-        let tiers = probed();
-        (0..TIER_COUNT as u8).filter(move |index| tiers >> index & 1 == 1).map(Tier)
+        Self::best().granted();
+        places(true).map(Tier)
     }
 
-    /// This architecture's other tiers, best first.
+    /// This architecture's other tiers, best first. It asks as [`available`](Self::available) does.
     pub fn unavailable() -> impl Iterator<Item = UnavailableTier> + Clone {
-        let tiers = probed();
-        (0..TIER_COUNT as u8).filter(move |index| tiers >> index & 1 == 0).map(UnavailableTier)
+        Self::best().granted();
+        places(false).map(UnavailableTier)
+    }
+
+    /// This tier, once the OS has granted the registers of its matrix instructions. If it refuses, the tier below,
+    /// which has the same kernels but for those, and packs weights alike.
+    #[inline]
+    pub(crate) fn granted(self) -> Tier {
+        if DESCRIPTIONS[self.index()].ask.is_none_or(|ask| ask()) {
+            return self;
+        }
+        TIERS.fetch_and(!(1 << self.0), Ordering::Relaxed);
+        Tier(self.0 + 1)
     }
 
     /// The tier that calls use by default: the one that `TIERMUL_TIER` names, or else the best.
     ///
-    /// The variable is read once, and only with the `std` feature.
+    /// The variable is read once, and only with the `std` feature. This asks the OS for nothing, so `amx` gives way
+    /// to `avx512-vnni` if Linux later refuses its registers.
     ///
     /// # Errors
     /// If it names a tier that is unknown or can't run here.
@@ -95,8 +116,8 @@ impl Tier {
     pub(crate) fn selection() -> Result<Tier, &'static Error> {
         #[cfg(feature = "std")]
         {
-            static SELECTED: std::sync::OnceLock<Result<Tier, Error>> = std::sync::OnceLock::new();
-            SELECTED.get_or_init(Self::from_environment).as_ref().copied()
+            static FORCED: std::sync::OnceLock<Result<Option<Tier>, Error>> = std::sync::OnceLock::new();
+            FORCED.get_or_init(Self::from_environment).as_ref().map(|forced| forced.unwrap_or_else(Self::best))
         }
         #[cfg(not(feature = "std"))]
         Ok(Self::best())
@@ -108,25 +129,23 @@ impl Tier {
     }
 
     #[cfg(feature = "std")]
-    fn from_environment() -> Result<Tier, Error> {
-        match crate::support::environment::variable("TIERMUL_TIER") {
-            Some(name) => Self::named(&name, " in TIERMUL_TIER"),
-            None => Ok(Self::best()),
-        }
+    fn from_environment() -> Result<Option<Tier>, Error> {
+        let name = crate::support::environment::variable("TIERMUL_TIER");
+        name.map(|name| Self::named(&name, " in TIERMUL_TIER")).transpose()
     }
 
     fn named(name: &str, origin: &'static str) -> Result<Tier, Error> {
         let why = Detail(|name, f| {
-            if let Some(tier) = Self::unavailable().find(|tier| tier.name() == name) {
+            if let Some(tier) = places(false).map(UnavailableTier).find(|tier| tier.name() == name) {
                 f.write_str("can't run here without ")?;
                 list(f, tier.missing_features())?;
             } else {
                 f.write_str("is unknown on this architecture")?;
             }
             f.write_str("; the usable tiers are ")?;
-            list(f, Self::available().map(Tier::name))
+            list(f, places(true).map(|place| Tier(place).name()))
         });
-        let found = Self::available().find(|tier| tier.name() == name);
+        let found = places(true).map(Tier).find(|&tier| tier.name() == name && tier.granted() == tier);
         found.ok_or_else(|| Cause::Tier { name: Name::new(name), origin, why }.into())
     }
 
@@ -148,7 +167,7 @@ impl UnavailableTier {
         DESCRIPTIONS[usize::from(self.0)].name
     }
 
-    /// The features that it needs and that the CPU lacks or the OS has not switched on.
+    /// The features that it needs and that the CPU lacks or the OS has not switched on or has refused.
     pub fn missing_features(self) -> impl Iterator<Item = &'static str> + Clone {
         let features = DESCRIPTIONS[usize::from(self.0)].features.iter();
         features.filter(|feature| !(feature.usable)()).map(|feature| feature.name)

@@ -4,6 +4,8 @@
 pub struct Description {
     pub name: &'static str,
     pub features: &'static [Feature],
+    /// Asks the OS for the registers of its matrix instructions. A refusal must then show in one of the features.
+    pub ask: Option<fn() -> bool>,
 }
 
 pub struct Feature {
@@ -12,27 +14,33 @@ pub struct Feature {
     pub usable: fn() -> bool,
 }
 
-/// Declares a probe for each of an architecture's features, and `usable!`, which asks it.
+/// Declares a probe for each of an architecture's features, and `usable!`, which asks it. Those after the semicolon
+/// have functions of their own.
 #[allow(unused_macros, reason = "some architectures probe nothing")]
 macro_rules! features {
-    ($($probe:ident: $feature:tt),*) => {
+    ($($probe:ident: $feature:tt),* $(; $($own:path: $other:tt),*)?) => {
         $(cpufeatures::new!($probe, $feature);)*
 
         macro_rules! usable {
             $(($feature) => { crate::tier::arch::$probe::get() };)*
+            $($(($other) => { $own() };)*)?
         }
     };
 }
 
 /// Declares a tier's type and its description.
 macro_rules! describe {
-    ($tier:ident, $name:literal, [$($feature:tt),*]) => {
+    ($tier:ident, $name:literal, $features:tt) => {
+        describe!($tier, $name, $features, None);
+    };
+    ($tier:ident, $name:literal, [$($feature:tt),*], $ask:expr) => {
         pub struct $tier;
 
         impl $tier {
             pub const DESCRIPTION: $crate::tier::target::Description = $crate::tier::target::Description {
                 name: $name,
                 features: &[$($crate::tier::target::Feature { name: $feature, usable: || usable!($feature) }),*],
+                ask: $ask,
             };
         }
     };
@@ -68,19 +76,27 @@ macro_rules! target {
 
 /// Lists an architecture's tiers, best first. That enrols them in the probe, the tables, the tests and the benchmarks.
 ///
-/// It defines `for_each_tier!`, which makes an array with a constant for each of them and for `scalar`.
+/// It defines `for_each_tier!`, which makes an array with a constant for the `Isa` of each of them and of `scalar`.
 macro_rules! tiers {
     ($($module:ident: $tier:ident,)*) => {
         $(pub mod $module;)*
 
         macro_rules! for_each_tier {
             (|$alias:ident| $value:expr) => {[
-                $({ type $alias = crate::tier::arch::$module::$tier; $value },)*
+                $({ type $alias = <crate::tier::arch::$module::$tier as crate::simd::Listed>::Isa; $value },)*
                 { type $alias = crate::tier::portable::scalar::Scalar; $value },
             ]};
         }
 
         pub const TIER_COUNT: usize = [$(stringify!($tier),)* "Scalar"].len();
-        pub static DESCRIPTIONS: [$crate::tier::target::Description; TIER_COUNT] = for_each_tier!(|T| T::DESCRIPTION);
+        pub static DESCRIPTIONS: [$crate::tier::target::Description; TIER_COUNT] =
+            [$($module::$tier::DESCRIPTION,)* $crate::tier::portable::scalar::Scalar::DESCRIPTION];
+
+        /// Each tier's place in those arrays.
+        #[allow(dead_code, reason = "only those with matrix instructions are named")]
+        pub enum Place {
+            $($tier,)*
+            Scalar,
+        }
     };
 }

@@ -3,11 +3,11 @@
 use std::os::fd::AsRawFd;
 
 use proptest::prelude::*;
-use tiermul::{Blocks, Product, View};
+use tiermul::{Blocks, Product, View, bf16};
 
 use crate::harness::block_problem::{BlockProblem, small_block_sizes};
 use crate::harness::fence::{Edge, fenced};
-use crate::harness::problem::{Problem, small_sizes};
+use crate::harness::problem::{Problem, matrix_sizes, small_sizes};
 use crate::harness::sample::{Sample, bits};
 use crate::harness::weights::dequantized;
 use crate::harness::{allocator, cpu, every_path, for_all, for_all_formats, for_each_pairing};
@@ -43,7 +43,27 @@ fn stays_inside_its_slices<A: Sample, B: Sample, C: Sample>()
 where
     for<'a> View<'a, A>: Product<View<'a, B>, C>,
 {
-    for_all(400, (Problem::all::<C>(small_sizes()), edges()), |(mut problem, edge)| {
+    compare_with_fenced::<A, B, C>(400, Problem::all::<C>(small_sizes()).boxed());
+}
+for_each_pairing!(stays_inside_its_slices);
+
+#[test]
+fn matrix_instructions_stay_inside_their_slices() {
+    if cpu::has_matrices() {
+        compare_with_fenced::<u8, i8, i32>(240, Problem::all::<i32>(matrix_sizes()).boxed());
+    }
+    if cpu::tiers().into_iter().any(cpu::multiplies_bf16) {
+        let problems =
+            Problem::all::<f32>(matrix_sizes()).prop_map(|problem| Problem { bf16_activations: true, ..problem });
+        compare_with_fenced::<bf16, f32, f32>(240, problems.boxed());
+    }
+}
+
+fn compare_with_fenced<A: Sample, B: Sample, C: Sample>(cases: u32, problems: BoxedStrategy<Problem>)
+where
+    for<'a> View<'a, A>: Product<View<'a, B>, C>,
+{
+    for_all(cases, (problems, edges()), |(mut problem, edge)| {
         [problem.a.layout.margin, problem.b.layout.margin, problem.c.layout.margin] = [0; 3];
         let (a, b) = problem.operands::<A, B>();
         let (fenced_a, fenced_b) = (fenced_copy(&a.buffer, edge), fenced_copy(&b.buffer, edge));
@@ -58,7 +78,6 @@ where
         Ok(())
     });
 }
-for_each_pairing!(stays_inside_its_slices);
 
 #[test]
 fn blocks_stay_inside_their_slices() {

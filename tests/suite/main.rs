@@ -2,8 +2,11 @@
 //!
 //! `.ci/emulate` runs it on each CPU in `.ci/cpus`, with `TIERMUL_TEST_CPU` naming the row.
 
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod amx;
 mod api;
 mod batches;
+mod bf16_activations;
 mod blocks;
 mod complex;
 mod errors;

@@ -13,7 +13,13 @@ fn supported() -> Vec<(&'static str, bool)> {
     use std::arch::is_x86_feature_detected as has;
     let avx2 = has!("avx2") && has!("fma") && has!("f16c");
     let avx512 = avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+    // `std` can't detect AMX, so elsewhere than on Linux the probe's word is taken.
+    #[cfg(target_os = "linux")]
+    let amx = crate::amx::state_has_tiles(crate::amx::SUPPORTED);
+    #[cfg(not(target_os = "linux"))]
+    let amx = available().contains(&"amx");
     vec![
+        ("amx", avx512 && has!("avx512vnni") && has!("avx512bf16") && amx),
         ("avx512-vnni", avx512 && has!("avx512vnni")),
         ("avx512", avx512),
         ("avx-vnni-int8", avx2 && has!("avxvnni") && has!("avxvnniint8")),
@@ -25,7 +31,8 @@ fn supported() -> Vec<(&'static str, bool)> {
 
 #[cfg(target_arch = "aarch64")]
 fn supported() -> Vec<(&'static str, bool)> {
-    vec![("neon-dot", std::arch::is_aarch64_feature_detected!("dotprod")), ("neon", true)]
+    use std::arch::is_aarch64_feature_detected as has;
+    vec![("neon-i8mm", has!("dotprod") && has!("i8mm")), ("neon-dot", has!("dotprod")), ("neon", true)]
 }
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -62,6 +69,19 @@ fn selects_the_expected_tier() {
     // The test harness can't print there.
     #[cfg(target_family = "wasm")]
     crate::harness::node::print(&format!("test probe::selects_the_expected_tier, {selected} ... ok"));
+}
+
+#[test]
+fn the_newest_emulated_cpus_have_instructions_for_bf16() {
+    if let Some(cpu) = cpu::emulated() {
+        let tiers = Tier::available().filter(|&tier| cpu::multiplies_bf16(tier)).map(Tier::name);
+        let expected: &[&str] = match cpu.tiers[0] {
+            "amx" => &["amx", "avx512-vnni"],
+            "neon-i8mm" => &["neon-i8mm"],
+            _ => &[],
+        };
+        assert_eq!(Vec::from_iter(tiers), expected);
+    }
 }
 
 #[test]

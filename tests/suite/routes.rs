@@ -1,9 +1,12 @@
 //! The choices that the docs promise, which no result shows.
 
-use tiermul::{Error, Matmul, Operand, Packed, Product, View, f16};
+use tiermul::{Error, Matmul, Operand, Packed, PackedView, Product, Tier, View, ViewMut, bf16, f16};
 
+use crate::harness::calls::Pack;
 use crate::harness::cpu;
 use crate::harness::layout::Layout;
+use crate::harness::problem::Sizes;
+use crate::harness::sample::Sample;
 use crate::harness::tensor::Tensor;
 
 const SIDE: usize = 96;
@@ -44,6 +47,35 @@ fn packed_floats_are_read_in_place_but_for_halves_at_many_rows() -> Result<(), E
             assert_eq!(route(Matmul::new(), &[rows], floats.t())?.0, "packed", "on {tier}");
             assert_eq!(route(Matmul::new(), &[rows], halves.t())?.0, path_of_halves, "on {tier}");
         }
+    }
+    Ok(())
+}
+
+/// The shapes are the middles of `matrix_sizes`, so the properties reach these instructions too.
+#[test]
+fn many_rows_take_matrix_instructions_and_few_do_not() -> Result<(), Error> {
+    fn paths<X: Sample + Default, W: Pack + Default, Y: Sample + Default>(
+        matmul: Matmul,
+        tier: Tier,
+        [m, n, k]: Sizes,
+    ) -> Result<[bool; 2], Error>
+    where
+        for<'a> View<'a, X>: Product<View<'a, W>, Y> + Product<PackedView<'a, W>, Y>,
+    {
+        let (x, w, mut y) = (vec![X::default(); m * k], vec![W::default(); n * k], vec![Y::default(); m * n]);
+        let (x, w, y) = (View::new(&x, &[m, k])?, View::new(&w, &[n, k])?, ViewMut::new(&mut y, &[m, n])?);
+        let plain = matmul.tier(tier).plan(x, w.t(), &y)?.path();
+        Ok([plain, matmul.plan(x, W::pack(w, tier)?.t(), &y)?.path()].map(|path| path == "matrix"))
+    }
+    let (exact, rounding) = (Matmul::new(), Matmul::new().bf16_activations(true));
+    for tier in cpu::tiers() {
+        let (bytes, halves) = (matches!(tier.name(), "amx" | "neon-i8mm"), cpu::multiplies_bf16(tier));
+        for (sizes, are_many) in [([37, 98, 160], true), ([1, 512, 512], false), ([2, 512, 512], false)] {
+            assert_eq!(paths::<i8, u8, i32>(exact, tier, sizes)?, [are_many && bytes; 2], "{sizes:?} on {tier}");
+            assert_eq!(paths::<f32, bf16, f32>(rounding, tier, sizes)?, [are_many && halves; 2], "{sizes:?} on {tier}");
+            assert_eq!(paths::<bf16, bf16, f32>(exact, tier, sizes)?, [false; 2], "{sizes:?} on {tier}");
+        }
+        assert_eq!(paths::<i8, u8, i32>(exact, tier, [14, 130, 390])?[1], bytes, "on {tier}");
     }
     Ok(())
 }

@@ -20,7 +20,7 @@ pub struct Node {
     /// For those four in turn: the store that holds it, or null.
     pub stores: [*const Store; 4],
     pub indexed: bool,
-    /// Whether the rows may not be rounded to 8 bits.
+    /// Whether the rows may not be rounded, to 8 bits or to bf16.
     pub precise: bool,
 }
 
@@ -110,7 +110,8 @@ impl Node {
     pub unsafe fn call(&self, call: Call<'_>, matmul: Matmul<'_>, packed: Option<&Weights>) -> Result<(), Failure> {
         let [weights, rows] = self.kinds()?;
         let matmul = matmul.f32_activations(self.precise && matches!(weights, Type::Blocks(_)));
-        let matmul = &matmul.grouped_heads(!matches!(call, Call::RunIndexed(_)));
+        let rounds = !self.precise && matches!((weights, rows), (Type::Bf16, Type::F32 | Type::Bf16));
+        let matmul = &matmul.bf16_activations(rounds).grouped_heads(!matches!(call, Call::RunIndexed(_)));
         // SAFETY: by the caller's promise, and `kinds` has checked the types and the alignment.
         let (x, y) = unsafe { (self.rows.borrow(rows)?, self.output.view_mut()?) };
         macro_rules! by {

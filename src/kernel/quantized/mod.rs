@@ -11,6 +11,7 @@ mod activations;
 pub mod coding;
 mod decode;
 mod interleaved;
+mod matrix;
 mod matvec;
 mod outliers;
 mod panel;
@@ -20,6 +21,6 @@ mod sums;
 mod tile;
 
 pub use self::{
-    activations::*, coding::*, decode::*, interleaved::*, matvec::*, outliers::*, panel::*, record::*, rows::*,
-    sums::*, tile::*,
+    activations::*, coding::*, decode::*, interleaved::*, matrix::*, matvec::*, outliers::*, panel::*, record::*,
+    rows::*, sums::*, tile::*,
 };

@@ -89,18 +89,30 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
             let sums = if Self::WIDENS_EACH_STEP || Self::STAYS_IN_WORDS { &mut *totals } else { &mut partial };
             let first = (codes.add(run * Self::RUN * size_of::<IntsOf<D>>()), stride);
             let offset = sub * C::SUB_LEN + 4 * run * Self::RUN;
-            if const { Self::CODES_IN_SECTIONS } {
-                Self::add_sections(sums, records[0].add(offset), first.0, factors[0]);
-            // The tiles that most tokens go through are worth their code unrolled.
-            } else if const { Self::TOKENS + 1 >= MAX_TOKENS } {
-                unrolled!(for step in 0..Self::RUN => { Self::step(sums, records, offset, first, &factors, step) });
-            } else {
-                for step in 0..Self::RUN {
-                    Self::step(sums, records, offset, first, &factors, step);
-                }
-            }
+            Self::add_run(sums, records, offset, first, &factors);
             if !Self::WIDENS_EACH_STEP && !Self::STAYS_IN_WORDS {
                 Self::widen(totals, &partial, &factors);
+            }
+        }
+    }
+
+    /// Adds the products of a run of codes and the activations from `offset` on. Matrix instructions replace this alone.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    unsafe fn add_run(
+        sums: &mut Grid<IntsOf<D>>,
+        records: &Records,
+        offset: usize,
+        codes: (*const u8, usize),
+        factors: &[IntsOf<D>; MAX_VECTORS],
+    ) {
+        if const { Self::CODES_IN_SECTIONS } {
+            Self::add_sections(sums, records[0].add(offset), codes.0, factors[0]);
+        // The tiles that most tokens go through are worth their code unrolled.
+        } else if const { Self::TOKENS + 1 >= MAX_TOKENS } {
+            unrolled!(for step in 0..Self::RUN => { Self::step(sums, records, offset, codes, factors, step) });
+        } else {
+            for step in 0..Self::RUN {
+                Self::step(sums, records, offset, codes, factors, step);
             }
         }
     }

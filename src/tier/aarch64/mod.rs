@@ -1,7 +1,7 @@
 //! 64-bit Arm.
 
 #[cfg(not(feature = "std"))]
-features!(has_dotprod: "dotprod");
+features!(has_dotprod: "dotprod", has_i8mm: "i8mm", has_bf16: "bf16");
 
 // `cpufeatures` can't ask Windows or the BSDs on Arm.
 #[cfg(feature = "std")]
@@ -15,6 +15,7 @@ pub mod halves;
 pub use super::portable::caches;
 
 tiers! {
+    neon_i8mm: NeonI8mm,
     neon_dot: NeonDot,
     neon: Neon,
 }

@@ -4,10 +4,10 @@ use fastrand::Rng;
 use proptest::prelude::*;
 use tiermul::Format;
 
-use crate::harness::block_problem::{BlockProblem, small_block_sizes};
-use crate::harness::for_all_formats;
+use crate::harness::block_problem::{BlockProblem, matrix_block_sizes, small_block_sizes};
 use crate::harness::problem::Sizes;
 use crate::harness::sample::{Sample, Values};
+use crate::harness::{cpu, for_all_formats};
 
 pub fn check_against_oracle(cases: u32, sizes: impl Strategy<Value = Sizes>) {
     let problems = |format| BlockProblem::all(format, &sizes);
@@ -20,6 +20,9 @@ pub fn check_against_oracle(cases: u32, sizes: impl Strategy<Value = Sizes>) {
 #[test]
 fn matches_the_oracle() {
     check_against_oracle(80, small_block_sizes());
+    if cpu::has_matrices() {
+        check_against_oracle(40, matrix_block_sizes());
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use tiermul::{Format, Matmul, View};
+use tiermul::{Format, Matmul};
 
 use crate::harness::block_problem::{BlockProblem, Side, small_block_sizes};
 use crate::harness::hashes::{assert_stored, has_fma};
@@ -14,15 +14,16 @@ use crate::harness::{cpu, for_all_formats};
 
 const SIZES: [usize; 3] = [13, 37, 768];
 
-/// The bits of the first `m` rows of one fixed product.
+/// The bits of the first `m` rows of one fixed product, whose rows repeat.
 fn first_rows(format: Format) -> impl Fn(Matmul, Side, usize) -> Vec<u64> {
     let ([m, n, k], rng) = (SIZES, &mut Rng::with_seed(format.ggml_type().into()));
     let w = Weights::random(format, &[n, k], Filling::RANDOM, 0, rng);
     let [x, y] = [k, n].map(|len| Tensor::<f32>::random(&[m, len], Layout::ROW_MAJOR, Values::Ordinary, rng));
     move |matmul, side, m| {
-        let mut y = Tensor::from_fn(&[m, n], Layout::ROW_MAJOR, |at| y.buffer[at[0] * n + at[1]]);
-        let x = View::new(&x.buffer[..m * k], &[m, k]).unwrap();
-        side.run(matmul.alpha(0.3).beta(0.7), x, w.blocks(), y.view_mut()).unwrap();
+        let [x, mut y] = [(&x, k), (&y, n)].map(|(all, len)| {
+            Tensor::from_fn(&[m, len], Layout::ROW_MAJOR, |at| all.buffer[at[0] % SIZES[0] * len + at[1]])
+        });
+        side.run(matmul.alpha(0.3).beta(0.7), x.view(), w.blocks(), y.view_mut()).unwrap();
         bits(&y.buffer)
     }
 }
@@ -62,7 +63,11 @@ fn at_any_layout_address_and_cache_size() {
 #[test]
 fn on_every_tier_with_fma() {
     for tier in cpu::tiers().into_iter().filter(has_fma) {
-        let bits = |format| first_rows(format)(Matmul::new().tier(tier), Side::Right, SIZES[0]);
-        assert_stored(tier, Format::all().map(|format| (format.to_string(), bits(format))));
+        // Three times the rows fill two strips of matrix instructions.
+        let m = SIZES[0] * if cpu::has_matrices() { 3 } else { 1 };
+        for format in Format::all() {
+            let all = first_rows(format)(Matmul::new().tier(tier), Side::Right, m);
+            assert_stored(tier, all.chunks(SIZES[0] * SIZES[1]).map(|bits| (format.to_string(), bits.to_vec())));
+        }
     }
 }

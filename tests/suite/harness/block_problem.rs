@@ -48,6 +48,11 @@ pub fn small_block_sizes() -> impl Strategy<Value = Sizes> {
     ]
 }
 
+/// Enough tokens for matrix instructions.
+pub fn matrix_block_sizes() -> impl Strategy<Value = Sizes> {
+    [16..=37usize, 1..=52, 1..=320]
+}
+
 #[derive(Clone, Debug)]
 pub struct BlockProblem {
     format: Format,

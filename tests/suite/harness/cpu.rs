@@ -34,3 +34,19 @@ pub fn tiers() -> Vec<Tier> {
 pub fn formats_and_tiers() -> impl Iterator<Item = (Format, Tier)> {
     Format::all().flat_map(|format| tiers().into_iter().map(move |tier| (format, tier)))
 }
+
+/// Whether any of those multiplies integers on matrix instructions. Only then are shapes that reach them worth their time.
+pub fn has_matrices() -> bool {
+    tiers().iter().any(|tier| matches!(tier.name(), "amx" | "neon-i8mm"))
+}
+
+/// Whether a tier has instructions for bf16 on this CPU.
+pub fn multiplies_bf16(tier: Tier) -> bool {
+    match tier.name() {
+        #[cfg(target_arch = "x86_64")]
+        "amx" | "avx512-vnni" => is_x86_feature_detected!("avx512bf16"),
+        #[cfg(target_arch = "aarch64")]
+        "neon-i8mm" => std::arch::is_aarch64_feature_detected!("bf16"),
+        _ => false,
+    }
+}

@@ -34,11 +34,14 @@ pub fn run(tier: Tier) -> Result<(), Error> {
     runs.elements(plain.requantize(Requantize::onnx(Per::Tensor(1.0), Per::Tensor(0))), 1_i8, 1_i8, &|k| k as i8)?;
     Format::all().try_for_each(|format| runs.blocks(plain, format))?;
     runs.repacked(plain, tier)?;
+    // Only some tiers have it.
+    runs.paths.remove("matrix");
     assert_eq!(
         Vec::from_iter(runs.paths),
         ["blocked", "direct", "dots", "packed", "quantized", "streaming", "tiny"],
         "on {tier}"
     );
+    matrices(plain, tier)?;
     indexed(plain)
 }
 
@@ -149,6 +152,33 @@ impl Runs {
 fn layouts<T: Element>(elements: &[T], [rows, columns]: [usize; 2]) -> [View<'_, T>; 3] {
     let by_rows = View::new(elements, &[rows, columns]).unwrap();
     [by_rows, View::new(elements, &[columns, rows]).unwrap().t(), by_rows.step_by(1, -1).unwrap()]
+}
+
+/// Shapes for matrix instructions, with a remainder on every axis; and for the rounding that other tiers do instead.
+fn matrices(matmul: Matmul, tier: Tier) -> Result<(), Error> {
+    let (mut runs, has_matrices) = (Runs::default(), matches!(tier.name(), "amx" | "neon-i8mm"));
+    let [m, n, k] = if has_matrices { [43, 131, 197] } else { [43, 35, 67] };
+    let (x, w) = (vec![1.001_f32; m * k], vec![bf16::ONE; n * k]);
+    let (x, [nk, kn, _], rounding) = (View::new(&x, &[m, k])?, layouts(&w, [n, k]), matmul.bf16_activations(true));
+    runs.check(rounding, x, nk.t(), [m, n], false, k as f32)?;
+    runs.check(rounding.cache_sizes(1024, 8192), x, kn.t(), [m, n], true, k as f32)?;
+    runs.check(rounding, x, Packed::for_tier(nk, tier)?.t(), [m, n], false, k as f32)?;
+    if !has_matrices {
+        return Ok(());
+    }
+    let (mut runs, x, w) = (Runs::default(), vec![200_u8; m * k], vec![3_u8; n * k]);
+    let (x, [nk, kn, _], sum) = (View::new(&x, &[m, k])?, layouts(&w, [n, k]), 600 * k as i32);
+    runs.check(matmul, x, nk.t(), [m, n], false, sum)?;
+    runs.check(matmul.cache_sizes(1024, 8192), x, kn.t(), [m, n], true, sum)?;
+    runs.check(matmul, x, Packed::for_tier(nk, tier)?.t(), [m, n], false, sum)?;
+    assert_eq!(Vec::from_iter(runs.paths), ["matrix"], "on {tier}");
+    for format in Format::all() {
+        let (m, n, k) = (19, 19, format.block_len());
+        let (x, bytes) = (vec![1_f32; m * k], vec![0; n * format.block_bytes()]);
+        let w = Blocks::new(format, &bytes, &[n, k])?;
+        Runs::default().check(matmul, View::new(&x, &[m, k])?, w.t(), [m, n], false, 0_f32)?;
+    }
+    Ok(())
 }
 
 fn indexed(matmul: Matmul) -> Result<(), Error> {

@@ -15,6 +15,7 @@ pub struct Expectation<C> {
     before: Tensor<C>,
     /// `None` in the gaps, which must not change.
     buffer: Vec<Option<Expected<C>>>,
+    tiers: Vec<Tier>,
 }
 
 impl<C: Sample> Expectation<C> {
@@ -22,7 +23,12 @@ impl<C: Sample> Expectation<C> {
     pub fn new(before: Tensor<C>, expect: impl Fn(&[usize], C) -> Option<Expected<C>>) -> Self {
         let mut buffer = vec![None; before.buffer.len()];
         before.placement.for_each(|index, at| buffer[at] = Some(expect(index, before.buffer[at]).unwrap()));
-        Self { before, buffer }
+        Self { before, buffer, tiers: cpu::tiers() }
+    }
+
+    /// For other tiers than the CPU's usual ones.
+    pub fn on(self, tiers: Vec<Tier>) -> Self {
+        Self { tiers, ..self }
     }
 
     /// Runs a product on each tier, into a new copy of the output.
@@ -33,8 +39,8 @@ impl<C: Sample> Expectation<C> {
     /// The same, and returns each tier's output.
     #[inline(never)]
     pub fn outputs(&self, run: &mut Run<C>) -> Result<Vec<Tensor<C>>, TestCaseError> {
-        let (Self { before, buffer }, mut outputs) = (self, Vec::new());
-        for tier in cpu::tiers() {
+        let (Self { before, buffer, tiers }, mut outputs) = (self, Vec::new());
+        for &tier in tiers {
             let mut after = before.clone();
             let result = run(tier, after.view_mut());
             if !buffer.iter().flatten().all(|expected| C::holds(expected.value())) {

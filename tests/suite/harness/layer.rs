@@ -35,7 +35,7 @@ impl Class {
         classes.into_iter().find(|(id, _)| *id == TypeId::of::<T>()).map_or(Self::Half, |(_, class)| class)
     }
 
-    fn is_byte(self) -> bool {
+    pub fn is_byte(self) -> bool {
         matches!(self, Self::Byte { .. })
     }
 

@@ -5,6 +5,8 @@ pub mod batches;
 pub mod block_problem;
 pub mod calls;
 pub mod chain;
+#[cfg(not(target_family = "wasm"))]
+pub mod child;
 pub mod cpu;
 #[cfg(target_os = "linux")]
 pub mod every_path;

@@ -39,6 +39,11 @@ pub fn small_sizes() -> impl Strategy<Value = Sizes> {
     ]
 }
 
+/// The smallest shapes that repay matrix instructions: several bands of rows, or one.
+pub fn matrix_sizes() -> impl Strategy<Value = Sizes> {
+    prop_oneof![3 => [24..=50usize, 60..=135, 120..=200], 1 => [12..=16usize, 125..=135, 380..=400]]
+}
+
 /// The CPU's own cache sizes, or ones so small that small shapes cross every loop's edge, or absurd ones.
 fn cache_sizes() -> impl Strategy<Value = Option<(usize, usize)>> {
     prop_oneof![
@@ -79,6 +84,7 @@ pub struct Problem {
     pub imaginary: [f64; 2],
     pub triangle: Option<Triangle>,
     pub f32_activations: bool,
+    pub bf16_activations: bool,
     pub cache_sizes: Option<(usize, usize)>,
     pub seed: u64,
 }
@@ -108,6 +114,7 @@ impl Problem {
                     imaginary,
                     triangle: None,
                     f32_activations: false,
+                    bf16_activations: false,
                     cache_sizes,
                     seed,
                 }
@@ -136,7 +143,7 @@ impl Problem {
         let (alpha, beta) = (Complex::new(self.alpha, self.imaginary[0]), Complex::new(self.beta, self.imaginary[1]));
         let matmul = Matmul::new().complex_alpha(alpha).complex_beta(beta).f32_activations(self.f32_activations);
         let matmul = self.triangle.map_or(matmul, |triangle| matmul.triangle(triangle));
-        let matmul = matmul.grouped_heads(self.batches.grouped_heads);
+        let matmul = matmul.grouped_heads(self.batches.grouped_heads).bf16_activations(self.bf16_activations);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
     }
 

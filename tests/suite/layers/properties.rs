@@ -9,7 +9,7 @@ use crate::harness::batches::batched_problems;
 use crate::harness::calls::{Pack, run};
 use crate::harness::expectation::Expectation;
 use crate::harness::layer::{Class, Layer};
-use crate::harness::problem::{Problem, sizes_up_to, small_sizes};
+use crate::harness::problem::{Problem, matrix_sizes, sizes_up_to, small_sizes};
 use crate::harness::sample::Sample;
 use crate::harness::{cpu, for_all, for_each_pairing};
 
@@ -39,6 +39,9 @@ fn for_all_layers(classes: [Class; 3], check: &dyn Fn(&Problem, Matmul) -> TestC
         check(&problem, layer.matmul(&problem)).map_err(|error| TestCaseError::fail(format!("{error}\n{layer:?}")))
     };
     for_all(cases, problems(), check);
+    if cpu::has_matrices() && classes[..2].iter().all(|class| class.is_byte()) {
+        for_all(160, Problem::all::<f32>(matrix_sizes()), check);
+    }
     // The loops over pieces of the depth are the same on every tier, and too long for an emulator.
     if cpu::emulated().is_none() {
         for_all(6, Problem::all::<f32>([1..=3usize, 1..=3, 32_769..=140_000]), check);

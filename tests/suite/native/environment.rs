@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use tiermul::{Error, ErrorKind, Matmul, Tier, View, ViewMut};
 
-use super::child;
+use crate::harness::child;
 use crate::harness::cpu;
 
 /// Runs `check` in a new process for each value of the variable.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use tiermul::{Complex, Matmul, Triangle, View, ViewMut};
 
-use super::child;
+use crate::harness::child;
 use crate::harness::layout::{Layout, Placement};
 use crate::harness::problem::sizes_up_to;
 use crate::harness::{allocator, for_all};

@@ -1,6 +1,5 @@
 //! Tests that emulators skip: they are too large, start processes, or don't depend on the CPU.
 
-mod child;
 mod deep;
 mod environment;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]

@@ -2,8 +2,8 @@
 
 use tiermul::{Error, ErrorKind, Matmul, Packed, View, ViewMut};
 
-use super::child;
 use crate::harness::allocator;
+use crate::harness::child;
 
 const SIDE: usize = 400;
 

@@ -2,7 +2,7 @@
 
 use tiermul::{Blocks, Error, Format, Matmul, Packed, View, ViewMut};
 
-use super::child;
+use crate::harness::child;
 
 fn one_of_each_call() -> Result<(), Error> {
     let (scalar, ones, mut out) = (Matmul::new().tier("scalar".parse()?), [1.0_f32; 64], [0.0_f32; 4]);

@@ -54,6 +54,8 @@ pub struct Settings {
     pub cache_sizes: Option<(usize, usize)>,
     /// For block formats only: leave the activations unquantized.
     pub f32_activations: bool,
+    /// For bf16 weights only: round the activations to that type.
+    pub bf16_activations: bool,
     /// Whether the weights are packed first.
     pub packed: bool,
     pub threads: usize,
@@ -61,7 +63,16 @@ pub struct Settings {
 
 impl Settings {
     pub fn plain(tier: Tier) -> Self {
-        Self { tier, alpha: 1.0, beta: 0.0, cache_sizes: None, f32_activations: false, packed: false, threads: 1 }
+        Self {
+            tier,
+            alpha: 1.0,
+            beta: 0.0,
+            cache_sizes: None,
+            f32_activations: false,
+            bf16_activations: false,
+            packed: false,
+            threads: 1,
+        }
     }
 
     fn matmul(&self) -> Matmul<'static> {
@@ -70,7 +81,8 @@ impl Settings {
             .alpha(self.alpha)
             .beta(self.beta)
             .threads(self.threads)
-            .f32_activations(self.f32_activations);
+            .f32_activations(self.f32_activations)
+            .bf16_activations(self.bf16_activations);
         self.cache_sizes.map_or(matmul, |(l1, l2)| matmul.cache_sizes(l1, l2))
     }
 }
@@ -80,6 +92,9 @@ impl fmt::Display for Settings {
         write!(f, "tier {}, alpha {}, beta {}", self.tier, self.alpha, self.beta)?;
         if self.f32_activations {
             f.write_str(", f32 activations")?;
+        }
+        if self.bf16_activations {
+            f.write_str(", bf16 activations")?;
         }
         self.cache_sizes.map_or(Ok(()), |(l1, l2)| write!(f, ", caches of {l1} and {l2} bytes"))
     }

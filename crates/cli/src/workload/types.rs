@@ -79,6 +79,11 @@ impl Types {
         }
     }
 
+    /// Whether W is in bf16, and X in a type that may be rounded to that.
+    pub fn suits_bf16_activations(&self) -> bool {
+        matches!(self.name.split(':').next(), Some("f32xbf16" | "bf16xbf16"))
+    }
+
     /// The shape with k rounded up to whole blocks.
     pub fn fit(&self, shape: Shape) -> Shape {
         Shape { k: shape.k.next_multiple_of(self.format().map_or(1, |format| format.block_len())), ..shape }

@@ -62,6 +62,13 @@ fn f32_activations_change_only_block_formats() {
 }
 
 #[test]
+fn bf16_activations_run_beside_types_that_do_not_take_them() {
+    let command = format!("{BENCH} --shape 3x20x64 --type f32xf32,f32xf16,f32xbf16 --bf16-activations");
+    let report = json(&mut tiermul(&command));
+    assert_eq!([&report["passed"], &report["bf16_activations"]], [true; 2]);
+}
+
+#[test]
 fn sizes_too_large_for_memory_are_refused() {
     assert_refused(&mut tiermul("bench --shape 100000000x100000000x1"), "MiB of memory");
     assert_refused(tiermul("bench --m").arg(usize::MAX.to_string()), "too large for any memory");

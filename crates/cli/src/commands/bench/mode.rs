@@ -14,6 +14,9 @@ pub struct Mode {
     /// Multiply block formats by the activations as they are, without quantizing them
     #[arg(long)]
     pub f32_activations: bool,
+    /// Round the activations of bf16 weights to bf16, which allows the CPU's instructions for that type
+    #[arg(long)]
+    pub bf16_activations: bool,
     /// Pack the weights for each tier before timing them
     #[arg(long)]
     pub packed: bool,
@@ -25,7 +28,14 @@ pub struct Mode {
 impl Mode {
     pub fn settings(self, tier: Tier, types: &Types) -> Settings {
         let f32_activations = self.f32_activations && types.format().is_some();
-        Settings { f32_activations, packed: self.packed, threads: self.threads.get(), ..Settings::plain(tier) }
+        let bf16_activations = self.bf16_activations && types.suits_bf16_activations();
+        Settings {
+            f32_activations,
+            bf16_activations,
+            packed: self.packed,
+            threads: self.threads.get(),
+            ..Settings::plain(tier)
+        }
     }
 }
 
@@ -34,6 +44,9 @@ impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.f32_activations {
             writeln!(f, "Block formats take their activations unquantized.")?;
+        }
+        if self.bf16_activations {
+            writeln!(f, "Weights in bf16 take their activations rounded to bf16.")?;
         }
         if self.packed {
             writeln!(f, "Weights are packed before they are timed.")?;

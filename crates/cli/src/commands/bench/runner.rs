@@ -100,7 +100,12 @@ mod tests {
     fn only_a_tier_for_comparison_is_left_out_when_slow() -> Result<()> {
         let tier = Tier::selected()?;
         let suite = built_in::with_shapes(&["f32xf32".parse()?], &[Shape::new(2, 3, 4)])?;
-        let mode = Mode { f32_activations: false, packed: false, threads: std::num::NonZeroUsize::MIN };
+        let mode = Mode {
+            f32_activations: false,
+            bf16_activations: false,
+            packed: false,
+            threads: std::num::NonZeroUsize::MIN,
+        };
         for (thorough, gops, checked) in [(vec![], 1e-12, 0), (vec![], 1.0, 1), (vec![tier], 1e-12, 1)] {
             let mut runner = Runner::new(vec![tier], thorough, Duration::ZERO, mode);
             runner.best_rates.insert((tier.name(), "f32xf32"), gops);

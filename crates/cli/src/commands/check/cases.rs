@@ -42,7 +42,8 @@ pub struct Trial {
     pub samples: usize,
     alpha_and_beta: (f64, f64),
     cache_sizes: Option<(usize, usize)>,
-    f32_activations: bool,
+    /// Whether to take the activations otherwise than by default, for types that have such an option.
+    other_activations: bool,
 }
 
 impl Trial {
@@ -50,21 +51,29 @@ impl Trial {
         let (alpha, beta) = self.alpha_and_beta;
         // Integer sums can overwrite the output or add to it, and no more.
         let (alpha, beta) = if types.float_sums() { (alpha, beta) } else { (1.0, f64::from(beta != 0.0)) };
-        let f32_activations = self.f32_activations && types.format().is_some();
-        Settings { alpha, beta, cache_sizes: self.cache_sizes, f32_activations, ..Settings::plain(tier) }
+        let f32_activations = self.other_activations && types.format().is_some();
+        let bf16_activations = self.other_activations && types.suits_bf16_activations();
+        Settings {
+            alpha,
+            beta,
+            cache_sizes: self.cache_sizes,
+            f32_activations,
+            bf16_activations,
+            ..Settings::plain(tier)
+        }
     }
 }
 
 pub fn trials(types: &Types) -> Vec<Trial> {
     let mut rng = Rng::with_seed(SEED);
     let large = LARGE_SHAPES.into_iter().flat_map(|shape| {
-        // Plain weights have two main layouts, and blocks have two kinds of activations.
-        [(Layout::RowMajor, false), (Layout::ColumnMajor, true)].map(|(w, f32_activations)| Trial {
+        // Plain weights have two main layouts, and blocks and bf16 have two kinds of activations.
+        [(Layout::RowMajor, false), (Layout::ColumnMajor, true)].map(|(w, other_activations)| Trial {
             case: Case { layouts: Layouts { w, ..Layouts::default() }, ..Case::new(types.fit(shape)) },
             samples: types.format().map_or(LARGE_SAMPLES, |_| BLOCK_SAMPLES),
             alpha_and_beta: ALPHAS_AND_BETAS[0],
             cache_sizes: None,
-            f32_activations,
+            other_activations,
         })
     });
     let kinds: [(usize, Draw); 3] = [(SMALL_CASES, small_case), (TINY_CASES, tiny_case), (BATCHED_CASES, batched_case)];
@@ -120,7 +129,7 @@ fn small_trial(types: &Types, mut case: Case<'static>, rng: &mut Rng) -> Trial {
         samples: types.format().map_or(usize::MAX, |_| BLOCK_SAMPLES),
         alpha_and_beta: pick(rng, &ALPHAS_AND_BETAS),
         cache_sizes: rng.bool().then_some(TINY_CACHES),
-        f32_activations: rng.bool(),
+        other_activations: rng.bool(),
     }
 }
 
