@@ -172,7 +172,8 @@ impl From<Cause> for Error {
     }
 }
 
-pub fn list(f: &mut fmt::Formatter<'_>, names: impl Iterator<Item = &'static str>) -> fmt::Result {
+#[inline(never)]
+pub fn list(f: &mut fmt::Formatter<'_>, names: &mut dyn Iterator<Item = &'static str>) -> fmt::Result {
     names.enumerate().try_for_each(|(index, name)| write!(f, "{}{name}", if index == 0 { "" } else { ", " }))
 }
 

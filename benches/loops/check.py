@@ -39,7 +39,7 @@ def absences(machine: Machine, kernels: list[Kernel]) -> Iterator[str]:
         looping = [kernel for kernel in kernels if kernel.tier == name and kernel.hot_loops]
         present = {(kernel.kind, kernel.family) for kernel in looping}
         for kind in tier.instructions:
-            for family in [tier.only[kind]] if tier.only else FAMILIES[kind]:
+            for family in (tier.only or FAMILIES)[kind]:
                 if (kind, family) not in present:
                     yield f"{name}: no `{family}` kernel for {kind} has a hot loop"
         for pattern in tier.somewhere:

@@ -46,6 +46,8 @@ class Kernel:
     def is_multiply(self, instruction: Instruction) -> bool:
         """Block formats have float multiplies too, which only scale their integer sums."""
         machine = self.machine
+        if self.tier == "amx":
+            return instruction.matches("tdp")
         return instruction.matches(machine.float_multiply if self.kind == "floats" else machine.integer_multiply)
 
     def multiplies(self, loop: flow.Loop) -> list[Instruction]:

@@ -20,7 +20,7 @@ HEADLINES = {
     "Q8_0": r"\bSignedBytes\b|Interleaved<.*\bQ8_0\b",
 }
 # Matrix instructions count their rows in bands of these many.
-BANDS = {"Tiles": 16, "BlockTiles": 16, "Squares": 2, "BlockSquares": 4}
+BANDS = {"Tiles": 16, "BlockTiles": 16, "FoldedTiles": 16, "Squares": 2, "BlockSquares": 4}
 
 
 def main_kernels(kernels: list[Kernel]) -> list[tuple[str, Kernel]]:

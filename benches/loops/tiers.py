@@ -15,8 +15,8 @@ class Tier:
     instructions: dict[str, str]
     # Patterns that at least one of the tier's loops must match.
     somewhere: list[str] = field(default_factory=list)
-    # By kind of operand, the one family that it has in place of `FAMILIES`.
-    only: dict[str, str] = field(default_factory=dict)
+    # By kind of operand, the families that it has in place of `FAMILIES`.
+    only: dict[str, list[str]] = field(default_factory=dict)
     # The share of the multipliers' peak that its tallest tiles for plain numbers must reach, on each model.
     least_share: float = 0
 
@@ -31,13 +31,13 @@ TIERS = {
     "amx": Tier(
         x86.MACHINE,
         [TILE_MODEL],
-        {"floats": "tdpbf16ps", "bytes": "tdpb[su]{2}d", "blocks": "tdpbsud"},
+        {"floats": "tdpbf16ps", "bytes": "tdpb[su]{2}d", "blocks": "tdpbs[su]d"},
         somewhere=["tdpbssd", "tdpbsud", "tdpbusd", "tdpbuud"],
-        only={"floats": "tiles", "bytes": "tiles", "blocks": "matrix"},
+        only={"floats": ["tiles"], "bytes": ["tiles"], "blocks": ["tiles", "folded"]},
         least_share=0.85,
     ),
     # Not a tier of its own: `avx512-vnni` uses it where the CPU has it.
-    "avx512-bf16": Tier(x86.MACHINE, ["znver4"], {"floats": "vdpbf16ps zmm"}, only={"floats": "outer"}, least_share=0.85),
+    "avx512-bf16": Tier(x86.MACHINE, ["znver4"], {"floats": "vdpbf16ps zmm"}, only={"floats": ["outer"]}, least_share=0.85),
     "avx512-vnni": Tier(x86.MACHINE, AVX512_MODELS, {"bytes": "vpdpbusd zmm", "blocks": "vpdpbusd zmm"}),
     "avx512": Tier(
         x86.MACHINE,
@@ -61,7 +61,7 @@ TIERS = {
         ["neoverse-v2", "neoverse-n2"],
         {"floats": "bfmmla v", "bytes": "(s|u|us)mmla v", "blocks": "smmla v"},
         somewhere=["smmla", "ummla", "usmmla"],
-        only={"floats": "squares", "bytes": "squares", "blocks": "matrix"},
+        only={kind: ["squares"] for kind in ["floats", "bytes", "blocks"]},
         least_share=0.85,
     ),
     "neon-dot": Tier(arm.MACHINE, ["neoverse-v2", "neoverse-n1"], {"bytes": "[su]dot v", "blocks": "sdot v"}),

@@ -113,7 +113,7 @@ impl Format {
     /// # Errors
     /// If the type is not one of [`all`](Self::all). Plain types, such as F16, are held by a [`View`](crate::View).
     pub fn from_ggml_type(id: u32) -> Result<Self, Error> {
-        let formats = Detail(|_, f| list(f, Self::all().map(Self::name)));
+        let formats = Detail(|_, f| list(f, &mut Self::all().map(Self::name)));
         let cause =
             if matches!(id, 0 | 1 | 24..=28 | 30) { Cause::PlainType { id } } else { Cause::GgmlType { id, formats } };
         Self::all().find(|format| format.ggml_type() == id).ok_or_else(|| cause.into())

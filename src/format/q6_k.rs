@@ -33,16 +33,17 @@ impl Decode for Q6_K {
                 unrolled!(for part in 0..2 => {
                     let low = rows.codes(64 * half + 32 * part + 16 * column);
                     // Exchanging the high nibble of `low` for the low nibble of `tops` makes two codes.
-                    let tops = each!(4, |step| pairs_apart(high[step], part));
-                    let change = each!(4, |step| fields(low[step].shift_right(4).xor(tops[step]), 0, 4, 0));
+                    let mut codes = [low; 2];
+                    for step in 0..4 {
+                        let tops = pairs_apart(high[step], part);
+                        let change = fields(low[step].shift_right(4).xor(tops), 0, 4, 0);
+                        // Pinned, or LLVM keeps both of the second's terms until it is used.
+                        (codes[0][step], codes[1][step]) = (low[step].xor(change.shift_left(4)), tops.xor(change).pinned());
+                    }
                     unrolled!(for nibble in 0..2 => {
-                        let codes = each!(4, |step| match nibble {
-                            0 => low[step].xor(change[step].shift_left(4)),
-                            _ => tops[step].xor(change[step]),
-                        });
                         let sub = 4 * nibble + 2 * part + column;
                         let sub_scale = byte_twice(&sub_scales, sub).add_words(Ints::splat_words(-128));
-                        sink.sub_block(8 * half + sub, codes, sub_scale);
+                        sink.sub_block(8 * half + sub, codes[nibble], sub_scale);
                     });
                 });
             });

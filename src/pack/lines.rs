@@ -78,17 +78,3 @@ unsafe fn scattered(
         }
     }
 }
-
-/// Rounds packed rows to the nearest bf16, ties to even.
-///
-/// # Safety
-/// They are readable and writable `f32`s, in contiguous rows.
-pub unsafe fn round_to_bf16(floats: Matrix, [rows, depth]: [usize; 2]) {
-    for row in 0..rows {
-        // SAFETY: the row is the caller's.
-        for bits in unsafe { core::slice::from_raw_parts_mut(floats.at(row, 0).start.cast::<u32>(), depth) } {
-            let is_nan = *bits & 0x7fff_ffff > f32::INFINITY.to_bits();
-            *bits = if is_nan { *bits } else { bits.wrapping_add(0x7fff + (*bits >> 16 & 1)) & 0xffff_0000 };
-        }
-    }
-}

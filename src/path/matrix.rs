@@ -31,8 +31,8 @@ const REPACK: u64 = 2 * COPY;
 
 struct OnMatrices;
 
-/// A schedule on matrix instructions, if one costs less than the bid for a route on vectors.
-pub fn undercut<'a>(request: &Request<'a>, rival: &Route, bid: u64) -> Option<Schedule<'a>> {
+/// The path and its route on matrix instructions, if that costs less than the bid for a route on vectors.
+pub fn undercut(request: &Request<'_>, rival: &Route, bid: u64) -> Option<(&'static dyn JobPath, Route)> {
     let sides = request.family.matrices.filter(|_| request.rounds || request.family.kinds.sum == Kind::I32)?;
     let offer = |swapped: bool| {
         let kernels = sides[usize::from(swapped)][request.tier.index()].filter(|kernels| (kernels.is_usable)())?;
@@ -50,7 +50,7 @@ pub fn undercut<'a>(request: &Request<'a>, rival: &Route, bid: u64) -> Option<Sc
         let widening = if bid > 0 { prices.steps * prices.vectors(prices.columns) * REPACK } else { 0 };
         prices.bid(prices.outer_products(MULTIPLY) + widening, rival.packs_left, rival.stages_sums).cost
     };
-    (cost < bid).then(|| Schedule::new(request, &OnMatrices, &route))
+    (cost < bid).then_some((&OnMatrices, route))
 }
 
 fn kernels_of(route: &Route) -> &'static MatrixKernels {

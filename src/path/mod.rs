@@ -69,7 +69,7 @@ pub fn chooser(family: &Family) -> Chooser {
 }
 
 /// That of [`matrix::undercut`].
-type Undercut = for<'a> fn(&Request<'a>, &Route, u64) -> Option<Schedule<'a>>;
+type Undercut = fn(&Request<'_>, &Route, u64) -> Option<(&'static dyn JobPath, Route)>;
 
 /// The cheapest of the `plain` paths, either way round, or for packed weights and blocks of the `prepared` ones.
 #[inline(never)]
@@ -102,10 +102,10 @@ fn choose<'a>(
             (route, (path, bid)) = (swapped, better);
         }
     }
-    if let Some(schedule) = undercut.and_then(|undercut| undercut(request, &route, bid.cost)) {
-        return Path::Jobs(schedule);
-    }
     (route.packs_left, route.stages_sums) = (bid.packs_left || route.rounds_left, bid.stages_sums);
+    if let Some(better) = undercut.and_then(|undercut| undercut(request, &route, bid.cost)) {
+        (path, route) = better;
+    }
     Path::Jobs(Schedule::new(request, path, &route))
 }
 

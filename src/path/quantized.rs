@@ -174,7 +174,7 @@ impl Quantized {
                 unsafe {
                     let done = matrix.map_or(0, |matrix| {
                         let (strips, spare) = (part.rows / matrix.tokens, panels.at(vectors, 0).start);
-                        (matrix.strips)(&BlockMatrixArgs { first, strips, spare });
+                        (matrix.strips)(&BlockMatrixArgs { first, strips, spare, centre: kernels.centre });
                         strips * matrix.tokens
                     });
                     for rows in strips(part.rows - done, kernels.tile_tokens) {

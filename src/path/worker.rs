@@ -5,7 +5,7 @@ use super::route::Route;
 use super::schedule::{Schedule, Slab, Subproduct};
 use crate::layer::{CorrectionTerms, FinishArgs, IntegerChecks, ONES, TOTAL_BYTES, Totals, scale, subtract};
 use crate::operand::{Kind, Matrix};
-use crate::pack::{pack, round_to_bf16};
+use crate::pack::pack;
 use crate::simd::MAX_PANEL_COLUMNS;
 use crate::support::runs;
 
@@ -211,7 +211,7 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`run`](Self::run), with the slab one of the schedule's.
     unsafe fn left(&mut self, job: &Job<'_>, start: usize, depth: usize) -> Matrix {
-        let Schedule { route, epilogue, path, .. } = self.schedule;
+        let Schedule { route, epilogue, path, family, .. } = self.schedule;
         if !route.packs_left {
             return job.in_place()[0].at(0, start);
         } else if let Some((_, packed)) = self.packed.filter(|(key, _)| *key == job.left_key(start)) {
@@ -231,8 +231,8 @@ impl<'a> Worker<'a> {
             if let Some(zero_points) = epilogue.zero_points[0].as_ref().filter(|_| epilogue.sum != Kind::I32) {
                 subtract(packed, [job.rows, depth], zero_points, job.corner[0]);
             }
-            if route.rounds_left {
-                round_to_bf16(packed, [job.rows, depth]);
+            if let Some(round) = family.round.filter(|_| route.rounds_left) {
+                round(packed, [job.rows, depth]);
             }
             route.correction.offset_left(packed, job.rows, depth);
             let ones = Matrix { start: ONES.as_ptr().cast_mut(), stride: 0, step: 1 };

@@ -193,9 +193,9 @@ impl<'a> Options<'a> {
 
 /// Whether `a` is the weights, of operands that suit `bf16_activations`.
 fn bf16_weights_first(Operands { family, a, b, .. }: &Operands) -> Result<bool, Error> {
-    match (family.kinds.a, family.kinds.b) {
-        (Kind::F32 | Kind::Bf16, Kind::Bf16) if a.is_view() && family.encoded.is_none() => Ok(false),
-        (Kind::Bf16, Kind::F32 | Kind::Bf16) if b.is_view() && family.encoded.is_none() => Ok(true),
+    match (family.round, family.kinds.a, family.kinds.b) {
+        (Some(_), _, Kind::Bf16) if a.is_view() => Ok(false),
+        (Some(_), Kind::Bf16, _) if b.is_view() => Ok(true),
         _ => Err(NEEDS_BF16_WEIGHTS.into()),
     }
 }

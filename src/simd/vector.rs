@@ -229,6 +229,12 @@ pub fn opaque(count: usize) -> usize {
     core::hint::black_box(count)
 }
 
+/// The vectors that make up that many lanes. A loop over them is written out, unless each is a single lane.
+#[inline(always)]
+pub fn vectors_in<V: Vector>(lanes: usize) -> usize {
+    if V::LANES == 1 { opaque(lanes) } else { lanes / V::LANES }
+}
+
 /// Keeps LLVM from preparing an address for every row and repeat, which a short loop never repays.
 #[inline(always)]
 pub fn hidden<T>(pointer: *const T) -> *const T {

@@ -22,7 +22,8 @@ impl FormatKernels {
             const { &if PACKED { BlockKernels::packed::<D, F>() } else { BlockKernels::borrowed::<D, F>() } }
         }
         const fn matrices<C: Coding>() -> &'static ByTier<BlockMatrix> {
-            const { &for_blocks::<C>() }
+            // With a float step every 16 weights, no matrix instruction gains anything.
+            const { &if C::FLOAT_SUBS && C::SUB_LEN == 16 { [None; TIER_COUNT] } else { for_blocks::<C>() } }
         }
         Self {
             by_tier: for_each_tier!(|T| vectors::<<T as Isa>::Codes, F, PACKED>()),

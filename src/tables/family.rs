@@ -7,7 +7,7 @@ use super::kernels::{Packers, RightKernels};
 use super::matrix_kernels::{ByTier, MatrixKernels};
 use crate::kernel::expand::ExpandPairsArgs;
 use crate::layer::{Convert, Finish, FinishArgs, IntegerChecks};
-use crate::operand::{Element, Kinds};
+use crate::operand::{Element, Kinds, Matrix};
 use crate::simd::{Isa, KernelFn, Lane, Target, Vectors};
 use crate::tier::arch::TIER_COUNT;
 use crate::tier::portable::scalar::Scalar;
@@ -40,6 +40,8 @@ pub struct Family {
     pub flipped: [Pairing; 2],
     /// For bytes, and for floats that `bf16_activations` suits: unswapped, and swapped.
     pub matrices: Option<[&'static ByTier<MatrixKernels>; 2]>,
+    /// For the latter: rounds packed rows of `f32`s, where no matrix instruction does.
+    pub round: Option<unsafe fn(Matrix, [usize; 2])>,
 }
 
 /// The kernels for weights that are not plain numbers: by [`Stored::encoding`](crate::operand::Stored::encoding), and by tier.

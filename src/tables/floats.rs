@@ -49,6 +49,7 @@ pub const fn floats<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
         swapped,
         flipped: [unswapped, swapped],
         matrices: None,
+        round: None,
         encoded: None,
     }
 }

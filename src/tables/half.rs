@@ -8,6 +8,7 @@ use super::kernels::{Packers, RightKernels};
 use super::matrices::for_bf16;
 use super::matrix_kernels::{ByTier, MatrixKernels};
 use crate::kernel::{Source, Widened};
+use crate::layer::round_to_bf16;
 use crate::operand::{Element, Kind};
 use crate::simd::Lanewise;
 use crate::tier::arch::TIER_COUNT;
@@ -20,11 +21,10 @@ float_operands! { |T|
 static MATRICES: ByTier<MatrixKernels> = for_bf16();
 
 const fn halves<A: FloatOperand, B: FloatOperand, C: Element>() -> Family {
-    let matrices = match (A::KIND, B::KIND) {
-        (Kind::F16, _) | (_, Kind::F16) => None,
-        _ => Some([&MATRICES; 2]),
-    };
-    Family { matrices, ..floats::<A, B, C>() }
+    match (A::KIND, B::KIND) {
+        (Kind::F16, _) | (_, Kind::F16) => floats::<A, B, C>(),
+        _ => Family { matrices: Some([&MATRICES; 2]), round: Some(round_to_bf16), ..floats::<A, B, C>() },
+    }
 }
 
 multiplies!(halves: [f16, bf16] * [f32, f16, bf16] => [f32, f16, bf16]);

@@ -69,6 +69,7 @@ pub const fn bytes<A: Byte, B: Byte, C: Element>() -> Family {
         swapped: A::ON_THE_RIGHT[b],
         flipped: [B::ON_THE_RIGHT[1 - a], A::ON_THE_RIGHT[1 - b]],
         matrices: Some([&MATRICES[a][b], &MATRICES[b][a]]),
+        round: None,
         encoded: None,
     }
 }

@@ -4,7 +4,7 @@
 
 use super::kernels::Packers;
 use crate::kernel::matrix::{SQUARE_VECTORS, Squares, TILE_VECTORS, Tiles, Zipping};
-use crate::kernel::quantized::{BlockMatrixArgs, BlockSquares, BlockTiles, Coding, MAX_TOKENS};
+use crate::kernel::quantized::{BlockMatrixArgs, BlockSquares, BlockTiles, Coding, FoldedTiles, MAX_TOKENS};
 use crate::kernel::{Copying, Main, Native, OuterArgs, PackArgs, PanelLayout, Source};
 use crate::simd::{
     CodeDot, IntsOf, KernelFn, LaneGroup, Multiply, SquareMultiply, TILE_ROWS, Target, TileMultiply, Vector, Vectors,
@@ -116,5 +116,11 @@ impl BlockMatrix {
         // SAFETY: whoever goes around has the tier.
         let around: Around = |work| unsafe { M::with_tiles(C::SUB_LEN, work) };
         Self { around, tokens: TILE_ROWS, least_tokens: TILE_ROWS, strips: T::enter::<BlockTiles<D, M, C>> }
+    }
+
+    pub const fn folded<T: Target, D: CodeDot, M: TileMultiply<Vector = IntsOf<D>>, C: Coding>() -> Self {
+        // SAFETY: whoever goes around has the tier.
+        let around: Around = |work| unsafe { M::with_tiles(size_of::<M::Vector>(), work) };
+        Self { around, tokens: TILE_ROWS, least_tokens: TILE_ROWS, strips: T::enter::<FoldedTiles<D, M, C>> }
     }
 }

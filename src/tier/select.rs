@@ -92,7 +92,7 @@ impl Tier {
 
     /// This tier, once the OS has granted the registers of its matrix instructions. If it refuses, the tier below,
     /// which has the same kernels but for those, and packs weights alike.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn granted(self) -> Tier {
         if DESCRIPTIONS[self.index()].ask.is_none_or(|ask| ask()) {
             return self;
@@ -138,12 +138,12 @@ impl Tier {
         let why = Detail(|name, f| {
             if let Some(tier) = places(false).map(UnavailableTier).find(|tier| tier.name() == name) {
                 f.write_str("can't run here without ")?;
-                list(f, tier.missing_features())?;
+                list(f, &mut tier.missing_features())?;
             } else {
                 f.write_str("is unknown on this architecture")?;
             }
             f.write_str("; the usable tiers are ")?;
-            list(f, places(true).map(|place| Tier(place).name()))
+            list(f, &mut places(true).map(|place| Tier(place).name()))
         });
         let found = places(true).map(Tier).find(|&tier| tier.name() == name && tier.granted() == tier);
         found.ok_or_else(|| Cause::Tier { name: Name::new(name), origin, why }.into())

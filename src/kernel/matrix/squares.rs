@@ -9,7 +9,7 @@
 use core::marker::PhantomData;
 
 use crate::kernel::{OuterArgs, PackArgs};
-use crate::simd::{Kernel, MAX_ROWS, SquareMultiply, Vector, Zip, opaque};
+use crate::simd::{Kernel, MAX_ROWS, SquareMultiply, Vector, Zip, hidden, opaque};
 
 /// Zips each even row with the next, by lanes or by `HALVES`. The `columns` are whole vectors, and the target may be the source.
 pub struct Zipping<V, const HALVES: bool>(PhantomData<V>);
@@ -48,10 +48,8 @@ impl<M: SquareMultiply, const PAIRS: usize> Kernel for Squares<M, PAIRS> {
         let step_bytes = SQUARE_VECTORS * bytes;
         let mut rows = [strip.left; MAX_ROWS];
         for row in 1..2 * PAIRS {
-            rows[row] = strip.left.offset(row as isize * strip.left_stride);
+            rows[row] = hidden(strip.left.offset(row as isize * strip.left_stride));
         }
-        // With the rows' starts unrelated, as far as LLVM knows, one index serves them all.
-        let rows = core::hint::black_box(rows);
         for panel in 0..strip.columns / (SQUARE_VECTORS * lanes) {
             let mut right = strip.right.offset(panel as isize * strip.panel_stride);
             let (mut squares, mut left) = ([[[M::Vector::zero(); 2]; SQUARE_VECTORS]; PAIRS], 0);
@@ -62,18 +60,18 @@ impl<M: SquareMultiply, const PAIRS: usize> Kernel for Squares<M, PAIRS> {
                         pairs[pair] = Vector::load(rows[2 * pair + half].add(left));
                     }
                     unrolled!(for side in 0..2 => {
-                        M::Vector::prefetch(right, AHEAD);
+                        let step = (2 * half + side) * step_bytes;
+                        M::Vector::prefetch(right, AHEAD + step as isize);
                         for vector in 0..SQUARE_VECTORS {
-                            let columns = Vector::load(right.add(vector * bytes));
+                            let columns = Vector::load(right.add(step + vector * bytes));
                             for pair in 0..PAIRS {
                                 let square = &mut squares[pair][vector][side];
                                 *square = M::accumulate(*square, pairs[pair], columns);
                             }
                         }
-                        right = right.add(step_bytes);
                     });
                 });
-                left = opaque(left + bytes);
+                (left, right) = (opaque(left + bytes), right.add(lanes * step_bytes));
             }
             for pair in 0..PAIRS {
                 for vector in 0..SQUARE_VECTORS {

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::coding::MAX_BLOCK_LEN;
 use super::outliers::{Outlier, take_out, threshold};
 use super::record::{Record, RecordSums, SHORT_RUN};
-use crate::simd::{BaseInts, Floats, Ints, Kernel, LaneKind, ROUNDER, Vector, Vectors, across_lanes};
+use crate::simd::{BaseInts, Floats, Ints, Kernel, LaneKind, ROUNDER, Vector, Vectors, across_lanes, vectors_in};
 
 /// A kernel's caller promises that `groups` whole groups of floats are readable, and as many records writable; and
 /// that `outliers` holds the end of a list with room for theirs, which the kernel moves on.
@@ -81,7 +81,7 @@ impl<B: Vectors> Quantize<B> {
     unsafe fn write_run(record: &Record, floats: *const f32, factor: B::F32, to: *mut u8) -> BaseInts<B> {
         const PLACES: [[i32; 4]; RUN / 4] = [[1, 1, 1 << 16, 1 << 16]; RUN / 4];
         let mut sums = BaseInts::<B>::zero();
-        for vector in 0..RUN / B::F32::LANES {
+        for vector in 0..vectors_in::<B::F32>(RUN) {
             let first = vector * B::F32::LANES;
             let rounded = B::F32::load(floats.add(first).cast()).mul(factor).add(Vector::splat(ROUNDER));
             let mut codes = rounded.to_bits().add(Vector::splat(-(ROUNDER.to_bits() as i32)));
@@ -155,7 +155,7 @@ unsafe fn largest_magnitude<V: Ints>(floats: *const f32, len: usize) -> f32 {
         for run in 0..2 {
             V::prefetch(floats.add((2 * pair + run) * RUN).cast(), AHEAD);
         }
-        for vector in 0..2 * RUN / V::LANES {
+        for vector in 0..vectors_in::<V>(2 * RUN) {
             let bits = V::load(floats.add(2 * RUN * pair + vector * V::LANES).cast());
             largest = largest.max(bits.and(V::splat(i32::MAX)));
         }

@@ -144,7 +144,7 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: 
         if KEEPS {
             self.kept().sub_mins(pair, mins);
         }
-        self.min_total = Self::add_sub_mins(self.min_total, self.record, pair, mins);
+        self.min_total = Self::add_sub_mins(self.min_total, &[self.record; MAX_TOKENS], 0, pair, mins);
     }
 
     #[inline(always)]
@@ -160,7 +160,8 @@ impl<D: CodeDot, C: Coding, R: Reader<Format: Decode<Coding = C>>, const KEEPS: 
         if KEEPS {
             self.kept().scale_and_min(scale, min);
         }
-        let total = Self::total(&self.totals, &[self.record; MAX_TOKENS], 0, 0);
-        self.sum = Self::add_block(self.sum, self.record, (total, scale), (self.min_total, min));
+        let records = &[self.record; MAX_TOKENS];
+        let total = Self::total(&self.totals, records, 0, 0);
+        self.sum = Self::add_block(self.sum, records, 0, (total, scale), (self.min_total, min));
     }
 }

@@ -12,6 +12,7 @@ use super::record::Record;
 use super::sums::MAX_VECTORS;
 use crate::simd::{
     CodeDot, FloatsOf, Ints, IntsOf, Kernel, MAX_LANES, Vector, Vectors, across_lanes, opaque, transpose_sections,
+    vectors_in,
 };
 
 /// An outlier's binary exponent is at least this far above that of its group's typical value.
@@ -65,7 +66,7 @@ impl Progress {
 unsafe fn count_from<V: Ints>(floats: *const f32, len: usize, least: i32) -> usize {
     let mut count = V::zero();
     for run in 0..len / RUN {
-        for vector in 0..RUN / V::LANES {
+        for vector in 0..vectors_in::<V>(RUN) {
             let bits = V::load(floats.add(run * RUN + vector * V::LANES).cast()).and(V::splat(i32::MAX));
             count = count.add(bits.add(V::splat(-least)).shift_right(31));
         }
@@ -112,7 +113,7 @@ pub unsafe fn take_out<V: Ints>(
     let (start, mut runs) = (*end, 0);
     for run in 0..len / RUN {
         let mut kept = V::zero();
-        for vector in 0..RUN / V::LANES {
+        for vector in 0..vectors_in::<V>(RUN) {
             let at = run * RUN + vector * V::LANES;
             let bits = V::load(floats.add(at).cast());
             let keeps =

@@ -28,6 +28,20 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
     /// Whether the totals take every step, as words, and are widened only by [`total`](Self::total).
     const STAYS_IN_WORDS: bool = Self::RECORD.run_len > C::SUB_LEN;
 
+    inline_fns! {
+        /// A word of a token's record, for each of the sums in that row of a grid. Only squares hold them otherwise
+        /// than a token to a register.
+        unsafe fn of_token<V: Vector>(records: &Records, token: usize, at: usize) -> V {
+            V::broadcast(records[token].add(at))
+        }
+        /// The same for two words that are to be multiplied.
+        unsafe fn words_of_token(records: &Records, token: usize, at: usize) -> IntsOf<D> {
+            Ints::spread_words(records[token].add(at))
+        }
+        /// A value for each of a vector's rows of weights, likewise.
+        unsafe fn of_weights<V: Vector>(values: V, _token: usize) -> V { values }
+    }
+
     /// Adds a sub-block's products to `totals`, which under float sub-scales are the bits of floats. Each vector's codes
     /// are consecutive. They, and any offset, are `stride` from the next vector's.
     #[cfg_attr(not(unoptimised), inline(always))]
@@ -51,14 +65,14 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
         let mut exact = [[Vector::zero(); MAX_VECTORS]; MAX_TOKENS];
         Self::add_runs(&mut exact, records, sub, (codes, stride), ones);
         for token in 0..Self::TOKENS {
-            let sum = FloatsOf::<D>::broadcast(records[token].add(Self::RECORD.floats_at + 4 * sub));
+            let sum = Self::of_token::<FloatsOf<D>>(records, token, Self::RECORD.floats_at + 4 * sub);
             for vector in 0..Self::VECTORS {
                 // The first step is exact, since all of its terms are integers under 2^24.
-                let offset = Vector::load(offsets.add(vector * stride));
+                let offset = Self::of_weights(Vector::load(offsets.add(vector * stride)), token);
+                let sub_scale = Floats::from_bits(Self::of_weights(sub_scales[vector], token));
                 let (moved, total) =
                     (sum.mul_add(offset, Floats::from_ints(exact[token][vector])), &mut totals[token][vector]);
-                *total =
-                    moved.mul_add(Floats::from_bits(sub_scales[vector]), Floats::from_bits(*total)).to_bits().pinned();
+                *total = moved.mul_add(sub_scale, Floats::from_bits(*total)).to_bits().pinned();
             }
         }
     }
@@ -79,8 +93,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
             {
                 for token in 0..Self::TOKENS {
                     partial[token] =
-                        [Vector::broadcast(records[token].add(Self::RECORD.sums_at + 4 * (sub * runs + run)));
-                            MAX_VECTORS];
+                        [Self::of_token(records, token, Self::RECORD.sums_at + 4 * (sub * runs + run)); MAX_VECTORS];
                 }
             }
             if Self::WIDENS_EACH_STEP {
@@ -128,7 +141,7 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
                 } else if D::SUMS_IN_WORDS {
                     total.add_word_products(partial, factors[vector])
                 } else {
-                    partial.mul_add(factors[vector], *total).pinned()
+                    partial.mul_add(Self::of_weights(factors[vector], token), *total).pinned()
                 };
             }
         }
@@ -230,26 +243,33 @@ pub trait BlockSums<D: CodeDot, C: Coding> {
 
     /// Adds to `total` the products of two sub-minimums and the sums of their activations.
     #[inline(always)]
-    unsafe fn add_sub_mins(total: IntsOf<D>, record: *const u8, pair: usize, mins: IntsOf<D>) -> IntsOf<D> {
-        let sums = Ints::spread_words(record.add(C::LEN + 4 * pair));
-        total.add_word_products(sums, mins.word_panel_order())
+    unsafe fn add_sub_mins(
+        total: IntsOf<D>,
+        records: &Records,
+        token: usize,
+        pair: usize,
+        mins: IntsOf<D>,
+    ) -> IntsOf<D> {
+        let sums = Self::words_of_token(records, token, C::LEN + 4 * pair);
+        total.add_word_products(sums, Self::of_weights(mins, token).word_panel_order())
     }
 
     /// Adds a block to a float sum. The two scales are never multiplied, since their product can underflow.
     #[cfg_attr(not(unoptimised), inline(always))]
     unsafe fn add_block(
         sum: FloatsOf<D>,
-        record: *const u8,
+        records: &Records,
+        token: usize,
         (total, scale): (IntsOf<D>, FloatsOf<D>),
         (min_total, min): (IntsOf<D>, FloatsOf<D>),
     ) -> FloatsOf<D> {
-        let mut block =
-            if C::FLOAT_SUBS { FloatsOf::<D>::from_bits(total) } else { Floats::from_ints(total) }.mul(scale);
+        let total = if C::FLOAT_SUBS { FloatsOf::<D>::from_bits(total) } else { Floats::from_ints(total) };
+        let mut block = total.mul(Self::of_weights(scale, token));
         if C::MINS {
-            let whole_block = record.add(C::LEN);
-            let min_total = if C::SUBS > 1 { Floats::from_ints(min_total) } else { Vector::broadcast(whole_block) };
-            block = min.mul_add(min_total, block);
+            let min_total =
+                if C::SUBS > 1 { Floats::from_ints(min_total) } else { Self::of_token(records, token, C::LEN) };
+            block = Self::of_weights(min, token).mul_add(min_total, block);
         }
-        block.mul_add(Vector::broadcast(record.add(Self::RECORD.scale_at)), sum)
+        block.mul_add(Self::of_token(records, token, Self::RECORD.scale_at), sum)
     }
 }

@@ -87,7 +87,7 @@ pub unsafe fn add_decoded<D: CodeDot, C: Coding, T: BlockSums<D, C>>(
             let mins = Vector::load(block.sub_mins_at(pair).add(vector * stride));
             for token in 0..T::TOKENS {
                 let total = &mut min_totals[token][vector];
-                *total = T::add_sub_mins(*total, records[token], pair, mins);
+                *total = T::add_sub_mins(*total, &records, token, pair, mins);
             }
         }
     }
@@ -110,7 +110,8 @@ pub unsafe fn add_decoded<D: CodeDot, C: Coding, T: BlockSums<D, C>>(
             let place = tile.sums.offset(token as isize * tile.sums_stride).add(vector * size_of::<FloatsOf<D>>());
             T::add_block(
                 Vector::load(place),
-                records[token],
+                &records,
+                token,
                 (T::total(&totals, &records, token, vector), scale),
                 (min_totals[token][vector], min),
             )

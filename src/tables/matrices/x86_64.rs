@@ -33,9 +33,16 @@ pub const fn for_bf16() -> ByTier<MatrixKernels> {
     all
 }
 
-/// VNNI's panels have unsigned codes.
 pub const fn for_blocks<C: Coding>() -> ByTier<BlockMatrix> {
     let mut all = [None; TIER_COUNT];
-    all[Place::Amx as usize] = Some(const { &BlockMatrix::in_tiles::<Amx, Avx512Vnni, Tdpb<true, false>, C>() });
+    all[Place::Amx as usize] = Some(
+        const {
+            &match C::SUBS > 1 && !C::FLOAT_SUBS {
+                true => BlockMatrix::folded::<Amx, Avx512Vnni, Tdpb<true, true>, C>(),
+                // VNNI's panels have unsigned codes.
+                false => BlockMatrix::in_tiles::<Amx, Avx512Vnni, Tdpb<true, false>, C>(),
+            }
+        },
+    );
     all
 }
