@@ -18,8 +18,8 @@ impl<V: Ints> Fractions<V> {
     #[inline(always)]
     unsafe fn next_digits(&mut self) -> V {
         let bytes = each!(2, |odd| self.0[odd].and(V::splat_words(0xff)));
-        // One adds words, or LLVM multiplies, which takes longer.
-        self.0 = each!(2, |odd| bytes[odd].add(bytes[odd]).add_words(bytes[odd]));
+        // Pinned, or LLVM multiplies, which takes longer.
+        self.0 = each!(2, |odd| bytes[odd].add(bytes[odd]).pinned().add(bytes[odd]));
         self.0[0].pick_bytes([1, ZERO_BYTE, 3, ZERO_BYTE]).or(self.0[1].and(V::splat_words(0x300)))
     }
 }

@@ -1,17 +1,20 @@
 //! The dry run's tests of whether integer results fit their output.
 
 use super::check::{Checker, IntegerSteps};
+use super::correction::Correction;
 use super::epilogue::Epilogue;
 use super::options::IntoBias;
 use crate::error::Error;
 use crate::operand::{Kind, Kinds, Matrix};
 
-/// The checks that only integer sums need, behind pointers so that other programs don't link them.
+/// The checks and the corrections that only integer sums need, behind pointers so that other programs don't link them.
 pub struct IntegerChecks {
     pub steps: IntegerSteps,
     pub size: fn(&mut Epilogue<'_>, Kinds, usize, bool) -> Result<(), Error>,
     pub within: unsafe fn(Matrix, Kind, [usize; 2], u64) -> bool,
     pub results_fit: unsafe fn(&Epilogue<'_>, [Matrix; 2], [usize; 2], [usize; 2]) -> bool,
+    pub offset_left: unsafe fn(&Correction, Matrix, usize, usize),
+    pub row_sum: unsafe fn(&Correction, Matrix, usize, Kind) -> i32,
 }
 
 pub static INTEGER_CHECKS: IntegerChecks = IntegerChecks {
@@ -19,6 +22,8 @@ pub static INTEGER_CHECKS: IntegerChecks = IntegerChecks {
     size: |epilogue, kinds, depth, adds_old| epilogue.size_integers(kinds, depth, adds_old),
     within,
     results_fit,
+    offset_left: Correction::offset_left,
+    row_sum: Correction::row_sum,
 };
 
 /// # Safety

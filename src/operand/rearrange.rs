@@ -90,8 +90,7 @@ impl Layout {
         }
         // The new axis is the padding before the first.
         (self.shape.rank, self.strides.rank) = (self.shape.rank + 1, self.shape.rank + 1);
-        self.shape[..=axis].rotate_left(1);
-        self.strides[..=axis].rotate_left(1);
+        (0..axis).for_each(|place| self.swap_with_next(place));
         Ok(self)
     }
 
@@ -101,10 +100,14 @@ impl Layout {
                 Cause::Axis { shape: self.shape, axis, why: "can't be removed, since its size is not 1" }.into()
             );
         }
-        self.shape[..=axis].rotate_right(1);
-        self.strides[..=axis].rotate_right(1);
+        (0..axis).rev().for_each(|place| self.swap_with_next(place));
         (self.shape.rank, self.strides.rank) = (self.shape.rank - 1, self.shape.rank - 1);
         Ok(self)
+    }
+
+    fn swap_with_next(&mut self, axis: usize) {
+        self.shape.swap(axis, axis + 1);
+        self.strides.swap(axis, axis + 1);
     }
 
     fn size(&self, axis: usize) -> Result<usize, Error> {

@@ -46,8 +46,8 @@ pub type Chooser = for<'a> fn(&Request<'a>) -> Path<'a>;
 /// only its own.
 #[inline(always)]
 pub fn chooser(family: &Family) -> Chooser {
-    const FLOATS: &[&dyn JobPath] = &[&Direct, &Dots, &Streaming, &Blocked::PACKING];
-    const PANELS: &[&dyn JobPath] = &[&Prepacked, &Blocked::PACKING];
+    static FLOATS: &[&dyn JobPath] = &[&Direct, &Dots, &Streaming, &Blocked::PACKING];
+    static PANELS: &[&dyn JobPath] = &[&Prepacked, &Blocked::PACKING];
     match family.kinds.sum {
         #[cfg(feature = "complex")]
         _ if family.kinds.output.is_complex() => |request| match complex::tiny(request) {

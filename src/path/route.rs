@@ -141,6 +141,7 @@ impl Route {
 
     /// About how many multiplications of vectors it is worth, with that many terms in each lane. Handling the right
     /// operand counts as two rows, and waiting for it as one for every two bytes, since weights come from memory.
+    #[inline(never)]
     pub fn work(&self, terms: usize) -> u64 {
         let Geometry { rows, columns, depth, .. } = self.geometry;
         let element_bytes =

@@ -71,6 +71,7 @@ impl<'a> Worker<'a> {
     ///
     /// # Safety
     /// As for [`run`](Self::run).
+    #[inline(never)]
     unsafe fn add_piece(&mut self, job: &Job<'_>, writes: bool) {
         invariant!(writes || self.schedule.route.has_totals);
         let sums = if self.schedule.route.stages_sums { self.slot(job, 0) } else { job.in_place()[1] };
@@ -234,7 +235,9 @@ impl<'a> Worker<'a> {
             if let Some(round) = family.round.filter(|_| route.rounds_left) {
                 round(packed, [job.rows, depth]);
             }
-            route.correction.offset_left(packed, job.rows, depth);
+            if let Some(integers) = family.integers {
+                (integers.offset_left)(&route.correction, packed, job.rows, depth);
+            }
             let ones = Matrix { start: ONES.as_ptr().cast_mut(), stride: 0, step: 1 };
             for run in runs(if route.correction.sums_columns { depth } else { 0 }, ONES.len()) {
                 pack(
@@ -252,7 +255,8 @@ impl<'a> Worker<'a> {
     /// # Safety
     /// As for [`run`](Self::run), with the left operand bytes.
     unsafe fn row_sums(&mut self, job: &Job<'_>) -> *const i32 {
-        let Schedule { route, scratch: map, .. } = self.schedule;
+        let Schedule { route, family, scratch: map, .. } = self.schedule;
+        let row_sum = family.integers.expect("only integers are corrected").row_sum;
         let (sums, key) =
             (map.row_sums.within(self.scratch, [1, job.rows], 4).start.cast::<i32>(), job.left_key(job.depth.start));
         if self.summed.replace(key) != Some(key) {
@@ -260,7 +264,7 @@ impl<'a> Worker<'a> {
                 for (from, to) in rows.enumerate() {
                     let row = left.at(from, job.depth.start);
                     // SAFETY: the row is the job's, and the buffer is aligned and has an `i32` for each.
-                    unsafe { sums.add(to).write(route.correction.row_sum(row, job.depth.len(), route.left_kind)) };
+                    unsafe { sums.add(to).write(row_sum(&route.correction, row, job.depth.len(), route.left_kind)) };
                 }
             }
         }

@@ -78,6 +78,7 @@ impl<V: Floats> Rows for &Watcher<V> {
     type Ints = V::Ints;
     type Floats = V;
 
+    #[inline(never)]
     unsafe fn words(self, offset: usize) -> [V::Ints; 4] {
         [0, 4, 8, 12].map(|word| self.field(offset + word, 4))
     }
