@@ -121,7 +121,8 @@ libfuzzer_sys::fuzz_target!(|case: Case| {
         },
     ));
     // A kernel depends on the operands' types alone, so the outputs take turns.
-    let checks: [(Check, _); 24] = [
+    let checks: [(Check, _); 25] = [
+        (check::<f32, bf16, f32>, floats.bf16_activations(true)),
         (check::<f32, f32, f32>, floats),
         (check::<f32, f16, bf16>, floats),
         (check::<f32, bf16, f16>, floats),

@@ -18,6 +18,8 @@ mod indexed;
 mod known_faults;
 mod layers;
 mod lopsided;
+#[cfg(target_os = "linux")]
+mod matrices;
 #[cfg(not(any(target_family = "wasm", emulated)))]
 mod native;
 mod oracle;
