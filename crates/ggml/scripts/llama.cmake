@@ -1,6 +1,7 @@
 # Shortens the checks' build of llama.cpp. The kernels and the scheduler, which are what is timed, stay optimised.
 function(shorten_build)
-    foreach(target llama llama-common cpp-httplib llama-bench-impl llama-completion-impl)
+    foreach(target llama llama-common cpp-httplib llama-bench-impl llama-completion-impl mtmd server-context
+            llama-server-impl)
         target_compile_options(${target} PRIVATE -O0)
     endforeach()
     # It draws billions of random numbers.

@@ -22,12 +22,13 @@ logged() {
 build_llama() {
     local folder=$llama/$1 targets
     read -ra targets <<<"$2"
-    [[ ! -f $folder/complete ]] || return 0
+    [[ ! -f $folder/complete || $(<"$folder/complete") != "$2" ]] || return 0
     logged cmake -S "$llama/source" -B "$folder" -DCMAKE_BUILD_TYPE=Release -DGGML_NATIVE=ON -DBUILD_SHARED_LIBS=ON \
-        -DLLAMA_BUILD_{EXAMPLES,SERVER,APP}=OFF -DLLAMA_{OPENSSL,ALL_WARNINGS}=OFF \
+        -DLLAMA_BUILD_{EXAMPLES,APP,UI}=OFF -DLLAMA_BUILD_SERVER=ON \
+        -DLLAMA_{OPENSSL,ALL_WARNINGS,USE_PREBUILT_UI}=OFF \
         -DCMAKE_PROJECT_llama.cpp_INCLUDE="$PWD/crates/ggml/scripts/llama.cmake" "${@:3}"
     logged cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}"
-    touch "$folder/complete"
+    echo "$2" >"$folder/complete"
 }
 
 # Sets `tools`, the folder of llama.cpp's programs; `no_openmp`, that of a CPU backend without OpenMP; and `backend`.
@@ -46,7 +47,7 @@ need_llama() {
     fi
     # A native build suits only the CPU that made it.
     cpu=$(grep -m1 -E '^(flags|Features)' /proc/cpuinfo | cksum | cut -d' ' -f1)
-    build_llama "openmp-$cpu" 'llama-bench test-backend-ops llama-perplexity llama-completion'
+    build_llama "openmp-$cpu" 'llama-bench test-backend-ops llama-perplexity llama-completion llama-server'
     build_llama "no-openmp-$cpu" ggml-cpu -DGGML_OPENMP=OFF
     tools=$llama/openmp-$cpu/bin no_openmp=$llama/no-openmp-$cpu/bin
     backend=$(crates/ggml/build "$llama/source" | tail -n1)
