@@ -185,7 +185,7 @@ impl<'a> Matmul<'a> {
     /// instructions, which are several times faster on many rows but take subnormals as 0.
     ///
     /// By default nothing is rounded, and subnormals count. The activations may also be `bf16` already. Other products
-    /// refuse this option.
+    /// refuse this option. On a CPU with AMX it asks Linux for the tile registers, as a product of integers does.
     #[inline]
     pub const fn bf16_activations(self, round: bool) -> Self {
         Self(Options { bf16_activations: round, ..self.0 })

@@ -159,7 +159,7 @@ impl Plan<'_> {
             }
         }
         let form = |stored: &Stored| match (stored.panels, stored.blocks) {
-            (Some(panels), _) if panels.tier != self.tier() => "packed for another tier",
+            (Some(panels), _) if panels.tier.or_below() != self.tier.or_below() => "packed for another tier",
             (Some(Panels { transposed: true, .. }), _) => "packed and transposed",
             (Some(_), _) => "packed",
             (None, Some((_, true))) if stored.scales_apart => "borrowed and transposed, with its scales apart",

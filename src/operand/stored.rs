@@ -111,7 +111,8 @@ impl Stored {
 
     #[inline(always)]
     pub fn same(&self, other: &Self) -> bool {
-        let form = |stored: &Self| (stored.blocks, stored.panels, stored.scales_apart, stored.conjugated);
+        let panels = |stored: &Self| stored.panels.map(|panels| Panels { tier: panels.tier.or_below(), ..panels });
+        let form = |stored: &Self| (stored.blocks, panels(stored), stored.scales_apart, stored.conjugated);
         self.layout.same(&other.layout) && form(self) == form(other)
     }
 

@@ -28,7 +28,7 @@ use crate::api::matmul::Matmul;
 use crate::api::product::Product;
 use crate::error::{Cause, Error};
 use crate::operand::{Element, Kind, Operand};
-use crate::plan::options::Options;
+use crate::plan::options::{NEEDS_BF16_WEIGHTS, Options};
 use crate::support::{Axes, MAX_RANK};
 
 /// A product whose elements can be worked out one at a time, so that a large one can be sampled.
@@ -45,11 +45,14 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
     /// The product that [`Matmul::run`] would write. Activations are quantized for blocks, or rounded to bf16, just as it does.
     ///
     /// # Errors
-    /// If the shapes don't multiply, or an operand is packed: give the weights that it was packed from.
+    /// If the shapes don't multiply, the types don't suit `bf16_activations`, or an operand is packed: give the weights
+    /// that it was packed from.
     pub fn new(options: &Matmul<'a>, a: A, b: B) -> Result<Self, Error> {
         let (a_shape, b_shape) = (a.stored().layout.shape, b.stored().layout.shape);
         if a.stored().panels.or(b.stored().panels).is_some() {
             return Err(Cause::Unusable { option: "the oracle", needs: "operands that are not packed" }.into());
+        } else if options.0.bf16_activations && A::FAMILY.round.is_none() {
+            return Err(NEEDS_BF16_WEIGHTS.into());
         }
         let (Some((&depth, a_rest)), Some((&b_last, b_rest))) = (a_shape.split_last(), b_shape.split_last()) else {
             return Err(Cause::OperandRank { of: "an operand", rank: 0, allowed: "rank 1 or more" }.into());
@@ -155,12 +158,14 @@ impl<'a, A: Product<B, C>, B: Operand, C: Element> Oracle<'a, A, B, C> {
             let scaled = [sum as f64 * scale.unwrap_or(1.0) * scaling[0], 0.0];
             Estimate::sum(precision, [(scaled, 1.0)].into_iter(), [1.0, scaling[1]], None, C::as_f64(previous))
         } else if self.options.bf16_activations {
-            // Weights in bf16 stay as they are.
-            let factors = (0..depth).map(|step| [a(step), b(step)].map(|[value, _]| nearest_bf16(value)));
-            let flushed = factors.clone().filter(|pair| pair.iter().any(|&value| (value as f32).is_subnormal()));
+            let given = (0..depth).map(|step| [a(step)[0], b(step)[0]]);
+            // A subnormal may be flushed before it could be rounded up. Weights in bf16 round to themselves.
+            let flushed = given
+                .clone()
+                .filter(|pair| scaling[0] != 0.0 && pair.iter().any(|&value| (value as f32).is_subnormal()));
             let factor = (scaling[0] * scale.unwrap_or(1.0)).abs();
-            let lacking = flushed.filter(|_| scaling[0] != 0.0).map(|[a, b]| factor * (a * b).abs()).sum();
-            let factors = factors.map(|[a, b]| ([a, 0.0], b));
+            let lacking = flushed.map(|[a, b]| factor * (nearest_bf16(a) * nearest_bf16(b)).abs()).sum();
+            let factors = given.map(|[a, b]| ([nearest_bf16(a), 0.0], nearest_bf16(b)));
             Estimate::sum(FLUSHING, factors, scaling, scale, C::as_f64(previous)).maybe_lacking(lacking)
         } else {
             Estimate::sum(precision, factors, scaling, scale, C::as_f64(previous))

@@ -33,7 +33,8 @@ struct OnMatrices;
 
 /// The path and its route on matrix instructions, if that costs less than the bid for a route on vectors.
 pub fn undercut(request: &Request<'_>, rival: &Route, bid: u64) -> Option<(&'static dyn JobPath, Route)> {
-    let sides = request.family.matrices.filter(|_| request.rounds || request.family.kinds.sum == Kind::I32)?;
+    let sides =
+        request.family.matrices.filter(|_| request.bf16_activations || request.family.kinds.sum == Kind::I32)?;
     let offer = |swapped: bool| {
         let kernels = sides[usize::from(swapped)][request.tier.index()].filter(|kernels| (kernels.is_usable)())?;
         let route = Route::on(request, swapped, Some(kernels));
@@ -42,7 +43,7 @@ pub fn undercut(request: &Request<'_>, rival: &Route, bid: u64) -> Option<(&'sta
     };
     let offers = [offer(request.starts_swapped()), request.may_swap().then(|| offer(true)).flatten()];
     let (cost, route) = offers.into_iter().flatten().min_by_key(|offer| offer.0)?;
-    // The paths for packed weights have no other rival, so their bids only say whether they widen the weights first.
+    // The paths for packed weights have no other rival, so `packed` bids 0, and `blocked`, which widens them first, more.
     let bid = if matches!(request.form, Form::Plain) {
         bid
     } else {

@@ -42,10 +42,9 @@ pub struct Request<'a> {
     pub epilogue: Epilogue<'a>,
     pub triangle: Option<Triangle>,
     pub form: Form,
-    /// Whether `a` is the operand that has a form, or that is not to be rounded.
+    /// Whether `a` is the weights: the operand that has a form, or that `bf16_activations` leaves alone.
     pub weights_first: bool,
-    /// Whether the other is rounded to bf16.
-    pub rounds: bool,
+    pub bf16_activations: bool,
     /// Whether the rows lie anywhere, and so stay on the left and go through scratch.
     pub indexed: bool,
     pub caches: Caches,
@@ -56,13 +55,13 @@ impl Request<'_> {
     /// Whether `b` goes on the left, unless it [may swap](Self::may_swap).
     #[inline(always)]
     pub fn starts_swapped(&self) -> bool {
-        self.weights_first && (self.rounds || !matches!(self.form, Form::Plain))
+        self.weights_first && (self.bf16_activations || !matches!(self.form, Form::Plain))
     }
 
     /// Whether either operand may go on the left.
     #[inline(always)]
     pub fn may_swap(&self) -> bool {
-        matches!(self.form, Form::Plain) && !self.indexed && !self.rounds
+        matches!(self.form, Form::Plain) && !self.indexed && !self.bf16_activations
     }
 
     /// Whether the epilogue applies alpha and beta: the kernels can only add beta's term to sums that are final.
@@ -73,7 +72,7 @@ impl Request<'_> {
         // The instructions for bf16 would flush a subnormal in the output, and their tiles take no factors.
         let is_scaled = self.scaling.alpha != 1.0 || self.scaling.beta != 0.0;
         converts
-            || (self.rounds && is_scaled)
+            || (self.bf16_activations && is_scaled)
             || *integers != Integers::Narrow
             || matches!(self.form, Form::Blocks { quantizes: true, .. } | Form::Fp8(_))
     }

@@ -68,7 +68,7 @@ impl Route {
         let (left, right, lane) = (&pairing.left[tier], &pairing.right[tier], sum.bytes() as isize);
         let right = right.shifted.filter(|_| epilogue.zero_points[usize::from(!swapped)].is_some()).unwrap_or(right);
         let (piece, has_totals) = (epilogue.piece(geometry.depth), epilogue.has_totals(geometry.depth));
-        let rounds_left = request.rounds && left_kind == Kind::F32 && matrix.is_none();
+        let rounds_left = request.bf16_activations && left_kind == Kind::F32 && matrix.is_none();
         let packs_left = !left.native || geometry.left.step != lane || indexed || rounds_left;
         let has_rows = geometry.output.step == lane;
         let changes_type = output != sum || request.scales_late() || has_totals;

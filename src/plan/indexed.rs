@@ -32,7 +32,7 @@ impl<'a> Indexed<'a> {
     pub fn new(options: &Options<'a>, operands: &Operands, indices: View<'a, i32>) -> Result<Self, Error> {
         let Operands { family, a: x, b: w, c: y, .. } = operands;
         let mut request = Request { indexed: true, ..options.request(operands)? };
-        if request.rounds && request.weights_first {
+        if request.bf16_activations && request.weights_first {
             return Err(NEEDS_BF16_WEIGHTS.into());
         }
         let ranks = [

@@ -60,7 +60,7 @@ impl<'a> Options<'a> {
         let &Operands { family, ref a, ref b, .. } = operands;
         let panels = a.panels.or(b.panels);
         let tier = match (panels.map(|panels| panels.tier), self.tier) {
-            (Some(packed), Some(asked)) if packed != asked => {
+            (Some(packed), Some(asked)) if packed != asked && packed.or_below() != asked.or_below() => {
                 return Err(Cause::PackedTier { packed: packed.name(), asked: asked.name() }.into());
             }
             (Some(tier), _) | (None, Some(tier)) => tier,
@@ -105,7 +105,7 @@ impl<'a> Options<'a> {
             triangle: self.triangle,
             form,
             weights_first,
-            rounds: self.bf16_activations,
+            bf16_activations: self.bf16_activations,
             indexed: false,
             caches: self.caches.unwrap_or_else(Caches::probed),
             threads,

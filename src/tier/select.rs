@@ -98,13 +98,18 @@ impl Tier {
             return self;
         }
         TIERS.fetch_and(!(1 << self.0), Ordering::Relaxed);
-        Tier(self.0 + 1)
+        self.or_below()
+    }
+
+    /// The same without asking: it changes only a tier that has been refused.
+    pub(crate) fn or_below(self) -> Tier {
+        Tier(self.0 + u8::from(probed() >> self.0 & 1 == 0))
     }
 
     /// The tier that calls use by default: the one that `TIERMUL_TIER` names, or else the best.
     ///
-    /// The variable is read once, and only with the `std` feature. This asks the OS for nothing, so `amx` gives way
-    /// to `avx512-vnni` if Linux later refuses its registers.
+    /// The variable is read once, and only with the `std` feature. Unless it names `amx`, this asks the OS for
+    /// nothing, so `amx` gives way to `avx512-vnni` if Linux later refuses its registers.
     ///
     /// # Errors
     /// If it names a tier that is unknown or can't run here.

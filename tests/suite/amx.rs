@@ -66,6 +66,14 @@ fn a_refusal_leaves_the_tier_absent_and_the_products_right() {
         assert_eq!(multiply_bytes(Matmul::new(), Some(&packed)), ["avx512-vnni", "packed"]);
         assert_eq!(multiply_bytes(Matmul::new(), None), ["avx512-vnni", "blocked"]);
         assert_eq!([Tier::selected().unwrap(), Tier::available().next().unwrap()].map(Tier::name), ["avx512-vnni"; 2]);
+        // What was packed before the refusal goes with what is selected, and packed, after it.
+        let selected = Matmul::new().tier(Tier::selected().unwrap());
+        assert_eq!(multiply_bytes(selected, Some(&packed)), ["avx512-vnni", "packed"]);
+        let later = Packed::new(View::new(&vec![1_i8; n * k], &[n, k]).unwrap()).unwrap();
+        let (x, mut y) = (vec![1_u8; k], vec![0_i32; n]);
+        let (x, output) = (View::new(&x, &[k]).unwrap(), ViewMut::new(&mut y, &[n]).unwrap());
+        selected.plan(x, packed.t(), &output).unwrap().run(x, later.t(), output).unwrap();
+        assert_eq!(y, vec![k as i32; n]);
         let absent = Tier::unavailable().find(|tier| tier.name() == "amx").unwrap();
         assert_eq!(Vec::from_iter(absent.missing_features()), ["linux-permission-for-tile-state"]);
         assert!("amx".parse::<Tier>().unwrap_err().to_string().contains("linux-permission-for-tile-state"));

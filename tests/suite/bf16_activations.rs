@@ -105,6 +105,18 @@ fn the_oracle_allows_the_rounded_product_and_not_the_exact_one() -> Result<(), E
     Ok(())
 }
 
+/// x86 flushes it before rounding, and the others round it up to a normal number.
+#[test]
+fn the_oracle_allows_the_greatest_subnormal_to_count_or_not() -> Result<(), Error> {
+    let (x, w) = ([f32::MIN_POSITIVE.next_down()], [bf16::from_f32(2_f32.powi(100))]);
+    let oracle = Oracle::<_, _, f32>::new(&ROUNDING, View::new(&x, &[1])?, View::new(&w, &[1])?)?;
+    for (tier, sizes) in tiers().into_iter().flat_map(|tier| SIZES.map(|sizes| (tier, sizes))) {
+        let found = sum_of(ROUNDING.tier(tier), sizes, &x, &w);
+        assert!(oracle.expect(&[], 0.0).unwrap().admits(found), "{found} on {tier}, {sizes:?}");
+    }
+    Ok(())
+}
+
 #[test]
 fn experts_take_it_too() -> Result<(), Error> {
     let [m, n, k] = SIZES[1];
@@ -133,6 +145,7 @@ fn other_products_refuse_it() -> Result<(), Error> {
     refused(&|y| ROUNDING.run(half, brain, y));
     refused(&|y| ROUNDING.run(brain, packed.t(), y));
     refused(&|y| ROUNDING.run_indexed(brain, float.insert_axis(0)?, View::new(&[0], &[1])?, y));
+    refused(&|_| Oracle::<_, _, f32>::new(&ROUNDING, float, float).map(drop));
     assert_eq!(y, [7.0]);
     Ok(())
 }

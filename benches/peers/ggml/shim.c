@@ -69,6 +69,10 @@ static enum peer_status repack(struct peer_product *product) {
 }
 
 static enum peer_status build(struct peer_product *product, const struct peer_request *request) {
+    if (request->threads < 1 || request->threads > GGML_MAX_N_THREADS) {
+        return PEER_UNSUPPORTED;
+    }
+    ggml_cpu_init();
     product->context = new_context();
     product->y = new_output(product->context, request);
     enum peer_status status = request->repack ? repack(product) : PEER_OK;
@@ -93,32 +97,7 @@ void peer_free(struct peer_product *product) {
     free(product);
 }
 
-// Builds the graph, the plan and the pool. The request's data must outlive the product.
-enum peer_status peer_prepare(const struct peer_request *request, struct peer_product **result) {
-    if (request->threads < 1 || request->threads > GGML_MAX_N_THREADS) {
-        return PEER_UNSUPPORTED;
-    }
-    if (!shapes_agree(request)) {
-        return PEER_BAD_SHAPES;
-    }
-    ggml_cpu_init();
-    struct peer_product *product = calloc(1, sizeof *product);
-    if (!product) {
-        return PEER_NO_MEMORY;
-    }
-    enum peer_status status = build(product, request);
-    if (status == PEER_OK) {
-        *result = product;
-    } else {
-        peer_free(product);
-    }
-    return status;
-}
-
-bool peer_run(struct peer_product *product, float *y) {
-    product->y->data = y;
-    return ggml_graph_compute(product->graph, &product->plan) == GGML_STATUS_SUCCESS;
-}
+#include "product.h"
 
 // Puts the workers to sleep until the next run. They would spin through another library's turn.
 void peer_pause(struct peer_product *product) {
