@@ -84,7 +84,7 @@ macro_rules! tiers {
         macro_rules! for_each_tier {
             (|$alias:ident| $value:expr) => {[
                 $({ type $alias = <crate::tier::arch::$module::$tier as crate::simd::Listed>::Isa; $value },)*
-                { type $alias = crate::tier::portable::scalar::Scalar; $value },
+                { type $alias = <crate::tier::portable::scalar::Scalar as crate::simd::Listed>::Isa; $value },
             ]};
         }
 

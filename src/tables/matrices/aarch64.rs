@@ -1,7 +1,7 @@
 //! i8mm, and `bfmmla`.
 
 use crate::kernel::ByteQuads;
-use crate::kernel::matrix::{Bf16Pairs, Narrowed};
+use crate::kernel::matrix::bf16::{Bf16Pairs, Narrowed};
 use crate::kernel::quantized::Coding;
 use crate::tables::matrix_kernels::{BlockMatrix, ByTier, MatrixKernels};
 use crate::tier::arch::neon::{Neon, Quad};

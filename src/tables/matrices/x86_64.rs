@@ -1,7 +1,7 @@
 //! AMX, and `vdpbf16ps`.
 
 use crate::kernel::ByteQuads;
-use crate::kernel::matrix::{Bf16Pairs, Narrowed};
+use crate::kernel::matrix::bf16::{Bf16Pairs, Narrowed};
 use crate::kernel::quantized::Coding;
 use crate::simd::TileMultiply;
 use crate::tables::matrix_kernels::{BlockMatrix, ByTier, MatrixKernels};

@@ -26,7 +26,7 @@ pub fn cpu_has_amx() -> bool {
 pub fn is_saved() -> bool {
     let both = 1 << TILE_CONFIG | 1 << TILE_DATA;
     // SAFETY: AVX is usable only where the OS has switched `xgetbv` on.
-    super::has_avx::get() && unsafe { core::arch::x86_64::_xgetbv(0) } & both == both
+    usable!("avx") && unsafe { core::arch::x86_64::_xgetbv(0) } & both == both
 }
 
 pub fn is_not_refused() -> bool {

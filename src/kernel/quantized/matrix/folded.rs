@@ -4,9 +4,12 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::BlockMatrixArgs;
+use super::args::BlockMatrixArgs;
 use crate::kernel::matrix::for_each_tile;
-use crate::kernel::quantized::{BlockSums, BlockTileArgs, Coding, Decoded, Grid, MAX_VECTORS, Records, add_decoded};
+use crate::kernel::quantized::coding::Coding;
+use crate::kernel::quantized::panel::Decoded;
+use crate::kernel::quantized::sums::{BlockSums, Grid, MAX_VECTORS, Records};
+use crate::kernel::quantized::tile::{BlockTileArgs, add_decoded};
 use crate::simd::{CodeDot, Ints, IntsOf, Kernel, TILE_ROWS, TileMultiply, Vector, Vectors, opaque};
 
 /// Strips of [`TILE_ROWS`], with the registers shaped for a vector's depth. `M` takes signed bytes.

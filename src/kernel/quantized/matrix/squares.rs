@@ -3,12 +3,13 @@
 use core::hint::black_box;
 use core::marker::PhantomData;
 
-use super::BlockMatrixArgs;
+use super::args::BlockMatrixArgs;
 use crate::kernel::PackArgs;
 use crate::kernel::matrix::Zipping;
-use crate::kernel::quantized::{
-    BlockSums, BlockTileArgs, Coding, Decoded, Grid, MAX_TOKENS, MAX_VECTORS, Records, add_decoded,
-};
+use crate::kernel::quantized::coding::Coding;
+use crate::kernel::quantized::panel::Decoded;
+use crate::kernel::quantized::sums::{BlockSums, Grid, MAX_TOKENS, MAX_VECTORS, Records};
+use crate::kernel::quantized::tile::{BlockTileArgs, add_decoded};
 use crate::simd::{CodeDot, Ints, IntsOf, Kernel, SquareMultiply, Vector, Vectors, Zip};
 
 /// Strips of [`MAX_TOKENS`]. Rows `2p` and `2p + 1` of a grid are the first squares and the last

@@ -4,11 +4,12 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::BlockMatrixArgs;
+use super::args::BlockMatrixArgs;
 use crate::kernel::matrix::for_each_tile;
-use crate::kernel::quantized::{
-    BlockSums, BlockTileArgs, Coding, Decoded, Grid, MAX_BLOCK_LEN, MAX_VECTORS, Records, add_decoded,
-};
+use crate::kernel::quantized::coding::{Coding, MAX_BLOCK_LEN};
+use crate::kernel::quantized::panel::Decoded;
+use crate::kernel::quantized::sums::{BlockSums, Grid, MAX_VECTORS, Records};
+use crate::kernel::quantized::tile::{BlockTileArgs, add_decoded};
 use crate::simd::{CodeDot, FloatsOf, IntsOf, Kernel, TILE_ROWS, TileMultiply, Vector, Vectors, opaque};
 use crate::support::runs;
 
