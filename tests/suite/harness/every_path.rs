@@ -32,7 +32,7 @@ pub fn run(tier: Tier) -> Result<(), Error> {
     runs.elements(shifted, 3_u8, -1_i8, &|k| k as i32)?;
     runs.elements(plain.bias(Per::Tensor(1)), 1_i8, 1_u8, &|k| k as i32 + 1)?;
     runs.elements(plain.requantize(Requantize::onnx(Per::Tensor(1.0), Per::Tensor(0))), 1_i8, 1_i8, &|k| k as i8)?;
-    Format::all().try_for_each(|format| runs.blocks(plain, format))?;
+    Format::all().try_for_each(|format| runs.blocks(plain, format, has_matrices(tier)))?;
     runs.repacked(plain, tier)?;
     // Only some tiers have it.
     runs.paths.remove("matrix");
@@ -80,6 +80,26 @@ impl Runs {
         Ok(())
     }
 
+    /// With the weights in both majors, and packed.
+    fn many_rows<A: Element, B: Element, C>(
+        &mut self,
+        matmul: Matmul,
+        [m, n, k]: [usize; 3],
+        (a, b): (A, B),
+        sum: C,
+    ) -> Result<(), Error>
+    where
+        C: Element + PartialEq,
+        for<'a> View<'a, A>: Product<View<'a, B>, C> + Product<PackedView<'a, B>, C>,
+        for<'a> View<'a, B>: Packable<Weights = B>,
+    {
+        let (a, b) = (vec![a; m * k], vec![b; n * k]);
+        let ([a, ..], [nk, kn, _]) = (layouts(&a, [m, k]), layouts(&b, [n, k]));
+        let tier = self.check(matmul, a, nk.t(), [m, n], false, sum)?;
+        self.check(matmul.cache_sizes(1024, 8192), a, kn.t(), [m, n], true, sum)?;
+        self.check(matmul, a, Packed::for_tier(nk, tier)?.t(), [m, n], false, sum).map(drop)
+    }
+
     /// Grouped integers in another order of k, and 8-bit floats, at a depth that is not whole blocks.
     fn repacked(&mut self, matmul: Matmul, tier: Tier) -> Result<(), Error> {
         let (n, k, one) = (19, 131, 1_f32.to_le_bytes());
@@ -106,11 +126,11 @@ impl Runs {
     }
 
     /// Zero bytes are weights of 0 in every format.
-    fn blocks(&mut self, matmul: Matmul, format: Format) -> Result<(), Error> {
+    fn blocks(&mut self, matmul: Matmul, format: Format, has_matrices: bool) -> Result<(), Error> {
         let (n, k) = (19, format.block_len());
         let bytes = vec![0; n * format.block_bytes()];
         let w = Blocks::new(format, &bytes, &[n, k])?;
-        for (m, f32_activations) in [(1, false), (5, false), (2, true)] {
+        for (m, f32_activations) in [(1, false), (if has_matrices { 19 } else { 5 }, false), (2, true)] {
             let (x, matmul) = (vec![1_f32; m * k], matmul.f32_activations(f32_activations));
             let x = View::new(&x, &[m, k])?;
             let tier = self.check(matmul, x, w.t(), [m, n], false, 0_f32)?;
@@ -154,29 +174,19 @@ fn layouts<T: Element>(elements: &[T], [rows, columns]: [usize; 2]) -> [View<'_,
     [by_rows, View::new(elements, &[columns, rows]).unwrap().t(), by_rows.step_by(1, -1).unwrap()]
 }
 
-/// Shapes for matrix instructions, with a remainder on every axis; and for the rounding that other tiers do instead.
+fn has_matrices(tier: Tier) -> bool {
+    matches!(tier.name(), "amx" | "neon-i8mm")
+}
+
+/// A shape for matrix instructions, with a remainder on every axis; or for the rounding that other tiers do instead.
 fn matrices(matmul: Matmul, tier: Tier) -> Result<(), Error> {
-    let (mut runs, has_matrices) = (Runs::default(), matches!(tier.name(), "amx" | "neon-i8mm"));
-    let [m, n, k] = if has_matrices { [43, 131, 197] } else { [43, 35, 67] };
-    let (x, w) = (vec![1.001_f32; m * k], vec![bf16::ONE; n * k]);
-    let (x, [nk, kn, _], rounding) = (View::new(&x, &[m, k])?, layouts(&w, [n, k]), matmul.bf16_activations(true));
-    runs.check(rounding, x, nk.t(), [m, n], false, k as f32)?;
-    runs.check(rounding.cache_sizes(1024, 8192), x, kn.t(), [m, n], true, k as f32)?;
-    runs.check(rounding, x, Packed::for_tier(nk, tier)?.t(), [m, n], false, k as f32)?;
-    if !has_matrices {
-        return Ok(());
-    }
-    let (mut runs, x, w) = (Runs::default(), vec![200_u8; m * k], vec![3_u8; n * k]);
-    let (x, [nk, kn, _], sum) = (View::new(&x, &[m, k])?, layouts(&w, [n, k]), 600 * k as i32);
-    runs.check(matmul, x, nk.t(), [m, n], false, sum)?;
-    runs.check(matmul.cache_sizes(1024, 8192), x, kn.t(), [m, n], true, sum)?;
-    runs.check(matmul, x, Packed::for_tier(nk, tier)?.t(), [m, n], false, sum)?;
-    assert_eq!(Vec::from_iter(runs.paths), ["matrix"], "on {tier}");
-    for format in Format::all() {
-        let (m, n, k) = (19, 19, format.block_len());
-        let (x, bytes) = (vec![1_f32; m * k], vec![0; n * format.block_bytes()]);
-        let w = Blocks::new(format, &bytes, &[n, k])?;
-        Runs::default().check(matmul, View::new(&x, &[m, k])?, w.t(), [m, n], false, 0_f32)?;
+    let has_matrices = has_matrices(tier);
+    let sizes @ [_, _, k] = if has_matrices { [43, 131, 197] } else { [43, 35, 67] };
+    Runs::default().many_rows(matmul.bf16_activations(true), sizes, (1.001_f32, bf16::ONE), k as f32)?;
+    if has_matrices {
+        let mut runs = Runs::default();
+        runs.many_rows(matmul, sizes, (200_u8, 3_u8), 600 * k as i32)?;
+        assert_eq!(Vec::from_iter(runs.paths), ["matrix"], "on {tier}");
     }
     Ok(())
 }
