@@ -10,11 +10,11 @@ use tiermul::{
 };
 
 use super::{Lender, random};
-use crate::harness::for_each_pairing;
 use crate::harness::layout::Layout;
 use crate::harness::sample::{Sample, bits};
 use crate::harness::tensor::Tensor;
 use crate::harness::weights::{Filling, Weights};
+use crate::harness::{cpu, for_each_pairing};
 
 const ROWS: Layout = Layout::ROW_MAJOR;
 const COLUMNS: Layout = Layout::COLUMN_MAJOR;
@@ -27,7 +27,7 @@ type Run<'a> = Box<dyn Fn(Matmul, Tier) -> Vec<u64> + 'a>;
 /// Makes the product for scales 1, 2, 4 and so on, until every tier has shared it among three threads or more,
 /// and compares each such run with the serial one.
 fn assert_same_bits<'a>(case: &str, make: &dyn Fn(usize) -> Run<'a>) {
-    let mut unshared: Vec<_> = Tier::available().collect();
+    let mut unshared = cpu::tiers();
     for scale in (0..9).map(|power| 1 << power) {
         let run = make(scale);
         unshared.retain(|&tier| {
