@@ -1,4 +1,4 @@
-"""Estimates a loop over AMX's tile registers by counting, with the throughputs in Intel's optimization manual."""
+"""Estimates a loop over AMX's tile registers by counting. The throughputs are assumed, and have not been measured."""
 
 from kernels import Kernel
 from mca import Estimate
