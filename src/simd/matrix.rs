@@ -46,8 +46,6 @@ pub trait TileMultiply: 'static {
     unsafe fn with_tiles(depth: usize, work: &mut dyn FnMut());
     unsafe fn zero<const TILE: u8>();
     unsafe fn load<const TILE: u8>(from: *const u8, stride: isize);
-    /// The same for memory that should not displace the rest from the first-level cache.
-    unsafe fn stream<const TILE: u8>(from: *const u8, stride: isize);
     unsafe fn store<const TILE: u8>(to: *mut u8, stride: isize);
     unsafe fn accumulate<const SUMS: u8, const LEFT: u8, const RIGHT: u8>();
 }

@@ -1,7 +1,7 @@
 //! Four tile registers of sums: two bands of rows by two vectors of columns, or one by four.
 //!
 //! The first takes one load for each product, and the second five for four. A load from the first-level cache takes
-//! half as long as a product.
+//! half as long as a product. `tileloaddt1` would keep the panel out of that cache, but takes twice as long as a product.
 
 use core::marker::PhantomData;
 
@@ -36,18 +36,18 @@ impl<M: TileMultiply, const BANDS: usize> Tiles<M, BANDS> {
     unsafe fn step(left: *const u8, left_stride: isize, right: *const u8) {
         let (step, vector) = ((TILE_VECTORS * Self::BYTES) as isize, |index| right.add(index * Self::BYTES));
         M::load::<4>(left, left_stride);
-        M::stream::<6>(vector(0), step);
+        M::load::<6>(vector(0), step);
         M::accumulate::<0, 4, 6>();
-        M::stream::<7>(vector(1), step);
+        M::load::<7>(vector(1), step);
         M::accumulate::<1, 4, 7>();
         if BANDS == 2 {
             M::load::<5>(left.offset(TILE_ROWS as isize * left_stride), left_stride);
             M::accumulate::<2, 5, 6>();
             M::accumulate::<3, 5, 7>();
         } else {
-            M::stream::<6>(vector(2), step);
+            M::load::<6>(vector(2), step);
             M::accumulate::<2, 4, 6>();
-            M::stream::<7>(vector(3), step);
+            M::load::<7>(vector(3), step);
             M::accumulate::<3, 4, 7>();
         }
     }

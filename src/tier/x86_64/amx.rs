@@ -96,12 +96,6 @@ macro_rules! tile_products {
                         options(readonly, nostack, preserves_flags),
                     );
                 }
-                unsafe fn stream<const TILE: u8>(from: *const u8, stride: isize) {
-                    asm!(
-                        "tileloaddt1 tmm{}, [{} + {}]", const TILE, in(reg) from, in(reg) stride,
-                        options(readonly, nostack, preserves_flags),
-                    );
-                }
                 unsafe fn store<const TILE: u8>(to: *mut u8, stride: isize) {
                     asm!(
                         "tilestored [{} + {}], tmm{}", in(reg) to, in(reg) stride, const TILE,
